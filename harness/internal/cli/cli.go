@@ -1,0 +1,123 @@
+// Package cli is the slowsince command: one file for each subcommand, and here
+// the one place where errors become exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/slowsince/slowsince/harness/internal/plain"
+)
+
+// The exit codes. Where several apply, the order is 2, 1, 3, 4.
+const (
+	exitOK          = 0
+	exitFinding     = 1 // check: a new slowdown; bisect: the ends are the same
+	exitUsage       = 2
+	exitFailed      = 3
+	exitUndecided   = 4
+	exitInterrupted = 130
+)
+
+// An exitError carries an exit code. Any other error is a wrong call or file.
+type exitError struct {
+	code int
+	err  error // nil if the output has said it all
+}
+
+func (e exitError) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.err) }
+
+// exit ends a command with a code and no further message.
+func exit(code int) error { return exitError{code: code} }
+
+// failed marks err, unless it is nil, as a failure of the work rather than of the call.
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{exitFailed, err}
+}
+
+// version is set by the linker in release archives.
+var version string
+
+func toolVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+// Main runs the command and returns its exit code.
+func Main(args []string, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills at once
+
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return exitOK
+	}
+	result := exitError{exitUsage, err}
+	errors.As(err, &result)
+	if ctx.Err() != nil {
+		result = exitError{exitInterrupted, errors.New("interrupted")}
+	}
+	if result.err != nil {
+		fmt.Fprintln(stderr, "slowsince:", plain.Text(result.err.Error()))
+	}
+	return result.code
+}
+
+// terminalWidth returns the columns of w, or 0 if it is no terminal that can be drawn on.
+func terminalWidth(w io.Writer) int {
+	f, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	width, _, err := term.GetSize(int(f.Fd()))
+	if err != nil {
+		return 0
+	}
+	return width
+}
+
+func useColour(w io.Writer) bool { return terminalWidth(w) > 0 && os.Getenv("NO_COLOR") == "" }
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "slowsince",
+		Short: "Find the release since which a workload is slow, and why",
+		Long: `slowsince boots operating-system releases under QEMU, times the same workload in
+each, and names the neighbouring pair between which the cost stepped.`,
+		Example: `  slowsince init                  # write a starter matrix.yaml
+  slowsince run --out results/a   # measure it
+  slowsince explain results/a     # find out why`,
+		Version:       toolVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
+	})
+	root.AddCommand(measuringCommands()...)
+	root.AddCommand(readingCommands()...)
+	root.AddCommand(fileCommands()...)
+	return root
+}

@@ -1,0 +1,174 @@
+// Package plan is the resolved form of a matrix file: defaults filled in,
+// built-in workloads expanded, host files digested. A Plan is stored in every
+// run's manifest, so its JSON is part of the run folder's format.
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slowsince/slowsince/internal/image"
+)
+
+// A Clock is what the guests' time is measured in.
+type Clock string
+
+// The clocks.
+const (
+	Instructions Clock = "instructions"
+	Wall         Clock = "wall"
+)
+
+// A Plan is one line of releases, oldest first, and what to measure on them.
+type Plan struct {
+	Clock     Clock      `json:"clock"`
+	Samples   Samples    `json:"samples"`
+	Releases  []Release  `json:"releases"`
+	Workloads []Workload `json:"workloads"`
+	Variants  []Variant  `json:"variants,omitempty"`
+	Known     []Known    `json:"known,omitempty"`
+}
+
+// Samples is the budget for one cell.
+type Samples struct {
+	Min int `json:"min"`
+	Max int `json:"max"`
+}
+
+// A Release is an image, the machine that runs it, and the user's changes to it.
+type Release struct {
+	Name   string     `json:"name"`
+	Image  image.Spec `json:"image"`  // without packages, which come with each workload
+	Memory int64      `json:"memory"` // bytes
+	CPUs   int        `json:"cpus"`
+	Change
+}
+
+// A Change is applied to a booted guest: files, then setup, then the reboot.
+type Change struct {
+	Files  []File `json:"files,omitempty"`
+	Setup  string `json:"setup,omitempty"`
+	Reboot bool   `json:"reboot,omitempty"`
+}
+
+// A File is a regular file to push into the guest.
+type File struct {
+	Guest  string `json:"guest"`
+	Host   string `json:"host"` // absolute
+	Mode   uint32 `json:"mode"` // as for chmod
+	SHA256 string `json:"sha256"`
+}
+
+// A Variant is a change that each release is also measured with.
+type Variant struct {
+	Name string   `json:"name"`
+	Only []string `json:"only,omitempty"` // releases; empty for all
+	Change
+}
+
+// A Workload is a command to time and the scripts around it.
+type Workload struct {
+	Name      string        `json:"name"`
+	Only      []string      `json:"only,omitempty"` // releases; empty for all
+	Packages  []string      `json:"packages,omitempty"`
+	Files     []File        `json:"files,omitempty"`
+	Params    []Param       `json:"params,omitempty"`
+	Size      string        `json:"size,omitempty"` // the parameter that explain may vary
+	Setup     string        `json:"setup,omitempty"`
+	Prepare   string        `json:"prepare,omitempty"`
+	Run       string        `json:"run"`
+	Control   string        `json:"control,omitempty"`
+	Verify    string        `json:"verify,omitempty"`
+	OKExit    []int         `json:"ok_exit"`
+	Timeout   time.Duration `json:"timeout_ns"`
+	Threshold float64       `json:"threshold"` // 0.05 for 5%
+}
+
+// A Known entry is a slowdown that the gate lets pass.
+type Known struct {
+	Workload string  `json:"workload"`
+	Variant  *string `json:"variant,omitempty"` // nil for any; "" for the unchanged release
+	Params   Params  `json:"params,omitempty"`  // those not named match any value
+	From     string  `json:"from"`
+	To       string  `json:"to"`
+	MaxRatio float64 `json:"max_ratio,omitempty"` // 0 for no limit
+}
+
+// ReleaseIndex returns the position of a release, or -1.
+func (p *Plan) ReleaseIndex(name string) int {
+	return slices.IndexFunc(p.Releases, func(r Release) bool { return r.Name == name })
+}
+
+// ReleaseNames returns the releases' names, oldest first.
+func (p *Plan) ReleaseNames() []string {
+	names := make([]string, len(p.Releases))
+	for i, r := range p.Releases {
+		names[i] = r.Name
+	}
+	return names
+}
+
+// Workload returns the workload of that name, or nil.
+func (p *Plan) Workload(name string) *Workload {
+	if i := slices.IndexFunc(p.Workloads, func(w Workload) bool { return w.Name == name }); i >= 0 {
+		return &p.Workloads[i]
+	}
+	return nil
+}
+
+// Variant returns the variant of that name. That of "" changes nothing.
+func (p *Plan) Variant(name string) Variant {
+	if i := slices.IndexFunc(p.Variants, func(v Variant) bool { return v.Name == name }); i >= 0 {
+		return p.Variants[i]
+	}
+	return Variant{}
+}
+
+// Portable returns c without its host paths. The digests stand for them, so
+// that the same change is equal wherever it was checked out.
+func (c Change) Portable() Change {
+	c.Files = portableFiles(c.Files)
+	return c
+}
+
+// Portable returns w without its host paths.
+func (w Workload) Portable() Workload {
+	w.Files = portableFiles(w.Files)
+	return w
+}
+
+// Portable returns r without its host paths. Local media are left to the
+// image's provenance, which knows them by content.
+func (r Release) Portable() Release {
+	r.Change = r.Change.Portable()
+	if !strings.Contains(r.Image.Media, "://") {
+		r.Image.Media = ""
+	}
+	if r.Image.Kernel != nil {
+		r.Image.Kernel = new(*r.Image.Kernel)
+		r.Image.Kernel.Path = ""
+	}
+	if r.Image.Disk != nil {
+		r.Image.Disk = new(*r.Image.Disk)
+		r.Image.Disk.Path, r.Image.Disk.Key = "", ""
+	}
+	return r
+}
+
+func portableFiles(files []File) []File {
+	files = slices.Clone(files)
+	for i := range files {
+		files[i].Host = ""
+	}
+	return files
+}
+
+// Digest returns the SHA-256 of a part of a plan.
+func Digest[T any](part T) string {
+	data, _ := json.Marshal(part) // plans hold nothing that JSON refuses
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}

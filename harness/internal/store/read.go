@@ -1,0 +1,135 @@
+package store
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+)
+
+const (
+	maxRecord = 1 << 20 // bytes; a failure with its console is a few kilobytes
+	maxUnits  = 1 << 20 // far above what a matrix file may ask for
+)
+
+// Open reads a run folder.
+func Open(dir string) (*Run, error) {
+	data, err := os.ReadFile(filepath.Join(dir, ManifestFile))
+	if err != nil {
+		if info, statErr := os.Stat(dir); statErr != nil {
+			return nil, fmt.Errorf("cannot open the run: %w", statErr)
+		} else if !info.IsDir() || errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s is not a run folder: it has no %s", dir, ManifestFile)
+		}
+		return nil, err
+	}
+	run := &Run{Dir: dir}
+	if run.Manifest, err = parseManifest(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, ManifestFile), err)
+	}
+	records, err := os.Open(filepath.Join(dir, RecordsFile))
+	if err != nil {
+		return nil, fmt.Errorf("the run is damaged: %w", err)
+	}
+	defer records.Close()
+	if err := run.readRecords(records); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", records.Name(), err)
+	}
+	return run, nil
+}
+
+func parseManifest(data []byte) (Manifest, error) {
+	var m Manifest
+	var head struct{ Format int }
+	if err := json.Unmarshal(data, &head); err != nil {
+		return m, fmt.Errorf("damaged: %w", err)
+	}
+	if head.Format > Format {
+		return m, fmt.Errorf("the run has format %d, and this slowsince reads up to %d: use a newer release", head.Format, Format)
+	}
+	if head.Format < 1 {
+		return m, errors.New("not the manifest of a slowsince run")
+	}
+	err := json.Unmarshal(data, &m)
+	if err == nil {
+		err = m.check()
+	}
+	if err != nil {
+		return m, fmt.Errorf("damaged: %w", err)
+	}
+	return m, nil
+}
+
+// check refuses what the rest of the program takes for granted.
+func (m *Manifest) check() error {
+	p := &m.Plan
+	switch {
+	case len(p.Releases) == 0 || len(p.Workloads) == 0:
+		return errors.New("the plan has no releases or no workloads")
+	case p.Clock != plan.Instructions && p.Clock != plan.Wall:
+		return fmt.Errorf("unknown clock %q", p.Clock)
+	case p.Samples.Min < 1 || p.Samples.Max < p.Samples.Min || p.Samples.Max > 1<<30:
+		return errors.New("the sample budget makes no sense")
+	case m.Shard != nil && (m.Shard.Index < 1 || m.Shard.Index > m.Shard.Count):
+		return errors.New("the shard's number makes no sense")
+	case m.Bisection != nil && p.Workload(m.Bisection.Series.Workload) == nil:
+		return errors.New("the bisection's workload is not in the plan")
+	}
+	for _, w := range p.Workloads {
+		units := len(p.Releases) * len(p.Workloads) * (1 + len(p.Variants))
+		for _, param := range w.Params {
+			units = min(units, maxUnits) * len(param.Values)
+		}
+		if units == 0 || units >= maxUnits || w.Threshold < 0 {
+			return fmt.Errorf("workload %q makes no sense", w.Name)
+		}
+	}
+	return nil
+}
+
+// readRecords skips a last line that lacks its newline, which is what a crash
+// leaves. A bad line anywhere else is an error: leaving it out could turn a
+// failed cell into a timing.
+func (r *Run) readRecords(from io.Reader) error {
+	lines := bufio.NewReaderSize(from, maxRecord)
+	for n := 1; ; n++ {
+		line, err := lines.ReadSlice('\n')
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
+			return fmt.Errorf("line %d: %w", n, err)
+		}
+		if len(line) == 0 {
+			return nil
+		}
+		rec, err := parseRecord(line)
+		switch {
+		case err == nil:
+			r.Add(rec)
+		case last:
+			r.Damage = append(r.Damage, fmt.Sprintf("the last line of %s is torn, so one sample is lost", RecordsFile))
+		default:
+			return fmt.Errorf("line %d: %w", n, err)
+		}
+	}
+}
+
+func parseRecord(line []byte) (Record, error) {
+	var rec Record
+	if err := json.Unmarshal(line, &rec); err != nil {
+		return rec, err
+	}
+	if rec.Release == "" || rec.Sample == nil && rec.Failure == nil && rec.Retry == nil {
+		return rec, errors.New("not a record")
+	}
+	// Real times are divided by each other; these bounds keep every ratio finite.
+	if s := rec.Sample; s != nil && (s.Real < 1e-9 || s.Real > 1e9 || s.User < 0 || s.User > 1e12 || s.Sys < 0 || s.Sys > 1e12) {
+		return rec, errors.New("an impossible time")
+	}
+	return rec, nil
+}

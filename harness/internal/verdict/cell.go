@@ -1,0 +1,71 @@
+package verdict
+
+import (
+	"math"
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+// A Status says whether a cell has a timing.
+type Status string
+
+// The statuses.
+const (
+	OK      Status = "ok"
+	Timeout Status = "timeout"
+	Failed  Status = "failed"
+)
+
+// A Cell sums up one command on one release. Figures are medians, times are
+// seconds on the guest's clock, and all are nil unless the status is OK.
+type Cell struct {
+	plan.CellID
+	Status  Status   `json:"status"`
+	Median  *float64 `json:"median"`
+	Samples int      `json:"samples"`
+	// Interval is the median's 95% interval, or the samples' range if they are too few for one.
+	Interval *[2]float64 `json:"interval"`
+	User     *float64    `json:"user"`
+	Sys      *float64    `json:"sys"`
+	Limit    *float64    `json:"limit,omitempty"` // of a Timeout cell: it takes at least this long
+
+	Engine  string          `json:"engine,omitempty"`
+	Failure *store.Failure  `json:"failure,omitempty"`
+	Retries []store.Failure `json:"retries,omitempty"`
+}
+
+// Summarize sums a cell up. It returns false for one that was never reached.
+func Summarize(c store.Cell) (Cell, bool) {
+	sum := Cell{CellID: c.CellID, Samples: len(c.Samples), Failure: c.Failure, Retries: c.Retries}
+	if sum.Params == nil {
+		sum.Params = plan.Params{}
+	}
+	if c.Failure != nil {
+		sum.Status = Failed
+		return sum, true
+	}
+	if len(c.Samples) == 0 {
+		return sum, false
+	}
+	sum.Engine = c.Samples[0].Engine
+	xs := reals(c.Samples)
+	if timedOut(c.Samples) {
+		sum.Status, sum.Limit = Timeout, new(median(xs))
+		return sum, true
+	}
+	sum.Status, sum.Median = OK, new(median(xs))
+	sum.User = new(medianOf(c.Samples, func(s store.Sample) float64 { return s.User }))
+	sum.Sys = new(medianOf(c.Samples, func(s store.Sample) float64 { return s.Sys }))
+	sum.Interval = &[2]float64{slices.Min(xs), slices.Max(xs)}
+	if ci := benchmath.AssumeNothing.Summary(benchmath.NewSample(xs, &benchmath.DefaultThresholds), 0.95); !math.IsInf(ci.Hi-ci.Lo, 0) {
+		sum.Interval = &[2]float64{ci.Lo, ci.Hi}
+	}
+	return sum, true
+}
+
+// Measured reports whether a cell has a timing or a time-out to compare.
+func Measured(c store.Cell) bool { return c.Failure == nil && len(c.Samples) > 0 }

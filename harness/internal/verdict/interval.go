@@ -1,0 +1,110 @@
+package verdict
+
+import (
+	"math"
+	"slices"
+
+	"github.com/aclements/go-moremath/stats"
+)
+
+// A span is a confidence interval for the logarithm of a ratio.
+type span struct{ lo, hi float64 }
+
+var unbounded = span{math.Inf(-1), math.Inf(1)}
+
+func (s span) bounded() bool { return !math.IsInf(s.lo, 0) && !math.IsInf(s.hi, 0) }
+
+// widen adds an independent error of ±by, and makes the span hold centre.
+func (s span) widen(centre, by float64) span {
+	return span{centre - math.Hypot(max(centre-s.lo, 0), by), centre + math.Hypot(max(s.hi-centre, 0), by)}
+}
+
+func median(xs []float64) float64 {
+	sorted := slices.Sorted(slices.Values(xs))
+	return (sorted[(len(xs)-1)/2] + sorted[len(xs)/2]) / 2
+}
+
+func sortedLogs(xs []float64) []float64 {
+	logs := make([]float64, len(xs))
+	for i, x := range xs {
+		logs[i] = math.Log(x)
+	}
+	slices.Sort(logs)
+	return logs
+}
+
+// rankSpan returns the shifts from a to b, both sorted, that the Mann-Whitney
+// test does not reject (the Hodges-Lehmann interval). It assumes nothing of the
+// noise's shape, and is unbounded when the samples are too few for alpha.
+func rankSpan(a, b []float64, alpha float64) span {
+	k := criticalU(len(a), len(b), alpha)
+	if k < 0 {
+		return unbounded
+	}
+	return span{nthDifference(a, b, k+1), nthDifference(a, b, len(a)*len(b)-k)}
+}
+
+// criticalU returns the largest k with P(U <= k) <= alpha/2, or -1.
+func criticalU(n, m int, alpha float64) int {
+	if n*m > 1600 {
+		// U has thinner tails than the normal curve, so this errs on the wide side.
+		sd := math.Sqrt(float64(n*m) * float64(n+m+1) / 12)
+		return max(-1, int(math.Floor(float64(n*m)/2+stats.StdNormal.InvCDF(alpha/2)*sd-0.5)))
+	}
+	// The ways to reach each U are the coefficients of the Gaussian binomial
+	// coefficient, the product over i of (1 - q^(m+i)) / (1 - q^i).
+	ways := make([]float64, n*m/2+1)
+	ways[0] = 1
+	total := 1.0
+	for i := 1; i <= n; i++ {
+		for u := len(ways) - 1; u >= m+i; u-- {
+			ways[u] -= ways[u-m-i]
+		}
+		for u := i; u < len(ways); u++ {
+			ways[u] += ways[u-i]
+		}
+		total *= float64(m+i) / float64(i)
+	}
+	sum := 0.0
+	for u, w := range ways {
+		if sum += w; sum > total*alpha/2 {
+			return u - 1
+		}
+	}
+	return len(ways) - 1
+}
+
+// nthDifference returns the nth smallest of all b[j]-a[i], counting from 1,
+// without making the list: cells can hold thousands of samples.
+func nthDifference(a, b []float64, n int) float64 {
+	lo, hi := b[0]-a[len(a)-1], b[len(b)-1]-a[0]
+	for hi-lo > 1e-9 {
+		mid, count, j := (lo+hi)/2, 0, 0
+		for _, x := range a {
+			for j < len(b) && b[j]-x <= mid {
+				j++
+			}
+			count += j
+		}
+		if count >= n {
+			hi = mid
+		} else {
+			lo = mid
+		}
+	}
+	return hi
+}
+
+// studentSpan returns Student's interval for the shift from a to b, with the
+// degrees of freedom of the smaller side. That is about 30 standard errors at
+// three samples, so it decides only where repeats all but agree.
+func studentSpan(a, b []float64, alpha float64) span {
+	n := min(len(a), len(b))
+	if n < 2 {
+		return unbounded
+	}
+	shift := stats.Mean(b) - stats.Mean(a)
+	se := math.Sqrt(stats.Variance(a)/float64(len(a)) + stats.Variance(b)/float64(len(b)))
+	half := stats.InvCDF(stats.TDist{V: float64(n - 1)})(1-alpha/2) * se
+	return span{shift - half, shift + half}
+}

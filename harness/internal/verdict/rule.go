@@ -1,0 +1,200 @@
+// Package verdict turns samples into cells, steps and drifts. It is pure: no
+// guest, no files. Its stance is that "undecided" is always better than a wrong
+// answer; docs/verdicts.md gives the rule and the measurements behind it.
+package verdict
+
+import (
+	"math"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+// A Change is the verdict on a pair of cells.
+type Change string
+
+// The verdicts.
+const (
+	Slower    Change = "slower"
+	Faster    Change = "faster"
+	Same      Change = "same"
+	Undecided Change = "undecided"
+)
+
+// Moved reports whether the verdict is slower or faster.
+func (c Change) Moved() bool { return c == Slower || c == Faster }
+
+// A Doubt is why a verdict is undecided.
+type Doubt string
+
+// The doubts. More samples can settle only the first two.
+const (
+	FewSamples   Doubt = "few-samples"
+	Noise        Doubt = "noise"
+	AtThreshold  Doubt = "at-threshold" // the noise floor alone reaches across the threshold
+	Waited       Doubt = "waited"
+	ReadDisk     Doubt = "read-disk"
+	TimeLimit    Doubt = "time-limit"
+	Apart        Doubt = "apart"
+	OtherMachine Doubt = "other-machine"
+)
+
+// Open reports whether more samples could settle the doubt.
+func (d Doubt) Open() bool { return d == FewSamples || d == Noise }
+
+// Advice says what the doubt is and what to do about it.
+func (d Doubt) Advice() string {
+	return map[Doubt]string{
+		FewSamples:   "there are too few samples; raise samples.max",
+		Noise:        "the noise reaches across the threshold; raise samples.max or threshold, or make the workload longer",
+		AtThreshold:  "the ratio is within the noise floor of the threshold; change threshold, or make the workload longer",
+		Waited:       "the command mostly waited, which the instruction clock does not measure; use --clock wall",
+		ReadDisk:     "the command read the disk, which the instruction clock does not measure; use --clock wall",
+		TimeLimit:    "the time limit hides the difference; raise timeout",
+		Apart:        "the wall-clock samples were not taken side by side; measure both in one run",
+		OtherMachine: "the wall-clock samples come from different hosts or accelerators; measure both in one run",
+	}[d]
+}
+
+// A Comparison is the verdict on a pair, and its evidence.
+type Comparison struct {
+	Change   Change      `json:"change"`
+	Ratio    *float64    `json:"ratio"`    // later over earlier; nil if both timed out
+	Interval *[2]float64 `json:"interval"` // nil if the samples are too few, or one side timed out
+	// AtLeast marks a ratio bounded by a time-out: the true one is further from 1.
+	AtLeast bool  `json:"at_least"`
+	Doubt   Doubt `json:"doubt,omitempty"`
+}
+
+const (
+	// familyAlpha is the chance of any wrong interval in a whole run.
+	familyAlpha = 0.01
+
+	// What differs between two boots of one image, however often each repeats
+	// the command. The fixed part is about a timer tick's work, which a short
+	// command may or may not catch. docs/verdicts.md has the measurements.
+	instructionFloor      = 0.004
+	instructionFloorFixed = 20e-6 // seconds
+	wallFloor             = 0.015
+	// apartFloor stands for a host's load changing between two runs.
+	apartFloor = 0.4
+)
+
+// Looks returns the sample counts at which a verdict is tried.
+func Looks(budget plan.Samples) []int {
+	looks := []int{budget.Min}
+	for n := budget.Min; n < budget.Max; {
+		n = min(n+(n+1)/2, budget.Max)
+		looks = append(looks, n)
+	}
+	return looks
+}
+
+// A Rule decides pairs for one workload.
+type Rule struct {
+	Clock     plan.Clock
+	Threshold float64
+	Alpha     float64 // for one look at one pair
+}
+
+// NewRule shares the run's error rate out among its pairs and their looks.
+func NewRule(p *plan.Plan, workload string, pairs int) Rule {
+	return Rule{Clock: p.Clock, Threshold: p.Workload(workload).Threshold,
+		Alpha: familyAlpha / float64(max(pairs, 1)*len(Looks(p.Samples)))}
+}
+
+// Compare decides whether b is slower than a. Neither may be empty.
+//
+// Under the wall clock only the rounds that both took part in count. If there
+// are none, the caller must have seen to it that they come from one host.
+func (r Rule) Compare(a, b []store.Sample) Comparison {
+	floor, apart := wallFloor, false
+	if r.Clock == plan.Wall {
+		if x, y := SideBySide(a, b); len(x) > 0 {
+			a, b = x, y
+		} else {
+			floor, apart = apartFloor, true
+		}
+	}
+	aOut, bOut := timedOut(a), timedOut(b)
+	if aOut && bOut {
+		return Comparison{Change: Undecided, Doubt: TimeLimit}
+	}
+	x, y := reals(a), reals(b)
+	ratio := median(y) / median(x)
+	if r.Clock == plan.Instructions {
+		floor = instructionFloor + instructionFloorFixed/min(median(x), median(y))
+	}
+	centre := math.Log(ratio)
+	s := r.span(x, y, aOut, bOut).widen(centre, floor)
+	c := Comparison{Change: r.judge(s), Ratio: &ratio, AtLeast: aOut || bOut}
+	if s.bounded() && !c.AtLeast {
+		c.Interval = &[2]float64{math.Exp(max(s.lo, -99)), math.Exp(min(s.hi, 99))}
+	}
+
+	// What the verdict would be if the samples left no doubt but the floor.
+	best := r.judge(span{centre - floor, centre + floor})
+	switch {
+	case r.Clock == plan.Wall && a[0].Engine != b[0].Engine:
+		c.Doubt = OtherMachine
+	case aOut && best != Faster, bOut && best != Slower:
+		c.Doubt = TimeLimit
+	case r.Clock == plan.Instructions && !c.AtLeast && (readDisk(a) || readDisk(b)):
+		c.Doubt = ReadDisk
+	case r.Clock == plan.Instructions && !c.AtLeast && (waited(a) || waited(b)):
+		c.Doubt = Waited
+	case c.Change != Undecided:
+		return c
+	case apart:
+		c.Doubt = Apart
+	case !s.bounded():
+		c.Doubt = FewSamples
+	case best == Undecided && s.hi-s.lo < 2.5*floor:
+		c.Doubt = AtThreshold
+	default:
+		c.Doubt = Noise
+	}
+	c.Change = Undecided
+	return c
+}
+
+func (r Rule) span(x, y []float64, xOut, yOut bool) span {
+	a, b := sortedLogs(x), sortedLogs(y)
+	if s := rankSpan(a, b, r.Alpha); s.bounded() || r.Clock == plan.Wall {
+		return s
+	}
+	// Counted instructions would reach the limit again, so a time-out is not
+	// repeated: it stands for as many samples as the other side has.
+	if xOut {
+		a = slices.Repeat([]float64{median(a)}, len(b))
+	} else if yOut {
+		b = slices.Repeat([]float64{median(b)}, len(a))
+	}
+	return studentSpan(a, b, r.Alpha)
+}
+
+// judge asks the whole interval to lie on one side of the threshold.
+func (r Rule) judge(s span) Change {
+	limit := math.Log1p(r.Threshold)
+	switch {
+	case s.lo > limit:
+		return Slower
+	case s.hi < -limit:
+		return Faster
+	case s.lo >= -limit && s.hi <= limit:
+		return Same
+	}
+	return Undecided
+}
+
+// Precise reports whether a cell would decide all but borderline pairs against
+// another like it. A shard, which cannot see its neighbours, samples until then.
+func (r Rule) Precise(samples []store.Sample) bool {
+	if r.Clock == plan.Instructions && (timedOut(samples) || waited(samples) || readDisk(samples)) {
+		return true
+	}
+	x := reals(samples)
+	s := r.span(x, x, false, false)
+	return s.hi-s.lo < math.Log1p(r.Threshold)/2
+}

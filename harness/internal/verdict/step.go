@@ -1,0 +1,116 @@
+package verdict
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+// A Scope says what the control adds to a step that moved.
+type Scope string
+
+// The scopes. It is "" without a control, or where that decides nothing.
+const (
+	OnlySubject   Scope = "subject"    // the control did not move that way
+	MostlySubject Scope = "mostly"     // the subject moved clearly more than the control may have
+	Everything    Scope = "everything" // the control moved about as much, or more
+)
+
+// A Step is the verdict on a series between two releases.
+type Step struct {
+	plan.Series
+	From    string   `json:"from"`
+	To      string   `json:"to"`
+	Skipped []string `json:"skipped"` // the releases between them
+	Comparison
+	ControlRatio *float64 `json:"control_ratio"`
+	Scope        Scope    `json:"scope,omitempty"`
+	Warnings     []string `json:"warnings,omitempty"`
+}
+
+// An Effect is the verdict on a variant against the unchanged release.
+type Effect struct {
+	plan.Unit
+	Comparison
+}
+
+// Across compares a cell of one run with a cell of another, or of the same.
+// Both must be Measured.
+func (r Rule) Across(runA *store.Run, a plan.CellID, runB *store.Run, b plan.CellID) Comparison {
+	x, y := runA.Cell(a).Samples, runB.Cell(b).Samples
+	c := r.Compare(x, y)
+	if r.Clock == plan.Wall {
+		if shared, _ := SideBySide(x, y); len(shared) == 0 && !(oneHost(runA, x, runB, y) && oneHost(runB, y, runA, x)) {
+			c.Change, c.Doubt, c.Interval = Undecided, OtherMachine, nil
+		}
+	}
+	return c
+}
+
+// oneHost reports whether all of samples come from the host of other's first.
+func oneHost(run *store.Run, samples []store.Sample, otherRun *store.Run, other []store.Sample) bool {
+	host := otherRun.Host(other[0].Sitting)
+	for _, s := range samples {
+		if run.Host(s.Sitting) != host {
+			return false
+		}
+	}
+	return true
+}
+
+func (r Rule) step(run *store.Run, s plan.Series, from, to string) Step {
+	a, b := s.On(from), s.On(to)
+	step := Step{Series: s, From: from, To: to, Skipped: run.Plan.Between(from, to),
+		Comparison: r.Across(run, a.Cell(plan.Subject), run, b.Cell(plan.Subject))}
+	if Measured(run.Cell(a.Cell(plan.Control))) && Measured(run.Cell(b.Cell(plan.Control))) {
+		control := r.Across(run, a.Cell(plan.Control), run, b.Cell(plan.Control))
+		if !control.AtLeast {
+			step.ControlRatio = control.Ratio
+		}
+		step.Scope = r.scope(step.Comparison, control)
+	}
+	if !step.AtLeast && step.Ratio != nil {
+		step.Warnings = otherWork(run.Cell(a.Cell(plan.Subject)).Samples, run.Cell(b.Cell(plan.Subject)).Samples)
+	}
+	return step
+}
+
+func (r Rule) scope(subject, control Comparison) Scope {
+	if !subject.Change.Moved() {
+		return ""
+	}
+	if control.Change != Undecided && control.Change != subject.Change {
+		return OnlySubject
+	}
+	if control.Interval != nil && (control.Doubt == "" || control.Doubt == Noise || control.Doubt == AtThreshold) {
+		own := [2]float64{*subject.Ratio, *subject.Ratio}
+		if subject.Interval != nil {
+			own = *subject.Interval
+		}
+		if r.judge(span{math.Log(own[0] / control.Interval[1]), math.Log(own[1] / control.Interval[0])}) == subject.Change {
+			return MostlySubject
+		}
+	}
+	if control.Change == subject.Change {
+		return Everything
+	}
+	return ""
+}
+
+// otherWork warns where two sides may not have done the same thing: a command
+// that gives up early looks like a speed-up.
+func otherWork(a, b []store.Sample) []string {
+	const caveat = ", so the two may not have done the same work"
+	var warnings []string
+	exit := func(s store.Sample) float64 { return float64(s.Exit) }
+	if x, y := medianOf(a, exit), medianOf(b, exit); x != y {
+		warnings = append(warnings, fmt.Sprintf("the exit status went from %.0f to %.0f%s", x, y, caveat))
+	}
+	output := func(s store.Sample) float64 { return float64(s.Output) }
+	if x, y := medianOf(a, output), medianOf(b, output); max(x, y) > 1.25*min(x, y) && (math.Abs(x-y) > 16 || min(x, y) == 0) {
+		warnings = append(warnings, fmt.Sprintf("the output went from %.0f to %.0f bytes%s", x, y, caveat))
+	}
+	return warnings
+}

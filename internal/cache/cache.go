@@ -1,0 +1,169 @@
+// Package cache keeps media, images and snapshots between runs.
+//
+// An entry is a folder that appears whole, by a rename, or not at all. Two file
+// locks guard it across processes: its builder holds NAME.build, and everyone
+// who reads it shares NAME.use. Lock files are never deleted, since a process
+// may be about to lock one.
+package cache
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// A Shelf is one kind of entry.
+type Shelf string
+
+// The shelves, from the dearest to make again to the cheapest.
+const (
+	Media     Shelf = "downloads"
+	Images    Shelf = "images"
+	Snapshots Shelf = "snapshots"
+)
+
+const (
+	lockPoll      = 50 * time.Millisecond
+	partialSuffix = ".partial"
+)
+
+// A Key names an entry. Inputs must hold everything that shapes its content.
+type Key struct {
+	Shelf  Shelf
+	Label  string // for people; shown by "images list"
+	Inputs []string
+}
+
+var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._]+`)
+
+func (k Key) name() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", k.Label, k.Inputs))
+	return fmt.Sprintf("%.48s-%x", unsafeInName.ReplaceAllString(k.Label, "-"), sum[:10])
+}
+
+// A Cache is a folder of entries.
+type Cache struct{ dir string }
+
+// DefaultDir is $SLOWSINCE_CACHE, or slowsince in the user's cache directory.
+func DefaultDir() (string, error) {
+	if dir := os.Getenv("SLOWSINCE_CACHE"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no place for the cache (%w): set SLOWSINCE_CACHE", err)
+	}
+	return filepath.Join(dir, "slowsince"), nil
+}
+
+// Open opens the cache in dir, making it if need be. Images hold SSH keys, so
+// the shelves are closed to other users.
+func Open(dir string) (*Cache, error) {
+	for _, sub := range []Shelf{Media, Images, Snapshots, "locks"} {
+		if err := os.MkdirAll(filepath.Join(dir, string(sub)), 0o700); err != nil {
+			return nil, fmt.Errorf("cannot use the cache (SLOWSINCE_CACHE moves it): %w", err)
+		}
+	}
+	return &Cache{dir: dir}, nil
+}
+
+// Dir returns the cache's folder.
+func (c *Cache) Dir() string { return c.dir }
+
+func (c *Cache) path(k Key) string { return filepath.Join(c.dir, string(k.Shelf), k.name()) }
+
+func (c *Cache) lock(path, role string) *flock.Flock {
+	return flock.New(filepath.Join(c.dir, "locks", filepath.Base(path)+"."+role))
+}
+
+// Find returns the entry for k, or nil if there is no whole one.
+func (c *Cache) Find(ctx context.Context, k Key) (*Entry, error) {
+	path := c.path(k)
+	use := c.lock(path, "use")
+	if _, err := use.TryRLockContext(ctx, lockPoll); err != nil {
+		return nil, c.Explain(err)
+	}
+	rec, whole := readRecord(path)
+	if !whole {
+		return nil, use.Unlock()
+	}
+	now := time.Now()
+	_ = os.Chtimes(filepath.Join(path, recordFile), now, now) // only pruning by age reads it
+	return &Entry{Dir: path, ID: rec.ID, use: use}, nil
+}
+
+// Get returns the entry for k. If there is none, build fills an empty folder
+// that then becomes it. Of several callers one builds and the others wait.
+func (c *Cache) Get(ctx context.Context, k Key, build func(dir string) error) (*Entry, error) {
+	path := c.path(k)
+	building := c.lock(path, "build")
+	if _, err := building.TryLockContext(ctx, lockPoll); err != nil {
+		return nil, c.Explain(err)
+	}
+	defer building.Close()
+	if e, err := c.Find(ctx, k); e != nil || err != nil {
+		return e, err
+	}
+	if err := fill(path, k.Label, build); err != nil {
+		return nil, c.Explain(err)
+	}
+	e, err := c.Find(ctx, k)
+	if e == nil && err == nil {
+		err = fmt.Errorf("%s vanished from the cache as it was built", k.Label)
+	}
+	return e, err
+}
+
+func fill(path, label string, build func(dir string) error) error {
+	partial := path + partialSuffix
+	defer os.RemoveAll(partial)
+	if err := errors.Join(os.RemoveAll(partial), os.RemoveAll(path), os.Mkdir(partial, 0o700)); err != nil {
+		return err
+	}
+	if err := build(partial); err != nil {
+		return err
+	}
+	sizes, err := fileSizes(partial)
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(record{Label: label, ID: rand.Text(), Sizes: sizes})
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(partial, recordFile), data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}
+
+// Remove deletes the entry for k, once nobody uses it.
+func (c *Cache) Remove(ctx context.Context, k Key) error {
+	path := c.path(k)
+	for _, role := range []string{"build", "use"} {
+		l := c.lock(path, role)
+		if _, err := l.TryLockContext(ctx, lockPoll); err != nil {
+			return err
+		}
+		defer l.Close()
+	}
+	return os.RemoveAll(path)
+}
+
+// Explain adds advice to an error that comes from a full disk.
+func (c *Cache) Explain(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("the disk that holds %s is full; free some room, run \"slowsince images prune\" or set SLOWSINCE_CACHE: %w", c.dir, err)
+	}
+	return err
+}

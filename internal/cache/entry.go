@@ -1,0 +1,63 @@
+package cache
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+const recordFile = "entry.json"
+
+// An Entry is a folder in the cache, safe from pruning until it is closed.
+type Entry struct {
+	Dir string
+	ID  string // new with every build, so that what derives from an entry can key on it
+	use *flock.Flock
+}
+
+// Path returns the path of a file in the entry.
+func (e *Entry) Path(name string) string { return filepath.Join(e.Dir, name) }
+
+// Close gives the entry up.
+func (e *Entry) Close() error { return e.use.Unlock() }
+
+// Condemn marks the entry as damaged, so that the next Get builds it again.
+func (e *Entry) Condemn() { _ = os.Remove(e.Path(recordFile)) }
+
+type record struct {
+	Label string           `json:"label"`
+	ID    string           `json:"id"`
+	Sizes map[string]int64 `json:"sizes"`
+}
+
+// readRecord also reports whether every file is there at its recorded size.
+func readRecord(dir string) (rec record, whole bool) {
+	data, err := os.ReadFile(filepath.Join(dir, recordFile))
+	if err != nil || json.Unmarshal(data, &rec) != nil {
+		return rec, false
+	}
+	for name, size := range rec.Sizes {
+		if info, err := os.Lstat(filepath.Join(dir, name)); err != nil || info.Size() != size {
+			return rec, false
+		}
+	}
+	return rec, rec.ID != ""
+}
+
+func fileSizes(dir string) (map[string]int64, error) {
+	sizes := map[string]int64{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() {
+			return err
+		}
+		info, err := d.Info()
+		if err == nil {
+			sizes[name] = info.Size()
+		}
+		return err
+	})
+	return sizes, err
+}

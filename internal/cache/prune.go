@@ -1,0 +1,72 @@
+package cache
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// An Item describes an entry, or what an interrupted build left of one.
+type Item struct {
+	Shelf    Shelf
+	Label    string
+	Bytes    int64
+	LastUsed time.Time
+	Whole    bool
+	path     string
+}
+
+// List describes all that the cache holds.
+func (c *Cache) List() ([]Item, error) {
+	var items []Item
+	for _, shelf := range []Shelf{Media, Images, Snapshots} {
+		dirs, err := os.ReadDir(filepath.Join(c.dir, string(shelf)))
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range dirs {
+			items = append(items, describe(shelf, filepath.Join(c.dir, string(shelf), d.Name())))
+		}
+	}
+	return items, nil
+}
+
+func describe(shelf Shelf, path string) Item {
+	item := Item{Shelf: shelf, Label: filepath.Base(path), path: path}
+	rec, whole := readRecord(path)
+	if info, err := os.Stat(filepath.Join(path, recordFile)); err == nil && whole && !strings.HasSuffix(path, partialSuffix) {
+		item.Label, item.LastUsed, item.Whole = rec.Label, info.ModTime(), true
+	} else {
+		rec.Sizes, _ = fileSizes(path) // a build may be changing it
+	}
+	for _, size := range rec.Sizes {
+		item.Bytes += size
+	}
+	return item
+}
+
+// Drop deletes an item unless someone is building or using it, and reports
+// whether it did.
+func (c *Cache) Drop(item Item) (bool, error) {
+	for _, role := range []string{"build", "use"} {
+		l := c.lock(strings.TrimSuffix(item.path, partialSuffix), role)
+		if free, err := l.TryLock(); !free {
+			return false, err
+		}
+		defer l.Close()
+	}
+	return true, os.RemoveAll(item.path)
+}
+
+// Sweep deletes what killed builds have left behind.
+func (c *Cache) Sweep() {
+	for _, shelf := range []Shelf{Media, Images, Snapshots} {
+		dirs, _ := os.ReadDir(filepath.Join(c.dir, string(shelf)))
+		for _, d := range dirs {
+			if strings.HasSuffix(d.Name(), partialSuffix) {
+				_, _ = c.Drop(Item{path: filepath.Join(c.dir, string(shelf), d.Name())}) // the next sweep tries again
+			}
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package qemu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"syscall"
+	"time"
+
+	"github.com/slowsince/slowsince/internal/tether"
+)
+
+// A Config describes a VM to start.
+type Config struct {
+	Machine Machine
+	Engine  Engine
+	Disk    Disk
+	Overlay *os.File     // takes the guest's writes; if nil, they go to Disk
+	State   io.Reader    // from Save, to restore instead of booting
+	Log     io.Writer    // takes the serial console; may be nil
+	OnLine  func(string) // is given each console line; may be nil
+}
+
+// ErrGuestExit is why a VM ends when its guest reboots or powers off.
+var ErrGuestExit = errors.New("the guest rebooted or powered off")
+
+// A VM is a running QEMU. Its methods are for one goroutine at a time.
+type VM struct {
+	process *tether.Process
+	monitor *monitor
+	console *console
+	alive   context.Context
+	address string
+}
+
+// Start starts a VM and sets it running.
+func Start(ctx context.Context, c Config) (*VM, error) {
+	mon, socket, err := newMonitor()
+	if err != nil {
+		return nil, err
+	}
+	incoming, feed, err := os.Pipe()
+	if err != nil {
+		socket.Close()
+		return nil, errors.Join(err, mon.conn.Disconnect())
+	}
+	defer feed.Close()
+
+	alive, end := context.WithCancelCause(context.Background())
+	dead := func(meaning string) { end(errors.New(meaning)) }
+	vm := &VM{monitor: mon, alive: alive,
+		console: &console{log: c.Log, tail: tether.NewTail(8192), onLine: c.OnLine, onDead: dead, heard: time.Now()}}
+	stderr := &console{tail: tether.NewTail(2048), onDead: dead}
+	cmd := exec.Command(Program(c.Machine.Arch), Args(c)...)
+	cmd.Stdout, cmd.Stderr = vm.console, stderr
+	cmd.ExtraFiles = []*os.File{socket, c.Overlay, incoming}
+	vm.process, err = tether.Start(cmd)
+	socket.Close()
+	incoming.Close()
+	if err != nil {
+		end(err)
+		return nil, errors.Join(fmt.Errorf("cannot start QEMU (see \"slowsince doctor\"): %w", err), mon.conn.Disconnect())
+	}
+	go func() {
+		if err := vm.process.Wait(); err != nil {
+			end(fmt.Errorf("QEMU ended (%w) %s", err, stderr.lastLines(5)))
+		} else if said := stderr.lastLines(1); terminated.MatchString(said) {
+			end(errors.New(said))
+		}
+		end(ErrGuestExit)
+	}()
+	if err := vm.begin(ctx, c.State, feed); err != nil {
+		err = vm.Blame(ctx, err)
+		vm.Close()
+		return nil, err
+	}
+	return vm, nil
+}
+
+var (
+	terminated = regexp.MustCompile(`terminating on signal`) // QEMU's status is then 0
+	forwarded  = regexp.MustCompile(`HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)`)
+)
+
+func (vm *VM) begin(ctx context.Context, state io.Reader, feed *os.File) error {
+	if err := within(ctx, vm.monitor.conn.Connect); err != nil {
+		return err
+	}
+	if state != nil {
+		if err := vm.load(ctx, state, feed); err != nil {
+			return err
+		}
+	}
+	table, err := vm.monitor.run(ctx, "human-monitor-command", arguments{CommandLine: "info usernet"}, nil)
+	if err != nil {
+		return err
+	}
+	port := forwarded.FindSubmatch(table)
+	if port == nil {
+		return fmt.Errorf("QEMU names no forwarded port: %s", table)
+	}
+	vm.address = "127.0.0.1:" + string(port[1])
+	return vm.Resume(ctx)
+}
+
+// Address returns where the guest's port 22 is reached.
+func (vm *VM) Address() string { return vm.address }
+
+// Pause stops the guest and its clock.
+func (vm *VM) Pause(ctx context.Context) error { return vm.monitor.do(ctx, "stop", arguments{}) }
+
+// Resume undoes Pause.
+func (vm *VM) Resume(ctx context.Context) error { return vm.monitor.do(ctx, "cont", arguments{}) }
+
+// While returns a context that also ends when the VM does, or when its console
+// shows a dead end. The context's cause says which.
+func (vm *VM) While(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(vm.alive, func() { cancel(context.Cause(vm.alive)) })
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+// Blame returns what is wrong with the VM, if anything is, in place of err: a
+// broken connection is only the symptom of a panic or a dead QEMU.
+func (vm *VM) Blame(ctx context.Context, err error) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-vm.alive.Done():
+		return context.Cause(vm.alive)
+	case <-time.After(300 * time.Millisecond): // the symptom can arrive first
+	}
+	if full := vm.checkDisk(ctx); full != nil {
+		return full
+	}
+	return err
+}
+
+func (vm *VM) checkDisk(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if status, _ := vm.monitor.status(ctx, "query-status"); status == "io-error" {
+		return fmt.Errorf("QEMU cannot write the guest's disk: %w", syscall.ENOSPC)
+	}
+	return nil
+}
+
+// Console returns the last lines of the serial console.
+func (vm *VM) Console() string { return vm.console.lastLines(20) }
+
+// LastHeard returns when the console last printed, or else when the VM started.
+func (vm *VM) LastHeard() time.Time { return vm.console.lastHeard() }
+
+// Close kills the VM. Writes that QEMU has not passed to its disk are lost.
+func (vm *VM) Close() {
+	vm.process.Kill()
+	_ = vm.monitor.conn.Disconnect() // its other end is gone
+}
+
+// A GuestError is a failure of a guest, as opposed to one of the host.
+type GuestError struct {
+	Stage   string // what was being waited for
+	Console string // the end of the serial console
+	Err     error
+}
+
+func (e *GuestError) Error() string { return e.Stage + ": " + e.Err.Error() }
+func (e *GuestError) Unwrap() error { return e.Err }
