@@ -1,0 +1,113 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// caveats returns the ways in which the run is less than a whole one.
+func (s *sheet) caveats() []phrase.Note {
+	var notes []phrase.Note
+	if n := s.failedCells(); n > 0 {
+		notes = append(notes, phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("%d of %s failed.", n, phrase.Count(len(s.result.Cells), "cell"))})
+	}
+	for _, damage := range s.run.Damage {
+		notes = append(notes, phrase.Note{Tone: phrase.Warning, Text: phrase.Sentence(damage)})
+	}
+	if shard := s.run.Shard; shard != nil {
+		notes = append(notes, phrase.Note{Tone: phrase.Warning,
+			Text: fmt.Sprintf("This is shard %d of %d. Releases are compared once \"slowsince merge\" has joined the shards.", shard.Index, shard.Count)})
+	}
+	if !s.run.Complete {
+		note := phrase.Note{Tone: phrase.Warning, Text: "The run was interrupted, or is still going: this is what it has measured so far."}
+		if s.run.Bisection == nil {
+			note.Details = []string{"\"slowsince run --resume\", with the same file and --out, finishes it."}
+		}
+		notes = append(notes, note)
+	}
+	return notes
+}
+
+func (s *sheet) failedCells() int {
+	n := 0
+	for _, cell := range s.result.Cells {
+		if cell.Status == verdict.Failed {
+			n++
+		}
+	}
+	return n
+}
+
+// remarks returns what a reader should know of the images, and the retries.
+func (s *sheet) remarks() []phrase.Note {
+	var said groups[string, string]
+	for _, use := range s.run.Images {
+		for _, text := range use.Notes {
+			said.addOnce(strings.TrimSuffix(text, "."), use.Release)
+		}
+	}
+	for _, cell := range s.result.Cells {
+		for _, retry := range cell.Retries {
+			said.addOnce(fmt.Sprintf("tried again after a failure at stage %q: %s", retry.Stage, firstLine(retry.Message)), cell.Release)
+		}
+	}
+	var notes []phrase.Note
+	for text, releases := range said.all() {
+		notes = append(notes, phrase.Note{Text: fmt.Sprintf("Note on %s: %s.", phrase.List(releases), text)})
+	}
+	return notes
+}
+
+// failures returns a note for each cause. An image that does not build fails
+// every cell of its release, and is told of once.
+func (s *sheet) failures() []phrase.Note {
+	type cause struct{ release, stage, message, stderr, status string }
+	var causes groups[cause, *verdict.Cell]
+	for i, cell := range s.result.Cells {
+		if f := cell.Failure; f != nil {
+			causes.add(cause{cell.Release, f.Stage, f.Message, f.Stderr, exitStatus(f)}, &s.result.Cells[i])
+		}
+	}
+	var notes []phrase.Note
+	for _, cells := range causes.all() {
+		var rows []string
+		for _, cell := range cells {
+			rows = append(rows, phrase.Row(cell.CellID))
+		}
+		note := failureNote(*cells[0])
+		note.Details = append([]string{"There is no timing for " + phrase.List(rows) + "."}, note.Details...)
+		notes = append(notes, note)
+	}
+	return notes
+}
+
+func failureNote(cell verdict.Cell) phrase.Note {
+	f := cell.Failure
+	message, more, _ := strings.Cut(strings.TrimSpace(f.Message), "\n")
+	note := phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("%s failed at stage %q%s: %s", cell.Release, f.Stage, exitStatus(f), message)}
+	if f.Log != "" {
+		note.Details = []string{"The whole console is " + f.Log + " in the run's folder."}
+	}
+	for _, q := range []phrase.Quote{{Title: "The message goes on", Text: more}, {Title: "Its stderr", Text: f.Stderr}, {Title: "The end of the console", Text: f.Console}} {
+		if q.Text = strings.TrimRight(q.Text, " \t\r\n"); q.Text != "" {
+			note.Quotes = append(note.Quotes, q)
+		}
+	}
+	return note
+}
+
+func exitStatus(f *store.Failure) string {
+	if f.Exit == nil {
+		return ""
+	}
+	return fmt.Sprintf(" with status %d", *f.Exit)
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return line
+}

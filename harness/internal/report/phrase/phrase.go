@@ -1,0 +1,169 @@
+// Package phrase words figures and verdicts, so that every report, the gate and
+// the history say a thing the same way. It escapes nothing: each format does that.
+package phrase
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// Seconds gives a time to four digits, in the unit that suits it.
+func Seconds(s float64) string {
+	scale, unit := Unit(s)
+	return digits(s*scale, 4) + " " + unit
+}
+
+// Unit returns the unit that suits a time, and how many of it make a second.
+func Unit(s float64) (scale float64, name string) {
+	switch {
+	case s >= 0.99995:
+		return 1, "s"
+	case s >= 0.99995e-3 || s == 0:
+		return 1e3, "ms"
+	}
+	return 1e6, "µs"
+}
+
+func digits(x float64, n int) string {
+	if x == 0 {
+		return "0"
+	}
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', n-1, 64), 64) // 99.999 has the digits of 100
+	return strconv.FormatFloat(x, 'f', max(0, n-1-int(math.Floor(math.Log10(x)+1e-9))), 64)
+}
+
+// Ratio gives a ratio such as 1.28x. Near 1 it has a digit more, for thresholds of 1%.
+func Ratio(r float64) string { return factor(r) + "x" }
+
+func factor(r float64) string {
+	if r >= 0.9995 && r < 1.1 {
+		return strconv.FormatFloat(r, 'f', 3, 64)
+	}
+	return digits(r, 3)
+}
+
+// Percent gives 0.05 as 5%.
+func Percent(share float64) string { return strconv.FormatFloat(share*100, 'g', 4, 64) + "%" }
+
+// Count gives "1 cell" or "2 cells".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// List gives "a, b and c". Of a long list it gives the start and a count.
+func List(items []string) string {
+	const most = 8
+	switch n := len(items); {
+	case n < 2:
+		return strings.Join(items, "")
+	case n > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), n-most+1)
+	default:
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	}
+}
+
+// Sentence makes a sentence of a clause that starts with a word of our own.
+func Sentence(clause string) string {
+	if clause == "" {
+		return ""
+	}
+	return strings.ToUpper(clause[:1]) + clause[1:] + "."
+}
+
+// Clock names a clock.
+func Clock(c plan.Clock) string {
+	if c == plan.Wall {
+		return "wall clock"
+	}
+	return "instruction clock"
+}
+
+// Role names a case.
+func Role(c plan.Case) string {
+	if c == plan.Control {
+		return "control"
+	}
+	return "subject"
+}
+
+// Row names a series and, if it is not the subject, the case.
+func Row(id plan.CellID) string {
+	if id.Case == plan.Control {
+		return id.Series.Label() + " (control)"
+	}
+	return id.Series.Label()
+}
+
+// Time gives a cell as a table shows it: the median, ">= " and the limit, or "failed".
+func Time(c verdict.Cell) string {
+	switch c.Status {
+	case verdict.OK:
+		return Seconds(*c.Median)
+	case verdict.Timeout:
+		return ">= " + Seconds(*c.Limit)
+	}
+	return string(c.Status)
+}
+
+// Bracket names a pair of releases.
+func Bracket(from, to string) string { return from + " -> " + to }
+
+// shown reports whether a ratio means anything: that of two machines does not.
+func shown(c verdict.Comparison) bool { return c.Ratio != nil && c.Doubt != verdict.OtherMachine }
+
+// bound returns the one of two words that fits a ratio bounded by a time-out.
+func bound(c verdict.Comparison, atLeast, atMost string) string {
+	switch {
+	case !c.AtLeast:
+		return ""
+	case *c.Ratio < 1:
+		return atMost
+	}
+	return atLeast
+}
+
+// Short gives a comparison as a table shows it: "1.28x slower".
+func Short(c verdict.Comparison) string {
+	if !shown(c) {
+		return string(c.Change)
+	}
+	return bound(c, ">= ", "<= ") + Ratio(*c.Ratio) + " " + string(c.Change)
+}
+
+// Verdict gives a comparison in full: "slower, 1.28x the time (1.27 to 1.29)".
+func Verdict(c verdict.Comparison) string {
+	text := string(c.Change)
+	if c.Change == verdict.Same {
+		text = "the same"
+	}
+	if !shown(c) {
+		return text
+	}
+	text += ", " + bound(c, "at least ", "at most ") + Ratio(*c.Ratio) + " the time"
+	if c.Interval != nil {
+		text += fmt.Sprintf(" (%s to %s)", factor(c.Interval[0]), factor(c.Interval[1]))
+	}
+	return text
+}
+
+// Step is the sentence for a step.
+func Step(s verdict.Step) string {
+	return fmt.Sprintf("%s: %s is %s.", s.Label(), Bracket(s.From, s.To), Verdict(s.Comparison))
+}
+
+// Drift is the sentence for a drift.
+func Drift(s verdict.Step) string {
+	if s.Change == verdict.Undecided {
+		return fmt.Sprintf("%s: a drift over %s is %s.", s.Label(), Bracket(s.From, s.To), Verdict(s.Comparison))
+	}
+	return fmt.Sprintf("%s: %s drifts %s.", s.Label(), Bracket(s.From, s.To), Verdict(s.Comparison))
+}

@@ -1,0 +1,91 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// leastSplit is the shortest time, in seconds, whose user and system shares are
+// shown. Kernels split time by the timer tick, which can be 10 ms.
+const leastSplit = 0.1
+
+const splitNote = "User and sys are left out under 100 ms, which a timer tick cannot split."
+
+// A line is one figure of a row across its releases.
+type line struct {
+	role, figure string // such as "subject" and "real"
+	entries      []entry
+}
+
+type entry struct {
+	text string // "" if there is nothing to say
+	tone phrase.Tone
+}
+
+// table returns a row's figures. Lines that would be empty are left out.
+func (r *row) table() []line {
+	var lines []line
+	for _, which := range r.workload.Cases() {
+		add := func(figure string, of func(*column) entry) {
+			l := line{role: phrase.Role(which), figure: figure}
+			for _, c := range r.columns {
+				l.entries = append(l.entries, of(c))
+			}
+			if slices.ContainsFunc(l.entries, func(e entry) bool { return e.text != "" }) {
+				lines = append(lines, l)
+			}
+		}
+		add("real", func(c *column) entry { return realEntry(c.cell(which)) })
+		add("user", func(c *column) entry { user, _ := split(c.cell(which)); return entry{text: user} })
+		add("sys", func(c *column) entry { _, sys := split(c.cell(which)); return entry{text: sys} })
+		add("ratio", func(c *column) entry { return c.ratioEntry(which) })
+		if which == plan.Subject {
+			add("effect", (*column).effectEntry)
+		}
+	}
+	return lines
+}
+
+func realEntry(c *verdict.Cell) entry {
+	switch {
+	case c == nil:
+		return entry{text: "not run"}
+	case c.Status == verdict.Failed:
+		return entry{phrase.Time(*c), phrase.Failed}
+	}
+	return entry{text: phrase.Time(*c)}
+}
+
+func split(c *verdict.Cell) (user, sys string) {
+	if c == nil || c.Status != verdict.OK || *c.Median < leastSplit {
+		return "", ""
+	}
+	return phrase.Seconds(*c.User), phrase.Seconds(*c.Sys)
+}
+
+// unsplit reports whether any cell is too short for its split to be shown.
+func (s *sheet) unsplit() bool {
+	return slices.ContainsFunc(s.result.Cells, func(c verdict.Cell) bool { return c.Status == verdict.OK && *c.Median < leastSplit })
+}
+
+func (c *column) ratioEntry(which plan.Case) entry {
+	switch {
+	case c.step == nil:
+		return entry{}
+	case which == plan.Subject:
+		return entry{phrase.Short(c.step.Comparison), phrase.Tone(c.step.Change)}
+	case c.step.ControlRatio == nil || c.step.Doubt == verdict.OtherMachine:
+		return entry{}
+	}
+	return entry{text: phrase.Ratio(*c.step.ControlRatio)}
+}
+
+func (c *column) effectEntry() entry {
+	if c.effect == nil {
+		return entry{}
+	}
+	return entry{phrase.Short(c.effect.Comparison), phrase.Tone(c.effect.Change)}
+}
