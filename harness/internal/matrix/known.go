@@ -1,0 +1,45 @@
+package matrix
+
+import "github.com/slowsince/slowsince/harness/internal/plan"
+
+var knownKeys = []string{"workload", "variant", "params", "from", "to", "max_ratio"}
+
+func (r *reader) known(v value) plan.Known {
+	f, p := v.fields(knownKeys), &r.plan
+	if r.err != nil {
+		return plan.Known{}
+	}
+	var workloads []string
+	for _, w := range p.Workloads {
+		workloads = append(workloads, w.Name)
+	}
+	releases := p.ReleaseNames()
+	known := plan.Known{
+		Workload: f.require("workload", "workload: "+workloads[0]).reference("workload", workloads),
+		From:     f.require("from", "from: "+releases[0]).reference("release", releases),
+		To:       f.require("to", "to: "+releases[len(releases)-1]).reference("release", releases),
+	}
+	if p.ReleaseIndex(known.From) >= p.ReleaseIndex(known.To) {
+		f.get("to").failf("%q does not come after %q in the releases; \"from\" is the older one", known.To, known.From)
+	}
+	if variant := f.get("variant"); variant.present() {
+		var variants []string
+		for _, each := range p.Variants {
+			variants = append(variants, each.Name)
+		}
+		if known.Variant = new(variant.text()); *known.Variant != "" {
+			variant.reference("variant", variants)
+		}
+	}
+	for _, e := range f.get("params").entries() {
+		findParam(p.Workload(known.Workload), e.name, e.value)
+		known.Params = known.Params.With(e.name, e.value.param())
+	}
+	if limit := f.get("max_ratio"); limit.present() {
+		var unit string
+		if known.MaxRatio, unit = limit.quantity(); unit != "" && unit != "x" || !(known.MaxRatio >= 1) {
+			limit.failf("expected a ratio of at least 1, such as 1.5 for half as slow again, found %s", limit.describe())
+		}
+	}
+	return known
+}

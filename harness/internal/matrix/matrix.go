@@ -1,0 +1,154 @@
+// Package matrix reads a matrix file into a plan. It walks the YAML tree itself
+// rather than decoding into structs, so that every value keeps its spelling and
+// every complaint has a line, a key and, where there is one, a suggestion.
+package matrix
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+)
+
+// What holds where the file says nothing.
+const (
+	defaultThreshold     = 0.05
+	defaultMinSamples    = 3
+	defaultMaxSamples    = 30
+	defaultMemory        = 512 << 20
+	defaultFreeBSDMemory = 256 << 20
+	defaultTimeout       = 60 * time.Second
+)
+
+// Limits, each well above real use.
+const (
+	maxFileBytes     = 1 << 20
+	maxExpandedBytes = 16 << 20 // with every alias written out
+	maxCells         = 100_000
+	maxReleases      = 1000
+	maxSamples       = 1000
+	maxNameLength    = 100
+	maxCPUs          = 64
+	maxTimeout       = 24 * time.Hour
+)
+
+// An Error is a mistake in a matrix file.
+type Error struct {
+	File    string
+	Line    int    // 0 for the file as a whole
+	Key     string // such as workloads[0].timeout; "" if there is none
+	Problem string
+}
+
+func (e *Error) Error() string {
+	where := e.File
+	if e.Line > 0 {
+		where += fmt.Sprintf(":%d", e.Line)
+	}
+	if e.Key != "" {
+		where += ": " + e.Key
+	}
+	return where + ": " + e.Problem
+}
+
+// Load reads the matrix file at path, and digests the host files that it names.
+func Load(path string) (*plan.Plan, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, data, localHost{})
+}
+
+// A reader turns one file into a plan. It keeps the first mistake and carries
+// on with zero values, so that its callers need not check each step.
+type reader struct {
+	file  string
+	dir   string // absolute; host paths are relative to it
+	lines []string
+	host  host
+	plan  plan.Plan
+	cells float64 // so far, were there no "only"
+	err   *Error
+}
+
+func parse(path string, data []byte, h host) (*plan.Plan, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{file: path, dir: dir, host: h}
+	if root := r.document(data); r.err == nil {
+		r.top(root)
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return &r.plan, nil
+}
+
+var (
+	topKeys     = []string{"version", "clock", "threshold", "samples", "machine", "releases", "workloads", "variants", "known"}
+	samplesKeys = []string{"min", "max"}
+)
+
+func (r *reader) top(root value) {
+	// The version goes first: a newer file's keys are no typing mistakes.
+	for _, e := range root.entries() {
+		if e.name == "version" && e.value.text() != "1" {
+			e.value.failf("this slowsince reads version 1, not %s", quote(e.value.text()))
+		}
+	}
+	f := root.fields(topKeys)
+	p := &r.plan
+	p.Clock = plan.Clock(f.get("clock").oneOf(string(plan.Instructions), string(plan.Wall)))
+	p.Samples = samples(f.get("samples"))
+	threshold := f.get("threshold").percentage(defaultThreshold)
+	machine := readMachine(f.get("machine"), machine{cpus: 1})
+
+	names := nameSet{}
+	releases := f.require("releases", "releases: [debian/bullseye, debian/bookworm]")
+	for i, v := range releases.nonEmptyList() {
+		if i == maxReleases {
+			releases.failf("more than the limit of %d releases", maxReleases)
+			break
+		}
+		p.Releases = append(p.Releases, r.release(v, machine, names))
+	}
+	names = nameSet{}
+	for _, v := range f.get("variants").list() {
+		p.Variants = append(p.Variants, r.variant(v, names))
+	}
+	names = nameSet{}
+	for _, v := range f.require("workloads", "workloads: [{use: multi-uid-ls}]").nonEmptyList() {
+		p.Workloads = append(p.Workloads, r.workload(v, threshold, names))
+	}
+	for _, v := range f.get("known").list() {
+		p.Known = append(p.Known, r.known(v))
+	}
+}
+
+func samples(v value) plan.Samples {
+	f := v.fields(samplesKeys)
+	most := f.get("max").count(1, maxSamples, math.MaxInt)
+	least := f.get("min").count(1, maxSamples, min(defaultMinSamples, most))
+	if !f.get("max").present() {
+		most = max(defaultMaxSamples, least)
+	}
+	if least > most {
+		f.get("min").failf("%d is more than max, which is %d", least, most)
+	}
+	return plan.Samples{Min: least, Max: most}
+}
+
+// A nameSet holds the names taken so far, each with the line that took it.
+type nameSet map[string]int
+
+func (s nameSet) claim(name, kind string, at value) {
+	if line, taken := s[name]; taken {
+		at.failf("duplicate %s name %s, first used on line %d; give one of them another \"name\"", kind, quote(name), line)
+	}
+	s[name] = at.line
+}

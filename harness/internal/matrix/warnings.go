@@ -1,0 +1,71 @@
+package matrix
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+)
+
+// Warnings returns what is allowed in a plan, but unlikely to be meant. Call it
+// after any option has changed the plan's clock.
+func Warnings(p *plan.Plan) []string {
+	var all []string
+	warnf := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
+	needsReboot := func(kind, name string, c plan.Change) {
+		if file := bootFile(c.Files); file != "" && !c.Reboot {
+			warnf("%s %q replaces %s, which has no effect without \"reboot: true\"", kind, name, file)
+		}
+	}
+	var parallel []string
+	for _, r := range p.Releases {
+		needsReboot("release", r.Name, r.Change)
+		if r.CPUs > 1 {
+			parallel = append(parallel, r.Name)
+		}
+		if u, err := url.Parse(r.Image.Media); err == nil && u.User != nil {
+			warnf("the media URL of release %q holds a login, which is stored in the run's manifest", r.Name)
+		}
+	}
+	if len(parallel) > 0 && p.Clock == plan.Instructions {
+		warnf("the instruction clock runs one CPU at a time, so more cpus (%s) show no parallel speed-up; use \"clock: wall\"", strings.Join(parallel, ", "))
+	}
+	for _, v := range p.Variants {
+		needsReboot("variant", v.Name, v.Change)
+		if len(v.Files) == 0 && v.Setup == "" && !v.Reboot {
+			warnf("variant %q changes nothing", v.Name)
+		}
+	}
+	for _, w := range p.Workloads {
+		if file := bootFile(w.Files); file != "" {
+			warnf("workload %q replaces %s, but only a release or a variant can reboot", w.Name, file)
+		}
+	}
+	for _, k := range p.Known {
+		for _, name := range slices.Sorted(maps.Keys(k.Params)) {
+			if !takes(p.Workload(k.Workload), name, k.Params[name]) {
+				warnf("a known step names %s=%s, a value that workload %q never has", name, k.Params[name].Text, k.Workload)
+			}
+		}
+	}
+	return all
+}
+
+// bootFile returns the first file that only a boot reads, or "".
+func bootFile(files []plan.File) string {
+	for _, f := range files {
+		if strings.HasPrefix(f.Guest, "/boot/") {
+			return f.Guest
+		}
+	}
+	return ""
+}
+
+func takes(w *plan.Workload, name string, want plan.Value) bool {
+	return slices.ContainsFunc(w.Params, func(param plan.Param) bool {
+		return param.Name == name && slices.ContainsFunc(param.Values, func(v plan.Value) bool { return v.Text == want.Text })
+	})
+}

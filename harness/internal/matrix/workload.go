@@ -1,0 +1,137 @@
+package matrix
+
+import (
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/guest"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/image"
+)
+
+var workloadKeys = []string{
+	"name", "use", "only", "packages", "files", "params", "size",
+	"setup", "prepare", "run", "control", "verify", "ok_exit", "timeout", "threshold",
+}
+
+func (r *reader) workload(v value, threshold float64, names nameSet) plan.Workload {
+	f := v.fields(workloadKeys)
+	w := plan.Workload{OKExit: []int{0}, Timeout: defaultTimeout, Threshold: threshold}
+	if use := f.get("use"); use.present() {
+		r.builtIn(use, &w)
+		overrideParams(f.get("params"), &w)
+	} else {
+		f.require("name", "name: listing")
+		f.require("run", "run: ls -l /usr/bin")
+		w.Params = params(f.get("params"))
+	}
+	r.fill(f, &w)
+	at := v
+	if name := f.get("name"); name.present() {
+		at = name
+	}
+	names.claim(w.Name, "workload", at)
+	r.checkPackages(f, &w)
+	r.countCells(v, &w)
+	return w
+}
+
+// builtIn reads a built-in workload into w.
+func (r *reader) builtIn(use value, w *plan.Workload) {
+	names, _ := fs.Glob(guest.Workloads(), "*.yaml") // fails only on a bad pattern
+	for i, file := range names {
+		names[i] = strings.TrimSuffix(file, ".yaml")
+	}
+	file := use.oneOf(names...) + ".yaml"
+	data, err := fs.ReadFile(guest.Workloads(), file)
+	if err != nil {
+		use.failf("%v", err)
+		return
+	}
+	inner := &reader{file: file, host: r.host}
+	if root := inner.document(data); inner.err == nil {
+		f := root.fields(workloadKeys)
+		w.Params = params(f.get("params"))
+		inner.fill(f, w)
+	}
+	if inner.err != nil {
+		use.failf("%v", inner.err)
+	}
+}
+
+// fill sets what the entry gives, but for its parameters, and leaves the rest of w.
+func (r *reader) fill(f fields, w *plan.Workload) {
+	if v := f.get("name"); v.present() {
+		w.Name = v.name()
+	}
+	for _, script := range []struct {
+		key  string
+		text *string
+	}{{"setup", &w.Setup}, {"prepare", &w.Prepare}, {"run", &w.Run}, {"control", &w.Control}, {"verify", &w.Verify}} {
+		if v := f.get(script.key); v.present() {
+			*script.text = v.script()
+		}
+	}
+	if w.Run == "" {
+		f.get("run").failf("the command is empty; give the shell command to time")
+	}
+	if v := f.get("ok_exit"); v.present() {
+		w.OKExit = nil
+		for _, item := range v.oneOrMore() {
+			w.OKExit = append(w.OKExit, item.count(0, 255, 0))
+		}
+	}
+	if v := f.get("size"); v.present() {
+		w.Size = sizeParam(v, w)
+	}
+	w.Only = r.only(f.get("only"))
+	w.Files = append(w.Files, f.get("files").files()...)
+	w.Packages = append(w.Packages, packages(f.get("packages"))...)
+	slices.Sort(w.Packages) // the order must not make a second image
+	w.Packages = slices.Compact(w.Packages)
+	w.Timeout = f.get("timeout").duration(w.Timeout)
+	w.Threshold = f.get("threshold").percentage(w.Threshold)
+}
+
+// packageName is from Debian Policy 5.6.1, less a final "-", which tells apt to remove.
+var packageName = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+]$`)
+
+func packages(v value) []string {
+	if !v.given() || v.node.Value == "" && len(v.node.Content) == 0 {
+		return nil
+	}
+	var names []string
+	for _, item := range v.oneOrMore() {
+		name := item.text()
+		if !packageName.MatchString(name) {
+			item.failf("%s is not a Debian package name; list names in lower case and without versions, as in [grep, python3]", quote(name))
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func (r *reader) checkPackages(f fields, w *plan.Workload) {
+	if len(w.Packages) == 0 {
+		return
+	}
+	for _, release := range r.plan.Releases {
+		if release.Image.Kind != image.Debian && (len(w.Only) == 0 || slices.Contains(w.Only, release.Name)) {
+			f.get("packages").failf(`packages are for Debian images, and release %q is %s; limit the workload with "only", or push the program with "files"`,
+				release.Name, map[string]string{image.FreeBSD: "FreeBSD", image.OwnDisk: "your own disk"}[release.Image.Kind])
+		}
+	}
+}
+
+// countCells multiplies, so that a huge sweep is refused without being expanded.
+func (r *reader) countCells(at value, w *plan.Workload) {
+	cells := float64(len(r.plan.Releases) * (1 + len(r.plan.Variants)) * len(w.Cases()))
+	for _, param := range w.Params {
+		cells *= float64(len(param.Values))
+	}
+	if r.cells += cells; r.cells > maxCells {
+		at.failf("with this workload the matrix has %.6g cells, and the limit is %d; shorten a sweep or split the file", r.cells, maxCells)
+	}
+}
