@@ -1,0 +1,63 @@
+package findings
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/slowsince/slowsince/harness/internal/growth"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+)
+
+func (e *Explanation) growthSection() Section {
+	s, g, names := e.newSection("Growth", OfGrowth), e.Growth, e.Names()
+	if g == nil {
+		return s
+	}
+	times := map[float64][2]string{}
+	for i, points := range g.Points {
+		for _, p := range points {
+			row := times[p.Size]
+			row[i] = phrase.Seconds(p.Seconds)
+			times[p.Size] = row
+		}
+	}
+	s.Table = e.newTable(g.Param, true)
+	for _, size := range slices.Sorted(maps.Keys(times)) {
+		s.Table.add(strconv.FormatFloat(size, 'f', -1, 64), times[size][0], times[size][1])
+	}
+
+	s.conclude("Growth with %s: %s, %s.", g.Param, order(g.Fits[0], names[0]), order(g.Fits[1], names[1]))
+	for i, fit := range g.Fits {
+		if fit.Shape != growth.Power {
+			continue
+		}
+		s.note("On %s, exponents from %.2f to %.2f fit, after a fixed cost of %s.", names[i], fit.Range[0], fit.Range[1], phrase.Seconds(fit.Fixed))
+		if fit.Points < len(g.Points[i]) {
+			s.note("On %s, only the %d largest sizes follow that curve.", names[i], fit.Points)
+		}
+		if fit.Points == growth.MinPoints {
+			s.note("On %s, three sizes fix the curve but cannot test it; add a fourth.", names[i])
+		}
+	}
+	return s
+}
+
+func order(fit growth.Fit, side string) string {
+	switch fit.Shape {
+	case growth.Power:
+		doubt := ""
+		if fit.Points == growth.MinPoints {
+			doubt = ", from only three sizes"
+		}
+		return fmt.Sprintf("%s on %s (exponent %.2f%s)", fit.Order(), side, fit.Exponent, doubt)
+	case growth.Flat:
+		return fit.Order() + " on " + side
+	case growth.TooFew:
+		return fmt.Sprintf("too few points on %s (%d, and a fit needs %d)", side, fit.Points, growth.MinPoints)
+	case growth.Unclear:
+		return "unclear on " + side + " (the times change too little for their noise)"
+	}
+	return "no power of the size fits on " + side
+}

@@ -1,0 +1,108 @@
+package findings
+
+import (
+	"math"
+
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+const (
+	// leastSplit is the least CPU time whose split is shown: about ten ticks.
+	leastSplit = 0.1
+	// widestMargin is the doubt, as a share of the step, past which its split says nothing.
+	widestMargin = 0.35
+	// most is the share of a step that may be called most of it.
+	most = 2.0 / 3
+)
+
+// A Split is where the slower side spends its extra time.
+type Split struct {
+	Step               float64 // seconds
+	User, Sys, Waiting float64 // shares of Step; one is negative if that part shrank
+	Margin             float64 // of User and of Sys: two standard errors
+}
+
+// Split returns the step's split. Its margin is infinite if there is no step.
+func (e *Explanation) Split() Split {
+	fast, slow := e.Sides()
+	a, b := e.Usage[fast], e.Usage[slow]
+	step := b.Real - a.Real
+	if step <= 0 {
+		return Split{Margin: math.Inf(1)}
+	}
+	user, sys := (b.User-a.User)/step, (b.Sys-a.Sys)/step
+	return Split{step, user, sys, 1 - user - sys, 2 * math.Hypot(a.SplitError, b.SplitError) / step}
+}
+
+// resolved reports whether the tick can tell user from system time in the step.
+func (s Split) resolved() bool { return s.Margin <= widestMargin }
+
+// mostly reports whether a share is large, and over half even at its margin.
+func (s Split) mostly(share float64) bool {
+	return s.resolved() && share >= most && share-s.Margin > 0.5
+}
+
+func (e *Explanation) timeSection() Section {
+	s, a, b := Section{Title: "Where the time went"}, e.Usage[0], e.Usage[1]
+	split := e.Split()
+	s.Table = e.newTable("", true, Column{"difference", true})
+	s.Table.add("real", a.time(), b.time(), signedSeconds(b.Real-a.Real))
+	part := func(label string, x, y float64) {
+		difference := ""
+		if split.resolved() {
+			difference = signedSeconds(y - x)
+		}
+		s.Table.add(label, a.part(x), b.part(y), difference)
+	}
+	if a.splits() || b.splits() {
+		part("user", a.User, b.User)
+		part("system", a.Sys, b.Sys)
+	}
+	figure := func(label string, x, y int64) { s.Table.add(label, count(x), count(y), signedCount(y-x)) }
+	figure("minor faults", a.MinorFault, b.MinorFault)
+	figure("major faults", a.MajorFault, b.MajorFault)
+	figure("voluntary context switches", a.Voluntary, b.Voluntary)
+	figure("forced context switches", a.Forced, b.Forced)
+	figure("peak memory (KiB)", a.MaxRSS, b.MaxRSS)
+
+	if !a.splits() || !b.splits() {
+		s.note("The tick cannot split less than %.0f ms of CPU time into user and system time.", 1000*leastSplit)
+	}
+	if a.TimedOut || b.TimedOut {
+		s.note("The figures of a command that timed out are those up to the limit.")
+	}
+	if e.Comparison.Change != verdict.Same && split.Step > 0 {
+		s.concludeSplit(split)
+	}
+	return s
+}
+
+func (u Usage) splits() bool { return u.User+u.Sys >= leastSplit }
+
+func (u Usage) part(seconds float64) string {
+	if !u.splits() {
+		return ""
+	}
+	return phrase.Seconds(seconds)
+}
+
+func (s *Section) concludeSplit(split Split) {
+	step := "The difference of " + phrase.Seconds(split.Step)
+	share := func(x float64) string { return percent(min(max(x, 0), 1)) }
+	switch {
+	case split.Waiting >= most: // the sum of user and system time is exact, whatever the tick
+		s.conclude("%s is mostly waiting (%s), which is neither user nor system time.", step, share(split.Waiting))
+		return
+	case !split.resolved():
+		s.conclude("%s is too small for the tick to split into user and system time.", step)
+		return
+	case split.mostly(split.User):
+		s.conclude("%s is mostly user time (%s).", step, share(split.User))
+	case split.mostly(split.Sys):
+		s.conclude("%s is mostly system time (%s).", step, share(split.Sys))
+	default:
+		s.conclude("%s is about %s user time and %s system time.", step, share(split.User), share(split.Sys))
+	}
+	s.note("The kernel samples the split at each tick, so each share is good to about %.0f percentage points.", math.Ceil(100*split.Margin))
+}
