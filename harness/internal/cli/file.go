@@ -1,5 +1,19 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
 
-func fileCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+)
+
+func fileCommands() []*cobra.Command {
+	return []*cobra.Command{initCommand(), validateCommand()}
+}
+
+// fileByFlag refuses arguments, which would most likely be the matrix file.
+func fileByFlag(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q; name the matrix file with -f", args[0])
+	}
+	return nil
+}

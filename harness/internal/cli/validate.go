@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slowsince/slowsince/harness/internal/matrix"
+	"github.com/slowsince/slowsince/harness/internal/plain"
+)
+
+func validateCommand() *cobra.Command {
+	var file string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "validate [-f FILE]",
+		Short: "Check a matrix file and print its plan",
+		Long:  "Check a matrix file and print what a run would measure. Nothing is fetched or booted.",
+		Args:  fileByFlag,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := matrix.Load(file)
+			if err != nil {
+				return err
+			}
+			for _, warning := range matrix.Warnings(p) {
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", plain.Line(warning))
+			}
+			if asJSON {
+				out := json.NewEncoder(cmd.OutOrStdout())
+				out.SetIndent("", " ")
+				return failed(out.Encode(p))
+			}
+			_, err = fmt.Fprint(cmd.OutOrStdout(), matrix.Describe(p))
+			return failed(err)
+		},
+	}
+	cmd.Flags().StringVarP(&file, "file", "f", "matrix.yaml", "the matrix `FILE`")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as a run's manifest holds it")
+	return cmd
+}

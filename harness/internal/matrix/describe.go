@@ -1,0 +1,116 @@
+package matrix
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+)
+
+// Describe returns a plan as text for a terminal. It shows scripts as the shell
+// will get them, which YAML's folding and comments can make a surprise.
+func Describe(p *plan.Plan) string {
+	var d description
+	for _, r := range p.Releases {
+		d.release(r)
+	}
+	for _, v := range p.Variants {
+		d.heading("variant %s", v.Name)
+		d.item("only", strings.Join(v.Only, ", "))
+		d.change(v.Change)
+	}
+	for _, w := range p.Workloads {
+		d.workload(w)
+	}
+	for _, k := range p.Known {
+		d.known(k)
+	}
+	cells := 0
+	for _, s := range p.Series() {
+		cells += len(p.Line(s)) * len(p.Workload(s.Workload).Cases())
+	}
+	d.heading("%s on %s, %d to %d samples each, on the %s.", phrase.Count(cells, "cell"),
+		phrase.Count(len(p.Releases), "release"), p.Samples.Min, p.Samples.Max, phrase.Clock(p.Clock))
+	return d.String()
+}
+
+type description struct{ strings.Builder }
+
+func (d *description) heading(format string, args ...any) {
+	fmt.Fprintln(d, plain.Line(fmt.Sprintf(format, args...)))
+}
+
+// item writes a labelled text, if there is any.
+func (d *description) item(label, text string) {
+	for line := range strings.Lines(plain.Text(text)) {
+		fmt.Fprintln(d, strings.TrimRight(fmt.Sprintf("  %-9s %s", label, line), " \n"))
+		label = ""
+	}
+}
+
+func (d *description) release(r plan.Release) {
+	machine := fmt.Sprintf("%s, %s, %s", r.Image.Arch, FormatBytes(r.Memory), phrase.Count(r.CPUs, "cpu"))
+	if r.Image.DiskSize > 0 {
+		machine += ", " + FormatBytes(r.Image.DiskSize) + " disk"
+	}
+	d.heading("release %s: %s, %s", r.Name, r.Image.Name(), machine)
+	d.item("media", r.Image.Media)
+	if k := r.Image.Kernel; k != nil {
+		d.item("kernel", k.Path)
+		d.item("append", k.Append)
+	}
+	if disk := r.Image.Disk; disk != nil {
+		d.item("disk", fmt.Sprintf("%s (%s, %s)", disk.Path, disk.OS, disk.Bus))
+		d.item("login", disk.User+", with "+disk.Key)
+	}
+	d.change(r.Change)
+}
+
+func (d *description) change(c plan.Change) {
+	for _, f := range c.Files {
+		d.item("file", fmt.Sprintf("%s from %s (mode %04o, sha256 %.12s)", f.Guest, f.Host, f.Mode, f.SHA256))
+	}
+	d.item("setup", c.Setup)
+	if c.Reboot {
+		d.item("reboot", "yes")
+	}
+}
+
+func (d *description) workload(w plan.Workload) {
+	var statuses []string
+	for _, status := range w.OKExit {
+		statuses = append(statuses, strconv.Itoa(status))
+	}
+	d.heading("workload %s: threshold %s, timeout %gs, ok_exit %s", w.Name, phrase.Percent(w.Threshold), w.Timeout.Seconds(), strings.Join(statuses, " "))
+	d.item("only", strings.Join(w.Only, ", "))
+	d.item("packages", strings.Join(w.Packages, ", "))
+	for _, param := range w.Params {
+		var values []string
+		for _, v := range param.Values {
+			values = append(values, strings.TrimPrefix(plan.Params{"": v}.String(), "="))
+		}
+		d.item("param", param.Name+" = "+strings.Join(values, ", "))
+	}
+	d.item("size", w.Size)
+	d.change(plan.Change{Files: w.Files, Setup: w.Setup})
+	d.item("prepare", w.Prepare)
+	d.item("run", w.Run)
+	d.item("control", w.Control)
+	d.item("verify", w.Verify)
+}
+
+func (d *description) known(k plan.Known) {
+	series, limit := plan.Series{Workload: k.Workload, Params: k.Params}, ""
+	if k.Variant != nil {
+		if series.Variant = *k.Variant; series.Variant == "" {
+			limit = ", without a variant"
+		}
+	}
+	if k.MaxRatio > 0 {
+		limit += fmt.Sprintf(", up to %gx", k.MaxRatio)
+	}
+	d.heading("known %s: %s%s", series.Label(), phrase.Bracket(k.From, k.To), limit)
+}
