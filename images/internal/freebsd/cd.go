@@ -1,0 +1,63 @@
+package freebsd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+
+	"github.com/slowsince/slowsince/images/internal/distset"
+	"github.com/slowsince/slowsince/images/internal/iso9660"
+)
+
+const cdBoot = "boot/cdboot"
+
+// needed is what the installer cannot do without.
+var needed = []string{
+	cdBoot, "boot/loader", "boot/loader.4th", "boot/device.hints", distset.KernelPath,
+	"sbin/init", "sbin/newfs", "sbin/mount", "sbin/umount", "sbin/reboot",
+	"bin/sh", "bin/mv", "bin/rm", "bin/sleep", "usr/bin/tar", "usr/bin/gzip",
+	"etc/group", // newfs looks up the group operator
+}
+
+// supporting matches whatever those may use in turn, wherever a release keeps
+// it: 5.0 and 5.1 have no /lib or /libexec. A file that is not read costs the
+// guest no time.
+var supporting = regexp.MustCompile(`^(boot|boot/defaults|bin|sbin|lib|libexec)/[^/]+$|^usr/lib/[^/]+\.so\.\d+$|^usr/libexec/ld-elf\.so\.1$|^etc/(s?pwd\.db|login\.conf)$`)
+
+// installerTree returns the content of a CD that boots the release's own kernel
+// and installs its sets.
+func installerTree(system *distset.System, k keys) (iso9660.Tree, error) {
+	tree := iso9660.Tree{"dev": nil, "mnt": nil, "etc/fstab": iso9660.Bytes(nil)}
+	for _, name := range needed {
+		if tree[name] = system.File(name); tree[name] == nil {
+			return nil, fmt.Errorf("the sets have no /%s, which the installer needs", name)
+		}
+	}
+	for _, name := range system.Names() {
+		if file := system.File(name); file != nil && supporting.MatchString(name) {
+			tree[name] = file
+		}
+	}
+	for name, data := range ownFiles("both", "cd") {
+		tree[name] = iso9660.Bytes(data)
+	}
+	for _, set := range system.Sets {
+		tree["sets/"+set.Name+".tgz"] = set.Archive
+	}
+	changes, err := settings(system, k)
+	tree["sets/settings.tgz"] = iso9660.Bytes(changes)
+	return tree, err
+}
+
+func writeCD(path string, system *distset.System, k keys) error {
+	tree, err := installerTree(system, k)
+	if err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(iso9660.Write(f, tree, cdBoot), f.Close())
+}

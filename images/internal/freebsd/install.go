@@ -1,0 +1,85 @@
+package freebsd
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/slowsince/slowsince/images/internal/distset"
+	"github.com/slowsince/slowsince/images/internal/media"
+	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/qemu"
+)
+
+// revision stands for what the code here, rather than the embedded files, does
+// to an image. Raise it when that changes, so that cached images are made again.
+const revision = 1
+
+const installMemory = 256 << 20
+
+// recipe returns a digest of all that shapes an image but its media.
+func recipe(diskSize int64) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %q %q", revision, diskSize, ownFiles("both", "cd"), ownFiles("both", "disk")))
+	return hex.EncodeToString(sum[:])
+}
+
+// install fills the cache entry dir with an image made from m.
+func install(ctx context.Context, dir string, m *media.Media, diskSize int64, progress func(string)) error {
+	cd, raw := filepath.Join(dir, "installer.iso"), filepath.Join(dir, "disk.raw")
+	system, err := m.Load(ctx)
+	if err != nil {
+		return err
+	}
+	progress("build: write the installer")
+	err = prepare(dir, cd, raw, diskSize, system)
+	system.Close()
+	if err != nil {
+		return err
+	}
+
+	// Real time, since nothing is measured; emulated, since KVM can fail in these boot blocks.
+	config := qemu.Config{Machine: machine, Engine: qemu.TCG, Disk: qemu.Disk{Path: raw, Format: "raw"}}
+	config.Machine.Memory, config.Machine.CD = installMemory, cd
+	progress("build: boot the installer")
+	if err := qemu.Install(ctx, config, func(step string) { progress("build: " + step) }); err != nil {
+		return err
+	}
+	if err := os.Remove(cd); err != nil {
+		return err
+	}
+	if err := qemu.Compact(ctx, raw, filepath.Join(dir, image.DiskFile)); err != nil {
+		return err
+	}
+	provenance := m.Provenance(system)
+	provenance.Digest = contentDigest(system, diskSize)
+	return image.SaveProvenance(dir, provenance)
+}
+
+// prepare writes the keys, the installer's CD and the empty disk.
+func prepare(dir, cd, raw string, diskSize int64, system *distset.System) error {
+	// Inodes, fragments and the reserve take their share, and the guest needs some room.
+	if least := system.Size*5/4 + 32<<20; diskSize < least {
+		return fmt.Errorf("a disk of %d MiB is too small for this release, which needs %d MiB: raise \"disk\" under \"machine\"", diskSize>>20, least>>20+1)
+	}
+	k, err := newKeys(dir)
+	if err != nil {
+		return err
+	}
+	if err := writeCD(cd, system, k); err != nil {
+		return err
+	}
+	return writeDisk(raw, diskSize, system)
+}
+
+// contentDigest is the same for the same sets, wherever they came from.
+func contentDigest(system *distset.System, diskSize int64) string {
+	sum := sha256.New()
+	fmt.Fprintln(sum, recipe(diskSize))
+	for _, set := range system.Sets {
+		fmt.Fprintln(sum, set.Name, set.SHA256)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}

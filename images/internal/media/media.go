@@ -1,0 +1,119 @@
+// Package media finds the dist sets of a FreeBSD release: on an ISO, in a
+// folder or on a mirror. It tells what they are without the network, and
+// without reading them again, once they have been seen.
+package media
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/slowsince/slowsince/images/internal/distset"
+	"github.com/slowsince/slowsince/images/internal/download"
+	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/image"
+)
+
+// Folders in the cache that pruning leaves alone.
+const (
+	dropFolder  = "media"   // the user's own ISOs and sets
+	pinFolder   = "pins"    // what each mirror served at first use
+	stampFolder = "digests" // of local files, so that they are read only once
+)
+
+// A Finder finds one release's media.
+type Finder struct {
+	Release  Release
+	Cache    *cache.Cache
+	Archive  []string // mirrors, the first choice first, for when no media are given
+	Client   *download.Client
+	Progress func(stage string)
+}
+
+// Media are the sets of a release, found but not yet read.
+type Media struct {
+	ID string // changes with their content
+
+	release Release
+	iso     *image.Medium // nil for loose sets
+	load    func(context.Context) (*distset.System, error)
+}
+
+// Find returns the media at where, a URL or a host path. With "" they are those
+// in the cache's media folder, or else the archive's.
+func (f Finder) Find(ctx context.Context, where string) (*Media, error) {
+	if strings.Contains(where, "://") {
+		return f.remote(ctx, []string{where}, mirrorLayouts(f.Release))
+	}
+	if where == "" {
+		m, err := f.inFolder(ctx, f.folder(dropFolder), []string{f.Release.Name()})
+		if m != nil || err != nil {
+			return m, err
+		}
+		return f.remote(ctx, f.Archive, []string{f.Release.Name()})
+	}
+	info, err := os.Stat(where)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the media %s do not exist", where)
+	} else if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return f.onDisc(ctx, where)
+	}
+	m, err := f.inFolder(ctx, where, mirrorLayouts(f.Release))
+	if m == nil && err == nil {
+		err = fmt.Errorf("the folder %s holds no %s, no folder %s and no ISO of that release", where, distset.Base.Index(), f.Release.Name())
+	}
+	return m, err
+}
+
+// mirrorLayouts returns the places below a user's folder or URL where the sets may be.
+func mirrorLayouts(r Release) []string { return []string{r.Name(), ".", "i386/" + r.Name()} }
+
+func (f Finder) folder(name string) string { return filepath.Join(f.Cache.Dir(), name) }
+
+// read loads the sets from src and makes sure that they are the release's.
+func (f Finder) read(ctx context.Context, src distset.Source) (*distset.System, error) {
+	system, err := distset.Load(ctx, src, f.Cache.Dir())
+	if err != nil {
+		return nil, err
+	}
+	if err := system.Expect(f.Release.Name()); err != nil {
+		system.Close()
+		return nil, err
+	}
+	return system, nil
+}
+
+// Load reads and checks the sets. The caller closes them.
+func (m *Media) Load(ctx context.Context) (*distset.System, error) { return m.load(ctx) }
+
+// Provenance lists what system, the result of Load, was read from. It leaves
+// the digest to the installer.
+func (m *Media) Provenance(system *distset.System) image.Provenance {
+	var p image.Provenance
+	var unvouched []string
+	if m.iso != nil {
+		p.Media = append(p.Media, *m.iso)
+	}
+	for _, set := range system.Sets {
+		published := m.iso != nil && m.iso.Published || m.release.publishedSet(set.Name).SHA256 == set.SHA256
+		p.Media = append(p.Media, image.Medium{Name: set.Name, SHA256: set.SHA256, Published: published})
+		if !published {
+			unvouched = append(unvouched, set.Name)
+		}
+	}
+	switch {
+	case m.iso != nil && !m.iso.Published:
+		p.Notes = []string{fmt.Sprintf("The ISO matches no published digest of FreeBSD %s, so it may not be the official release.", m.release.Version)}
+	case len(unvouched) > 0:
+		p.Notes = []string{fmt.Sprintf("No published digest vouches for these sets of FreeBSD %s: %s. They match their own checksums.",
+			m.release.Version, strings.Join(unvouched, ", "))}
+	}
+	return p
+}
