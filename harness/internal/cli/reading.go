@@ -1,5 +1,61 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
 
-func readingCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+// readingCommands work from run folders alone, and need no QEMU.
+func readingCommands() []*cobra.Command {
+	commands := []*cobra.Command{newReport(), newCheck(), newHistory(), newMerge()}
+	for _, cmd := range commands {
+		cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	}
+	return commands
+}
+
+// runFolders accepts one run folder, or with many set, one or more.
+func runFolders(many bool) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || len(args) > 1 && !many {
+			return fmt.Errorf("got %d run folders; the usage is: %s", len(args), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func openRuns(dirs []string) ([]*store.Run, error) {
+	runs := make([]*store.Run, len(dirs))
+	for i, dir := range dirs {
+		var err error
+		if runs[i], err = store.Open(dir); err != nil {
+			return nil, err
+		}
+	}
+	return runs, nil
+}
+
+func terminalOf(w io.Writer) report.TextOptions {
+	return report.TextOptions{Colour: useColour(w), Width: terminalWidth(w)}
+}
+
+// formatFlag adds --format, whose default is the first of names. The function
+// that it returns gives the choice.
+func formatFlag(cmd *cobra.Command, names ...string) func() (string, error) {
+	choices := strings.Join(names, ", ")
+	format := cmd.Flags().String("format", names[0], "one of "+choices)
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return func() (string, error) {
+		if name := strings.ToLower(*format); slices.Contains(names, name) {
+			return name, nil
+		}
+		return "", fmt.Errorf("unknown format %q: use one of %s", *format, choices)
+	}
+}

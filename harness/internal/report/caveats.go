@@ -4,17 +4,28 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/history"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-// caveats returns the ways in which the run is less than a whole one.
+// caveats returns what qualifies all the verdicts.
 func (s *sheet) caveats() []phrase.Note {
 	var notes []phrase.Note
 	if n := s.failedCells(); n > 0 {
 		notes = append(notes, phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("%d of %s failed.", n, phrase.Count(len(s.result.Cells), "cell"))})
 	}
+	if versions := history.QEMUs(s.run); len(versions) > 1 {
+		notes = append(notes, phrase.Note{Tone: phrase.Warning,
+			Text: "Warning: parts of the run used different versions of QEMU (" + phrase.List(versions) + "), which can move times by itself."})
+	}
+	return append(notes, s.shortfalls()...)
+}
+
+// shortfalls returns the ways in which the run is less than a whole one.
+func (s *sheet) shortfalls() []phrase.Note {
+	var notes []phrase.Note
 	for _, damage := range s.run.Damage {
 		notes = append(notes, phrase.Note{Tone: phrase.Warning, Text: phrase.Sentence(damage)})
 	}
@@ -22,8 +33,8 @@ func (s *sheet) caveats() []phrase.Note {
 		notes = append(notes, phrase.Note{Tone: phrase.Warning,
 			Text: fmt.Sprintf("This is shard %d of %d. Releases are compared once \"slowsince merge\" has joined the shards.", shard.Index, shard.Count)})
 	}
-	if !s.run.Complete {
-		note := phrase.Note{Tone: phrase.Warning, Text: "The run was interrupted, or is still going: this is what it has measured so far."}
+	if s.shortfall != "" {
+		note := phrase.Note{Tone: phrase.Warning, Text: s.shortfall}
 		if s.run.Bisection == nil {
 			note.Details = []string{"\"slowsince run --resume\", with the same file and --out, finishes it."}
 		}

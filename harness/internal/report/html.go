@@ -2,16 +2,144 @@ package report
 
 import (
 	"bytes"
-	"html"
+	"cmp"
+	_ "embed"
+	"io"
+	"slices"
+	"strconv"
 
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/chart"
+	"github.com/slowsince/slowsince/harness/internal/report/page"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
+
+//go:embed report.tmpl
+var reportBody string
+
+type reportPage struct {
+	page.Frame
+	Heat          page.Heat
+	Plots, Sweeps []chart.Plot
+	Explained     []explained
+	Unexplained   []phrase.Note // why the findings could not be read
+	Failures      []phrase.Note
+	Samples       []sampleTable
+	SplitNote     string
+	Setting       []fact
+	Remarks       []phrase.Note
+	Sheets        []factSheet
+}
+
+type explained struct {
+	findings.Page
+	Plots []chart.Plot
+}
+
+type sampleTable struct {
+	Title string
+	Cells []sampleRow
+}
+
+type sampleRow struct{ Release, Role, Median, User, Sys, Times string }
 
 // Save writes the run's page into its folder.
 func Save(run *store.Run) error {
-	var text bytes.Buffer
-	if err := Text(&text, run, TextOptions{}); err != nil {
+	var out bytes.Buffer
+	if err := HTML(&out, run); err != nil {
 		return err
 	}
-	return store.WriteFile(run.Dir, store.ReportFile, []byte("<!doctype html><meta charset=utf-8><title>slowsince</title><pre>"+html.EscapeString(text.String())+"</pre>\n"))
+	return store.WriteFile(run.Dir, store.ReportFile, out.Bytes())
+}
+
+// HTML writes the report as one self-contained page.
+func HTML(w io.Writer, run *store.Run) error {
+	s := newSheet(run)
+	p := reportPage{
+		Frame: page.Frame{Headline: s.headline(), Byline: s.started() + " · " + phrase.Clock(run.Plan.Clock), Notes: s.summary()},
+		Heat:  s.heat(), Plots: s.plots(), Sweeps: s.sweeps(), Failures: s.failures(), Samples: s.samples(),
+		Setting: s.setting(), Remarks: s.remarks(), Sheets: slices.Concat(s.imageSheets(), s.planSheets()),
+	}
+	if s.unsplit() {
+		p.SplitNote = splitNote
+	}
+	if file, err := findings.Load(run.Dir); err != nil { // the samples are worth a page without them
+		p.Unexplained = []phrase.Note{{Tone: phrase.Warning, Text: "The findings of explain are left out: " + err.Error()}}
+	} else {
+		for _, e := range file.Explanations {
+			p.Explained = append(p.Explained, explained{e.Page(), growthPlots(&e)})
+		}
+	}
+	return page.Write(w, reportBody, p)
+}
+
+func (s *sheet) heat() page.Heat {
+	heat := page.Heat{Caption: s.clock() + " Under each is its ratio to the measured release before it. Shading is a proven change from the row's first."}
+	releases := s.releases()
+	for _, name := range releases {
+		heat.Columns = append(heat.Columns, page.Head{Name: name})
+	}
+	for _, r := range s.rows {
+		group := page.HeatGroup{Title: r.Label()}
+		for _, which := range r.workload.Cases() {
+			group.Rows = append(group.Rows, s.heatRow(r, which, releases))
+		}
+		heat.Groups = append(heat.Groups, group)
+	}
+	return heat
+}
+
+func (s *sheet) heatRow(r *row, which plan.Case, releases []string) page.HeatRow {
+	heat := page.HeatRow{Label: phrase.Role(which), Cells: make([]page.HeatCell, len(releases))}
+	rule := verdict.RuleFor(&s.run.Manifest, r.Workload)
+	var first *verdict.Cell
+	for _, c := range r.columns {
+		cell := c.cell(which)
+		time, ratio := realEntry(cell), c.ratioEntry(which)
+		out := page.HeatCell{Time: time.text, Mark: ratio.text, Tone: cmp.Or(time.tone, ratio.tone)}
+		switch {
+		case cell == nil || cell.Status == verdict.Failed || s.run.Shard != nil:
+		case first == nil:
+			first = cell
+		default:
+			out.Shade = page.Shade(rule.Across(s.run, first.CellID, s.run, cell.CellID))
+		}
+		heat.Cells[slices.Index(releases, c.release)] = out
+	}
+	return heat
+}
+
+func (s *sheet) samples() []sampleTable {
+	var tables []sampleTable
+	for _, r := range s.rows {
+		table := sampleTable{Title: r.Label()}
+		for _, c := range r.columns {
+			for _, which := range r.workload.Cases() {
+				if cell := c.cell(which); cell != nil && cell.Status != verdict.Failed {
+					user, sys := split(cell)
+					table.Cells = append(table.Cells, sampleRow{c.release, phrase.Role(which), phrase.Time(*cell), user, sys, times(s.run.Cell(cell.CellID).Samples)})
+				}
+			}
+		}
+		if len(table.Cells) > 0 {
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}
+
+// times lists samples in one unit, with enough digits to show how counted instructions vary.
+func times(samples []store.Sample) string {
+	scale, unit := phrase.Unit(samples[0].Real)
+	var text []byte
+	for _, sample := range samples {
+		if sample.TimedOut {
+			text = append(text, "≥"...)
+		}
+		text = append(strconv.AppendFloat(text, sample.Real*scale, 'f', 4, 64), ' ')
+	}
+	return string(text) + unit
 }

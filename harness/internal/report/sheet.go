@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/gate"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/store"
@@ -17,9 +18,10 @@ import (
 
 // A sheet is a run's verdicts, arranged as the matrix.
 type sheet struct {
-	run    *store.Run
-	result verdict.Result
-	rows   []*row
+	run       *store.Run
+	result    verdict.Result
+	rows      []*row
+	shortfall string // why the run is not all there, or ""
 }
 
 // A row is a series across the releases.
@@ -39,7 +41,7 @@ type column struct {
 }
 
 func newSheet(run *store.Run) *sheet {
-	s := &sheet{run: run, result: verdict.Judge(run)}
+	s := &sheet{run: run, result: verdict.Judge(run), shortfall: gate.Shortfall(run)}
 	rows, columns := map[string]*row{}, map[string]*column{}
 	for _, series := range run.Plan.Series() {
 		r := &row{Series: series, workload: run.Plan.Workload(series.Workload)}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/slowsince/slowsince/harness/internal/gate"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -77,11 +78,11 @@ func (s *sheet) stepNotes(r *row) []phrase.Note {
 
 func (s *sheet) stepNote(r *row, step verdict.Step) phrase.Note {
 	return phrase.Note{Tone: phrase.Tone(step.Change), Text: phrase.Step(step),
-		Details: slices.Concat(r.evidence(step), s.gaps(r, step), cautions(step))}
+		Details: slices.Concat(r.evidence(step), s.gaps(r, step), cautions(step, s.onStep(step)))}
 }
 
 func (s *sheet) driftNote(r *row, drift verdict.Step) phrase.Note {
-	note := phrase.Note{Tone: phrase.Tone(drift.Change), Text: phrase.Drift(drift), Details: slices.Concat(r.evidence(drift), cautions(drift))}
+	note := phrase.Note{Tone: phrase.Tone(drift.Change), Text: phrase.Drift(drift), Details: slices.Concat(r.evidence(drift), cautions(drift, s.onDrift(drift)))}
 	if drift.Change.Moved() {
 		note.Details = append(note.Details, fmt.Sprintf("No pair of neighbours in between shows a change of over %s by itself.", phrase.Percent(r.workload.Threshold)))
 	}
@@ -141,12 +142,21 @@ func (s *sheet) gaps(r *row, step verdict.Step) []string {
 	return sentences
 }
 
-func cautions(step verdict.Step) []string {
-	sentences := advice(step.Doubt)
-	for _, warning := range step.Warnings {
-		sentences = append(sentences, "Warning: "+warning+".")
+// cautions gives why a step is undecided, its warnings, and whether it is known.
+func cautions(step verdict.Step, ruling gate.Ruling) []string {
+	sentences := append(advice(step.Doubt), phrase.Warnings(step)...)
+	if len(ruling.Entries) > 0 {
+		sentences = append(sentences, ruling.Reason)
 	}
 	return sentences
+}
+
+func (s *sheet) onStep(step verdict.Step) gate.Ruling {
+	return gate.OnStep(&s.run.Plan, s.run.Plan.Known, step)
+}
+
+func (s *sheet) onDrift(drift verdict.Step) gate.Ruling {
+	return gate.OnDrift(&s.run.Plan, s.run.Plan.Known, drift)
 }
 
 func advice(d verdict.Doubt) []string {

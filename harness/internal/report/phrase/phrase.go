@@ -30,8 +30,8 @@ func Unit(s float64) (scale float64, name string) {
 }
 
 func digits(x float64, n int) string {
-	if x == 0 {
-		return "0"
+	if x <= 0 || math.IsInf(x, 0) || math.IsNaN(x) {
+		return strconv.FormatFloat(x, 'g', n, 64)
 	}
 	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', n-1, 64), 64) // 99.999 has the digits of 100
 	return strconv.FormatFloat(x, 'f', max(0, n-1-int(math.Floor(math.Log10(x)+1e-9))), 64)
@@ -103,6 +103,9 @@ func Row(id plan.CellID) string {
 	return id.Series.Label()
 }
 
+// Cell names a cell.
+func Cell(id plan.CellID) string { return Row(id) + " on " + id.Release }
+
 // Time gives a cell as a table shows it: the median, ">= " and the limit, or "failed".
 func Time(c verdict.Cell) string {
 	switch c.Status {
@@ -136,8 +139,11 @@ func Short(c verdict.Comparison) string {
 	if !shown(c) {
 		return string(c.Change)
 	}
-	return bound(c, ">= ", "<= ") + Ratio(*c.Ratio) + " " + string(c.Change)
+	return Bounded(c) + " " + string(c.Change)
 }
+
+// Bounded gives the ratio of a comparison that has one: "1.28x", or ">= 40.0x" past a time-out.
+func Bounded(c verdict.Comparison) string { return bound(c, ">= ", "<= ") + Ratio(*c.Ratio) }
 
 // Verdict gives a comparison in full: "slower, 1.28x the time (1.27 to 1.29)".
 func Verdict(c verdict.Comparison) string {
@@ -166,4 +172,13 @@ func Drift(s verdict.Step) string {
 		return fmt.Sprintf("%s: a drift over %s is %s.", s.Label(), Bracket(s.From, s.To), Verdict(s.Comparison))
 	}
 	return fmt.Sprintf("%s: %s drifts %s.", s.Label(), Bracket(s.From, s.To), Verdict(s.Comparison))
+}
+
+// Warnings returns a step's warnings as sentences.
+func Warnings(s verdict.Step) []string {
+	var sentences []string
+	for _, warning := range s.Warnings {
+		sentences = append(sentences, "Warning: "+warning+".")
+	}
+	return sentences
 }

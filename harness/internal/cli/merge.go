@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slowsince/slowsince/harness/internal/merge"
+	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+func newMerge() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "merge --out DIR DIR...",
+		Short: "Join the shards of a plan into one run",
+		Long: `Merge joins the folders that "run --shard" wrote, and prints the result. It
+refuses shards that are missing, doubled or made from different inputs.`,
+		Example: `  slowsince run --shard 1/2 --out shards/1   # on one machine
+  slowsince run --shard 2/2 --out shards/2   # on another
+  slowsince merge --out results/tonight shards/*`,
+		Args: runFolders(true),
+	}
+	dir := cmd.Flags().String("out", "", "write the run to `DIR`, which must be new or empty")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *dir == "" {
+			return errors.New("merge needs --out DIR, the folder for the merged run")
+		}
+		shards, err := openRuns(args)
+		if err != nil {
+			return err
+		}
+		warnings, err := merge.Join(*dir, shards)
+		if err != nil {
+			return err
+		}
+		for _, warning := range warnings {
+			fmt.Fprintln(cmd.ErrOrStderr(), "slowsince: warning:", plain.Line(warning))
+		}
+		run, err := store.Open(*dir)
+		if err != nil {
+			return failed(err)
+		}
+		return failed(errors.Join(report.Save(run), report.Text(cmd.OutOrStdout(), run, terminalOf(cmd.OutOrStdout()))))
+	}
+	return cmd
+}

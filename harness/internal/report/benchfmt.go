@@ -1,0 +1,63 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// Benchfmt writes each sample in Go's benchmark format. The format has no way
+// to say "failed" or "at least", so such cells are only named in comments.
+func Benchfmt(w io.Writer, run *store.Run) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, "clock: %s\n", run.Plan.Clock)
+	machine := ""
+	for _, cell := range verdict.Judge(run).Cells {
+		name := benchmarkName(cell.CellID)
+		if cell.Status != verdict.OK {
+			fmt.Fprintf(out, "# %s: %s\n", name, cell.Status)
+			continue
+		}
+		for _, s := range run.Cell(cell.CellID).Samples {
+			// benchstat keeps results apart whose configuration differs.
+			if run.Plan.Clock == plan.Wall {
+				host := run.Host(s.Sitting)
+				if m := fmt.Sprintf("host: %s\ncpu: %s\nengine: %s\n", plain.Line(host.Name), plain.Line(host.CPU), plain.Line(s.Engine)); m != machine {
+					machine = m
+					fmt.Fprint(out, m)
+				}
+			}
+			fmt.Fprintf(out, "Benchmark%s 1 %.0f ns/op", name, s.Real*1e9)
+			if *cell.Median >= leastSplit {
+				fmt.Fprintf(out, " %.0f user-ns/op %.0f sys-ns/op", s.User*1e9, s.Sys*1e9)
+			}
+			fmt.Fprintln(out)
+		}
+	}
+	return out.Flush()
+}
+
+// benchmarkName ends with the case: benchstat would take the end of a name such
+// as build-12 for a count of processors.
+func benchmarkName(id plan.CellID) string {
+	name := "Run/workload=" + url.PathEscape(id.Workload)
+	for _, key := range slices.Sorted(maps.Keys(id.Params)) {
+		value := id.Params[key].Text
+		if slices.Contains([]string{"workload", "variant", "release", "case"}, key) {
+			key = "param." + key
+		}
+		name += "/" + url.PathEscape(key) + "=" + url.PathEscape(value)
+	}
+	if id.Variant != "" {
+		name += "/variant=" + url.PathEscape(id.Variant)
+	}
+	return name + "/release=" + url.PathEscape(id.Release) + "/case=" + string(id.Case)
+}

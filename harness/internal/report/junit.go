@@ -1,0 +1,136 @@
+package report
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/gate"
+	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/report/grid"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+type junitCounts struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
+}
+
+type junitRun struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Suites []*junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Time    string        `xml:"time,attr,omitempty"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// JUnit writes a suite for each row, with a test for each cell, step and drift.
+// It follows the gate: a new slowdown is a failure, a failed cell an error, and
+// what is undecided is skipped.
+func JUnit(w io.Writer, run *store.Run) error {
+	s := newSheet(run)
+	doc := &junitRun{Name: "slowsince, " + phrase.Clock(run.Plan.Clock)}
+	for _, r := range s.rows {
+		doc.open(r.Label())
+		for _, c := range r.columns {
+			for _, which := range r.workload.Cases() {
+				doc.addCell(c.release+" "+phrase.Role(which), c.cell(which))
+			}
+		}
+		for _, step := range r.steps() {
+			doc.add(junitCase{Name: phrase.Bracket(step.From, step.To)}, s.onStep(step).Outcome, s.stepNote(r, step))
+		}
+		for _, drift := range r.drifts {
+			doc.add(junitCase{Name: "drift " + phrase.Bracket(drift.From, drift.To)}, s.onDrift(drift).Outcome, s.driftNote(r, drift))
+		}
+		for _, c := range r.columns {
+			if c.effect != nil {
+				doc.add(junitCase{Name: "effect on " + c.release}, gate.Pass, effectNote(*c.effect))
+			}
+		}
+	}
+	if run.Bisection != nil {
+		doc.open("bisection")
+		doc.add(junitCase{Name: "outcome"}, gate.Pass, s.bisectionNote())
+	}
+	if notes := s.shortfalls(); len(notes) > 0 {
+		doc.open("run")
+		for i, note := range notes {
+			doc.add(junitCase{Name: fmt.Sprint("caveat ", i+1)}, gate.Undecided, note)
+		}
+	}
+	data, err := xml.MarshalIndent(doc, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, data)
+	}
+	return err
+}
+
+func (j *junitRun) open(suite string) {
+	j.Suites = append(j.Suites, &junitSuite{Name: plain.Line(suite)})
+}
+
+func (j *junitRun) addCell(name string, cell *verdict.Cell) {
+	switch test := (junitCase{Name: name}); {
+	case cell == nil:
+		j.add(test, gate.Undecided, phrase.Note{Text: "The run did not reach it."})
+	case cell.Status == verdict.Failed:
+		j.add(test, gate.Failed, failureNote(*cell))
+	default:
+		if cell.Median != nil {
+			test.Time = fmt.Sprintf("%.6f", *cell.Median)
+		}
+		j.add(test, gate.Pass, phrase.Note{Text: "It takes " + spoken(*cell) + "."})
+	}
+}
+
+// add adds a test to the suite that was opened last.
+func (j *junitRun) add(test junitCase, outcome gate.Outcome, note phrase.Note) {
+	suite := j.Suites[len(j.Suites)-1]
+	var text strings.Builder
+	note.Write(&text, grid.Terminal{})
+	test.Class, test.Name = suite.Name, plain.Line(test.Name)
+	problem := &junitProblem{plain.Line(note.Text), text.String()}
+	for _, counts := range []*junitCounts{&j.junitCounts, &suite.junitCounts} {
+		counts.Tests++
+		switch outcome {
+		case gate.Slowdown:
+			test.Failure = problem
+			counts.Failures++
+		case gate.Failed:
+			test.Error = problem
+			counts.Errors++
+		case gate.Undecided:
+			test.Skipped = problem
+			counts.Skipped++
+		default:
+			test.Output = problem.Text
+		}
+	}
+	suite.Cases = append(suite.Cases, test)
+}

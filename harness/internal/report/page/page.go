@@ -1,0 +1,100 @@
+// Package page is what the HTML pages share: the frame, the style sheet, and the
+// templates for notes, heat maps and plots. A page is one file, with no script
+// and nothing to fetch. Colour never carries a meaning alone.
+package page
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+var (
+	//go:embed parts.tmpl
+	parts string
+	//go:embed style.css
+	style string
+)
+
+// A Frame is the top of a page.
+type Frame struct {
+	Headline string
+	Byline   string
+	Notes    []phrase.Note
+}
+
+// Write writes a page. Body is a template for what follows the frame, and data
+// must embed a Frame.
+func Write[T any](w io.Writer, body string, data T) error {
+	t, err := template.New("page").Funcs(template.FuncMap{
+		"style": func() template.CSS { return template.CSS(style) },
+		"sign":  sign,
+		"minus": func(a, b int) int { return a - b },
+	}).Parse(parts + `{{define "body"}}` + body + `{{end}}`)
+	if err != nil {
+		return err
+	}
+	var out strings.Builder
+	if err := t.Execute(&out, data); err != nil {
+		return err
+	}
+	// The template has escaped markup, but a page can be sent to a terminal too.
+	_, err = io.WriteString(w, plain.Text(out.String()))
+	return err
+}
+
+// sign returns the symbol that stands for a tone's colour.
+func sign(t phrase.Tone) string {
+	return map[phrase.Tone]string{phrase.Tone(verdict.Slower): "▲", phrase.Tone(verdict.Faster): "▼", phrase.Tone(verdict.Same): "=",
+		phrase.Tone(verdict.Undecided): "?", phrase.Failed: "×", phrase.Warning: "!"}[t]
+}
+
+// A Heat is a heat map.
+type Heat struct {
+	Columns []Head
+	Groups  []HeatGroup
+	Caption string
+}
+
+// A Head is the head of a column.
+type Head struct{ Name, Below string }
+
+// A HeatGroup is rows under a title.
+type HeatGroup struct {
+	Title string
+	Rows  []HeatRow
+}
+
+// A HeatRow has a cell for each column.
+type HeatRow struct {
+	Label string
+	Cells []HeatCell
+}
+
+// A HeatCell is a time, and what to say of it.
+type HeatCell struct {
+	Time, Mark string
+	Tone       phrase.Tone
+	Shade      string
+}
+
+// Shade returns the class for a comparison with a row's first cell. Only a
+// proven change is shaded.
+func Shade(c verdict.Comparison) string {
+	if !c.Change.Moved() {
+		return ""
+	}
+	depth, by := "1", math.Max(*c.Ratio, 1 / *c.Ratio)
+	if by >= 3 {
+		depth = "3"
+	} else if by >= 1.25 {
+		depth = "2"
+	}
+	return string(c.Change) + depth
+}

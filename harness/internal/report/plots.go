@@ -1,0 +1,151 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/chart"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// plots returns time against release, for each row that has two releases and a timing.
+func (s *sheet) plots() []chart.Plot {
+	var plots []chart.Plot
+	for _, r := range s.rows {
+		if len(r.columns) > 1 && slices.ContainsFunc(r.columns, (*column).measured) {
+			plots = append(plots, r.plot())
+		}
+	}
+	return plots
+}
+
+func (c *column) measured() bool { return c.subject != nil && c.subject.Status != verdict.Failed }
+
+func (r *row) plot() chart.Plot {
+	var names []string
+	for _, c := range r.columns {
+		names = append(names, c.release)
+	}
+	var lines []chart.Line
+	for _, which := range r.workload.Cases() {
+		line := chart.Line{Name: phrase.Role(which)}
+		for i, c := range r.columns {
+			if cell := c.cell(which); cell != nil {
+				point := chart.At(float64(i), *cell)
+				point.Apart = c.step != nil && c.step.Doubt == verdict.OtherMachine
+				line.Points = append(line.Points, point)
+			}
+		}
+		lines = append(lines, line)
+	}
+	var bands []chart.Band
+	mark := func(steps []verdict.Step, kind string) {
+		for _, step := range steps {
+			if step.Change.Moved() {
+				bands = append(bands, chart.Band{From: float64(slices.Index(names, step.From)), To: float64(slices.Index(names, step.To)),
+					Label: kind + phrase.Bounded(step.Comparison), Tone: phrase.Tone(step.Change)})
+			}
+		}
+	}
+	mark(r.steps(), "")
+	mark(r.drifts, "drift ")
+	return chart.Over(r.Label(), names, lines, bands)
+}
+
+// sweeps returns time against size for each numeric parameter that varies,
+// with the others held still.
+func (s *sheet) sweeps() []chart.Plot {
+	type sweep struct{ rest, param string }
+	var sweeps groups[sweep, *row]
+	for _, r := range s.rows {
+		for _, param := range r.workload.Params {
+			if size(r, param.Name) > 0 && len(param.Values) > 1 {
+				rest := plan.Series{Workload: r.Workload, Variant: r.Variant, Params: maps.Clone(r.Params)}
+				delete(rest.Params, param.Name)
+				sweeps.add(sweep{rest.Label(), param.Name}, r)
+			}
+		}
+	}
+	var plots []chart.Plot
+	for key, rows := range sweeps.all() {
+		slices.SortStableFunc(rows, func(a, b *row) int { return cmp.Compare(size(a, key.param), size(b, key.param)) })
+		releases, all := telling(rows)
+		if len(rows) < 2 || all == 0 {
+			continue
+		}
+		var lines []chart.Line
+		for _, release := range releases {
+			line := chart.Line{Name: release}
+			for _, r := range rows {
+				if c := r.column(release); c != nil && c.subject != nil {
+					line.Points = append(line.Points, chart.At(size(r, key.param), *c.subject))
+				}
+			}
+			lines = append(lines, line)
+		}
+		plot := chart.LogLog(key.rest+": time against "+key.param, lines)
+		if len(releases) < all {
+			plot.Caption = fmt.Sprintf("%d of %d releases are drawn: the first, the last, and those beside a step.", len(releases), all)
+		}
+		plots = append(plots, plot)
+	}
+	return plots
+}
+
+// size returns a parameter's value, or 0 if it is no number.
+func size(r *row, param string) float64 {
+	if n, ok := r.Params[param].Number(); ok {
+		return n
+	}
+	return 0
+}
+
+// telling returns the releases to draw in a sweep, and how many were measured.
+func telling(rows []*row) (releases []string, measured int) {
+	var all, wanted []string
+	for _, r := range slices.Backward(rows) { // the largest size shows a step best
+		for _, step := range r.steps() {
+			if step.Change.Moved() {
+				wanted = append(wanted, step.From, step.To)
+			}
+		}
+	}
+	for _, r := range rows {
+		for _, c := range r.columns {
+			if c.measured() && !slices.Contains(all, c.release) {
+				all = append(all, c.release)
+			}
+		}
+	}
+	if len(all) <= chart.MostLines {
+		return all, len(all)
+	}
+	chosen := map[string]bool{all[0]: true, all[len(all)-1]: true}
+	for _, release := range wanted {
+		if len(chosen) < chart.MostLines {
+			chosen[release] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(release string) bool { return !chosen[release] }), len(all)
+}
+
+func growthPlots(e *findings.Explanation) []chart.Plot {
+	if e.Growth == nil || len(e.Growth.Points[0])+len(e.Growth.Points[1]) == 0 {
+		return nil
+	}
+	var lines []chart.Line
+	for i, name := range e.Names() {
+		line := chart.Line{Name: name}
+		for _, p := range e.Growth.Points[i] {
+			line.Points = append(line.Points, chart.Point{X: p.Size, Y: p.Seconds, Low: p.Seconds, High: p.Seconds,
+				Status: verdict.OK, Label: name + ": " + phrase.Seconds(p.Seconds)})
+		}
+		lines = append(lines, line)
+	}
+	return []chart.Plot{chart.LogLog("Time against "+e.Growth.Param+", on logarithmic axes", lines)}
+}

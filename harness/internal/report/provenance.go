@@ -1,0 +1,147 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+// A fact is one thing that is needed to repeat a run.
+type fact struct{ Name, Value string }
+
+// A factSheet is the facts on one part of the plan.
+type factSheet struct {
+	Title string
+	Facts []fact
+}
+
+func (f *factSheet) add(name, value string) {
+	if value != "" {
+		f.Facts = append(f.Facts, fact{name, strings.TrimRight(value, "\n")})
+	}
+}
+
+func (s *sheet) started() string { return s.run.Started.UTC().Format("2006-01-02 15:04 UTC") }
+
+// setting returns the tool, the clock and the hosts.
+func (s *sheet) setting() []fact {
+	p := &s.run.Plan
+	facts := []fact{{"Run", fmt.Sprintf("%s, by slowsince %s", s.started(), s.run.Tool)},
+		{"Clock", fmt.Sprintf("%s, %d to %d samples a cell", p.Clock, p.Samples.Min, p.Samples.Max)}}
+	for _, sitting := range s.run.Sittings {
+		h := sitting.Host
+		host := fact{"Host", fmt.Sprintf("%s: %s, %s, %s; QEMU %s", h.Name, h.OS, h.CPU, phrase.Count(h.Cores, "core"), h.QEMU)}
+		if !slices.Contains(facts, host) {
+			facts = append(facts, host)
+		}
+	}
+	return facts
+}
+
+// images returns each distinct image, titled with the releases that ran on it.
+func (s *sheet) images() (uses []store.ImageUse, titles []string) {
+	var releases groups[string, string]
+	for _, release := range s.run.Plan.Releases {
+		for _, use := range s.run.Images {
+			if use.Release != release.Name {
+				continue
+			}
+			if releases.values[use.Digest] == nil {
+				uses = append(uses, use)
+			}
+			releases.addOnce(use.Digest, use.Release)
+		}
+	}
+	for _, names := range releases.all() {
+		titles = append(titles, "Image of "+phrase.List(names))
+	}
+	return uses, titles
+}
+
+// imageFacts is the short form of imageSheets.
+func (s *sheet) imageFacts() []fact {
+	var facts []fact
+	uses, titles := s.images()
+	for i, use := range uses {
+		spec := s.run.Plan.Releases[s.run.Plan.ReleaseIndex(use.Release)].Image
+		facts = append(facts, fact{titles[i], fmt.Sprintf("%s, %s, digest %s", spec.Name(), spec.Arch, use.Digest)})
+	}
+	return facts
+}
+
+func (s *sheet) imageSheets() []factSheet {
+	var sheets []factSheet
+	uses, titles := s.images()
+	for i, use := range uses {
+		f := factSheet{Title: titles[i]}
+		f.add("digest", use.Digest)
+		for _, medium := range use.Media {
+			if medium.Published {
+				medium.SHA256 += " (matches a published digest)"
+			}
+			f.add(medium.Name, medium.SHA256)
+		}
+		var packages []string
+		for _, name := range slices.Sorted(maps.Keys(use.Packages)) {
+			packages = append(packages, name+" "+use.Packages[name])
+		}
+		f.add("packages", strings.Join(packages, ", "))
+		sheets = append(sheets, f)
+	}
+	return sheets
+}
+
+// planSheets returns the matrix file's content. It leaves out the host's paths
+// and a mirror's password, since the page is made to be sent on.
+func (s *sheet) planSheets() []factSheet {
+	var sheets []factSheet
+	for _, w := range s.run.Plan.Workloads {
+		f := factSheet{Title: "Workload " + w.Name}
+		f.add("packages", strings.Join(w.Packages, ", "))
+		f.addChange(plan.Change{Files: w.Files, Setup: w.Setup})
+		f.add("prepare", w.Prepare)
+		f.add("run", w.Run)
+		f.add("control", w.Control)
+		f.add("verify", w.Verify)
+		f.add("timeout", w.Timeout.String())
+		f.add("threshold", phrase.Percent(w.Threshold))
+		sheets = append(sheets, f)
+	}
+	for _, v := range s.run.Plan.Variants {
+		f := factSheet{Title: "Variant " + v.Name}
+		f.addChange(v.Change)
+		sheets = append(sheets, f)
+	}
+	for _, r := range s.run.Plan.Releases {
+		f := factSheet{Title: "Release " + r.Name}
+		f.add("image", r.Image.Name()+", "+r.Image.Arch)
+		if media, err := url.Parse(r.Portable().Image.Media); err == nil {
+			media.User, media.RawQuery = nil, ""
+			f.add("media", media.String())
+		}
+		if k := r.Image.Kernel; k != nil {
+			f.add("kernel", strings.TrimSpace(cmp.Or(k.SHA256, "Debian's")+" "+k.Append))
+		}
+		f.add("machine", fmt.Sprintf("%d MiB, %s", r.Memory>>20, phrase.Count(r.CPUs, "CPU")))
+		f.addChange(r.Change)
+		sheets = append(sheets, f)
+	}
+	return sheets
+}
+
+func (f *factSheet) addChange(c plan.Change) {
+	for _, file := range c.Files {
+		f.add("file", file.Guest+" "+file.SHA256)
+	}
+	f.add("setup", c.Setup)
+	if c.Reboot {
+		f.add("reboot", "yes")
+	}
+}
