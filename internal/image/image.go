@@ -93,6 +93,9 @@ type Image struct {
 	Login      Login
 	Provenance Provenance
 
+	// Ready is part of a line that the console prints once the network is up.
+	// If it is empty, sshd is tried from power-on.
+	Ready string
 	// WallSetup is a script to run after each boot under the wall clock.
 	WallSetup string
 	// Reboot is a script that shuts the guest down cleanly and resets it.

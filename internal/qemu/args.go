@@ -19,6 +19,9 @@ const (
 	HVF    Engine = "hvf"
 )
 
+// Accelerated reports whether the host's CPU runs the guest.
+func (e Engine) Accelerated() bool { return e == KVM || e == HVF }
+
 // A Machine is the virtual hardware.
 type Machine struct {
 	Arch    string // i386 or amd64
@@ -56,6 +59,8 @@ const (
 	fdMonitor = 3 + iota
 	fdOverlay
 	fdIncoming
+	fdKernel
+	fdInitrd
 )
 
 // A blockdev is an argument of -blockdev. The JSON form needs no escaping of
@@ -107,6 +112,9 @@ func Args(c Config) []string {
 		"-device", m.NIC+",netdev=net,romfile=")
 	if m.RNG {
 		args = append(args, "-device", "virtio-rng-pci")
+	}
+	if c.BootFiles != nil {
+		m.Kernel, m.Initrd = fmt.Sprintf("/dev/fd/%d", fdKernel), fmt.Sprintf("/dev/fd/%d", fdInitrd)
 	}
 	if m.Kernel != "" {
 		args = append(args, "-kernel", m.Kernel, "-append", m.Append)

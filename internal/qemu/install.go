@@ -59,7 +59,7 @@ func (vm *VM) awaitEnd(ctx context.Context) error {
 			return context.Cause(ctx)
 		case <-time.After(2 * time.Second):
 		}
-		if err := vm.checkDisk(ctx); err != nil {
+		if err := vm.Check(ctx, monitorTimeout); err != nil {
 			return err
 		}
 		if time.Since(vm.LastHeard()) > installSilence {

@@ -23,6 +23,8 @@ type Config struct {
 	State   io.Reader    // from Save, to restore instead of booting
 	Log     io.Writer    // takes the serial console; may be nil
 	OnLine  func(string) // is given each console line; may be nil
+	// BootFiles, if set, are a kernel and an initrd to boot in place of the Machine's.
+	BootFiles []*os.File
 }
 
 // ErrGuestExit is why a VM ends when its guest reboots or powers off.
@@ -57,7 +59,7 @@ func Start(ctx context.Context, c Config) (*VM, error) {
 	stderr := &console{tail: tether.NewTail(2048), onDead: dead}
 	cmd := exec.Command(Program(c.Machine.Arch), Args(c)...)
 	cmd.Stdout, cmd.Stderr = vm.console, stderr
-	cmd.ExtraFiles = []*os.File{socket, c.Overlay, incoming}
+	cmd.ExtraFiles = append([]*os.File{socket, c.Overlay, incoming}, c.BootFiles...)
 	vm.process, err = tether.Start(cmd)
 	socket.Close()
 	incoming.Close()
@@ -134,19 +136,24 @@ func (vm *VM) Blame(ctx context.Context, err error) error {
 		return context.Cause(vm.alive)
 	case <-time.After(300 * time.Millisecond): // the symptom can arrive first
 	}
-	if full := vm.checkDisk(ctx); full != nil {
+	if full := vm.Check(ctx, time.Second); errors.Is(full, syscall.ENOSPC) {
 		return full
 	}
 	return err
 }
 
-func (vm *VM) checkDisk(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
+// Check returns an error if QEMU is frozen, or has stopped for want of disk space.
+func (vm *VM) Check(ctx context.Context, patience time.Duration) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("QEMU has not answered for %v", patience))
 	defer cancel()
-	if status, _ := vm.monitor.status(ctx, "query-status"); status == "io-error" {
+	status, err := vm.monitor.status(ctx, "query-status")
+	if status == "io-error" {
 		return fmt.Errorf("QEMU cannot write the guest's disk: %w", syscall.ENOSPC)
 	}
-	return nil
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return nil // any other error is QEMU ending, which While reports better
 }
 
 // Console returns the last lines of the serial console.

@@ -34,7 +34,7 @@ type exitError struct {
 	err  error // nil if the output has said it all
 }
 
-func (e exitError) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.err) }
+func (e exitError) Error() string { return fmt.Sprint(e.err) }
 
 // exit ends a command with a code and no further message.
 func exit(code int) error { return exitError{code: code} }

@@ -1,0 +1,56 @@
+GO ?= go
+BIN := bin/slowsince
+GUEST_TESTS := $(GO) test -tags guests -count=1
+
+.PHONY: build tools demo matrix test test-quick test-faults test-freebsd test-soak fuzz bench lint agents dist clean
+
+build:
+	CGO_ENABLED=0 $(GO) build -o $(BIN) ./harness/cmd/slowsince
+
+tools: build
+	@scripts/need.sh $$($(BIN) doctor --packages)
+
+demo: tools
+	$(BIN) run -f examples/debian.yaml
+
+matrix: tools
+	$(BIN) run -f matrix.yaml
+
+# Everything that needs no media, real boots included.
+test: tools
+	$(GUEST_TESTS) -timeout 30m ./...
+
+# No boots, with the race detector.
+test-quick:
+	$(GO) test -race ./...
+
+# Real guests and a harness built with the race detector, broken in every way we know.
+test-faults: tools
+	SLOWSINCE_TEST_FAULTS=1 $(GUEST_TESTS) -timeout 45m -run '^TestFault' ./harness/e2e
+
+test-freebsd: tools
+	@test -n "$(MEDIA)" || { echo "usage: make test-freebsd MEDIA=folder-of-ISOs-or-sets" >&2; exit 2; }
+	SLOWSINCE_TEST_MEDIA="$$(cd "$(MEDIA)" && pwd)" $(GUEST_TESTS) -v -timeout 90m -run '^TestFreeBSD' ./harness/e2e
+
+# The measurements behind docs/figures.md that take many boots.
+test-soak: tools
+	SLOWSINCE_TEST_SOAK=1 $(GUEST_TESTS) -v -timeout 3h -run '^TestSoak$(SOAK)' ./harness/e2e
+
+fuzz:
+	scripts/fuzz.sh
+
+bench: tools
+	@scripts/need.sh openssh-client
+	$(GO) run ./harness/internal/bench $(BIN) examples/debian.yaml
+
+lint:
+	scripts/lint.sh
+
+agents:
+	guest/agent/build.sh
+
+dist:
+	scripts/dist.sh
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,84 @@
+/*
+ * The slowsince agent: what runs in the guest and does the timing.
+ *
+ *   agent time LIMIT_MS OUTPUT [NAME=VALUE...] -- PROGRAM [ARGUMENT...]
+ *       Runs a command and prints a "sample" line. Kills what it leaves running.
+ *       OUTPUT is "-" to drop its stdout, "3" to give it descriptor 3, or a file.
+ *   agent do ...
+ *       The same, but what the command leaves running lives on.
+ *   agent fill DIR COUNT FIRST_UID UID_STEP GID
+ *       Makes COUNT empty files with those owners.
+ *   agent unlock FILE
+ *       Clears the flags that keep a file from being replaced, as far as it can.
+ *   agent clock SEED
+ *       Prints a "clock" line for the host to check, and stirs the random pool.
+ */
+#include "agent.h"
+
+/* A test looks for this in the built agents, to catch one that is out of date. */
+static const char usage[] = "usage: agent time|do|fill|unlock|clock ... (source " SOURCE_HASH ")";
+
+static void fill(char **args)
+{
+	long count = number(args[1]), uid = number(args[2]), step = number(args[3]), gid = number(args[4]);
+	long made = sys(mkdir, args[0], 0755, 0, 0);
+
+	if (made != -EEXIST)
+		must(made, "make the directory");
+	must(sys(chdir, args[0], 0, 0, 0), "enter the directory");
+	for (long i = 0; i < count; i++, uid += step) {
+		char buffer[24], *name = decimal(buffer + sizeof buffer - 1, (unsigned long)i, 6);
+		long fd;
+
+		*--name = 'f';
+		fd = must(sys(open, name, O_WRONLY | O_CREAT, 0644, 0), "create a file");
+		must(sys(fchown, fd, uid, gid, 0), "set a file's owner");
+		sys(close, fd, 0, 0, 0);
+	}
+}
+
+static void check_clock(const char *seed)
+{
+	enum { TURNS = 1000000, TRIES = 3, NAP_MS = 10 };
+	struct timespec best = {0, 0}, start;
+
+	reseed(seed);
+	/* The quickest try is the one that interrupts took least from. */
+	for (int i = 0; i < TRIES; i++) {
+		struct timespec took;
+		int turns = TURNS;
+
+		start = now();
+		__asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+		took = between(start, now());
+		if (i == 0 || between(best, took).sec < 0)
+			best = took;
+	}
+	start = now();
+	nap(NAP_MS);
+	put("clock");
+	put_field("instructions", 2 * TURNS);
+	put_seconds("spin", best);
+	put_seconds("asked", (struct timespec){0, NAP_MS * 1000000});
+	put_seconds("slept", between(start, now()));
+	put_seconds("now", now());
+	flush(1);
+}
+
+_Noreturn void start(int argc, char **argv)
+{
+	if (argc >= 6 && (equal(argv[1], "time") || equal(argv[1], "do"))) {
+		run(argv + 1);
+	} else if (argc == 7 && equal(argv[1], "fill")) {
+		fill(argv + 2);
+	} else if (argc == 3 && equal(argv[1], "unlock")) {
+		clear_immutable(argv[2]);
+	} else if (argc == 3 && equal(argv[1], "clock")) {
+		check_clock(argv[2]);
+	} else {
+		put(usage);
+		flush(2);
+		sys_exit(2);
+	}
+	sys_exit(0);
+}

@@ -1,0 +1,136 @@
+/* The entry point, and all that differs between the systems. */
+#include "agent.h"
+
+/* At entry the stack holds argc, then argv. */
+#if defined(__x86_64__)
+__asm__(".text\n.globl _start\n_start: mov (%rsp), %edi; lea 8(%rsp), %rsi; and $-16, %rsp; call start");
+#else
+__asm__(".text\n.globl _start\n_start: mov (%esp), %eax; lea 4(%esp), %edx; and $-16, %esp\n"
+	"sub $8, %esp; push %edx; push %eax; call start");
+#endif
+
+#if defined(ON_FREEBSD)
+/* Arguments lie on the stack above one spare word. Failure sets the carry flag. */
+__asm__(".text\n.globl raw_syscall\nraw_syscall: mov 4(%esp), %eax\n"
+	"push 20(%esp); push 20(%esp); push 20(%esp); push 20(%esp); push %eax\n"
+	"int $0x80; jnc 1f; neg %eax\n1: add $20, %esp; ret");
+
+long sys_pipe(int fds[2])
+{
+	int a = SYS_pipe, d;
+	char failed;
+
+	__asm__ volatile("int $0x80; setc %2" : "+a"(a), "=d"(d), "=c"(failed) : : "cc", "memory");
+	fds[0] = a;
+	fds[1] = d;
+	return failed ? -a : 0;
+}
+
+void clear_immutable(const char *path) { sys(chflags, path, 0, 0, 0); }
+void adopt_orphans(void) {}
+void kill_orphans(void) {}
+void set_oom_score(const char *score) { (void)score; }
+void reseed(const char *seed) { (void)seed; }
+
+#else
+long raw_syscall(long number, long a, long b, long c, long d)
+{
+#if defined(__x86_64__)
+	register long r10 __asm__("r10") = d;
+
+	__asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10) : "rcx", "r11", "memory");
+#else
+	__asm__ volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c), "S"(d) : "memory");
+#endif
+	return number;
+}
+
+long sys_pipe(int fds[2]) { return sys(pipe, fds, 0, 0, 0); }
+
+void clear_immutable(const char *path)
+{
+	enum { IMMUTABLE = 0x10, APPEND_ONLY = 0x20 };
+	const unsigned long get_flags = 0x80006601 | sizeof(long) << 16, set_flags = 0x40006602 | sizeof(long) << 16;
+	long fd = sys(open, path, O_RDONLY, 0, 0), flags = 0;
+
+	if (sys(ioctl, fd, get_flags, &flags, 0) == 0) {
+		flags &= ~(IMMUTABLE | APPEND_ONLY);
+		sys(ioctl, fd, set_flags, &flags, 0);
+	}
+}
+
+void adopt_orphans(void)
+{
+	enum { PR_SET_CHILD_SUBREAPER = 36 };
+
+	sys(prctl, PR_SET_CHILD_SUBREAPER, 1, 0, 0);
+}
+
+/* A daemon has left the command's process group, but is our child by now. */
+void kill_orphans(void)
+{
+	static char list[4096];
+
+	for (;;) {
+		long fd = sys(open, "/proc/thread-self/children", O_RDONLY, 0, 0);
+		long n = sys(read, fd, list, sizeof list, 0), pid = 0, killed = 0;
+
+		sys(close, fd, 0, 0, 0);
+		for (long i = 0; i < n; i++) {
+			if (list[i] != ' ') {
+				pid = pid * 10 + list[i] - '0';
+				continue;
+			}
+			sys(kill, -pid, SIGKILL, 0, 0);
+			killed += sys(kill, pid, SIGKILL, 0, 0) == 0;
+			pid = 0;
+		}
+		if (killed == 0)
+			return;
+		while (killed-- > 0)
+			sys(wait4, -1, 0, 0, 0);
+	}
+}
+
+void set_oom_score(const char *score)
+{
+	long fd = sys(open, "/proc/self/oom_score_adj", O_WRONLY, 0, 0);
+
+	sys(write, fd, score, length(score), 0);
+	sys(close, fd, 0, 0, 0);
+}
+
+/* Without this, each restore of a snapshot would replay the same random numbers. */
+void reseed(const char *seed)
+{
+	enum { RNDRESEEDCRNG = 0x5207 };
+	long fd = sys(open, "/dev/urandom", O_WRONLY, 0, 0);
+
+	sys(write, fd, seed, length(seed), 0);
+	sys(ioctl, fd, RNDRESEEDCRNG, 0, 0);
+	sys(close, fd, 0, 0, 0);
+}
+#endif
+
+_Noreturn void sys_exit(int status)
+{
+	for (;;)
+		sys(exit, status, 0, 0, 0);
+}
+
+/* FreeBSD 5.0 has no monotonic clock. */
+struct timespec now(void)
+{
+	struct timespec t = {0, 0};
+
+	if (sys(clock_gettime, CLOCK_MONOTONIC, &t, 0, 0) < 0)
+		sys(clock_gettime, CLOCK_REALTIME, &t, 0, 0);
+	return t;
+}
+
+void nap(long milliseconds)
+{
+	struct timespec t = {0, milliseconds * 1000000};
+
+	sys(nanosleep, &t, 0, 0, 0);
+}

@@ -1,0 +1,106 @@
+/* Numbers to and from text. No 64-bit division: on i386 that needs libgcc. */
+#include "agent.h"
+
+static char line[8192];
+static unsigned long used;
+
+long length(const char *s)
+{
+	long n = 0;
+
+	while (s[n])
+		n++;
+	return n;
+}
+
+int equal(const char *a, const char *b)
+{
+	while (*a && *a == *b)
+		a++, b++;
+	return *a == *b;
+}
+
+long number(const char *s)
+{
+	long n = 0;
+
+	for (const char *p = s; *p || p == s; p++) {
+		if (*p < '0' || *p > '9' || n > 200000000) {
+			put("agent: not a count: ");
+			put(s);
+			flush(2);
+			sys_exit(2);
+		}
+		n = n * 10 + *p - '0';
+	}
+	return n;
+}
+
+/* Writes n backwards from end, and returns where it starts. */
+char *decimal(char *end, unsigned long n, int min_digits)
+{
+	*end = 0;
+	for (; n > 0 || min_digits > 0; n /= 10, min_digits--)
+		*--end = (char)('0' + n % 10);
+	return end;
+}
+
+void put(const char *s)
+{
+	while (*s && used < sizeof line - 1)
+		line[used++] = *s++;
+}
+
+static void put_decimal(unsigned long n, int min_digits)
+{
+	char digits[24];
+
+	put(decimal(digits + sizeof digits - 1, n, min_digits));
+}
+
+void put_field(const char *name, unsigned long n)
+{
+	put(" ");
+	put(name);
+	put("=");
+	put_decimal(n, 1);
+}
+
+void put_seconds(const char *name, struct timespec t)
+{
+	if (t.sec < 0) { /* the host refuses it, whatever its size */
+		put(" ");
+		put(name);
+		put("=-1");
+		return;
+	}
+	put_field(name, (unsigned long)t.sec);
+	put(".");
+	put_decimal((unsigned long)t.nsec, 9);
+}
+
+void put_hex(unsigned char byte)
+{
+	char digits[3] = {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15], 0};
+
+	put(digits);
+}
+
+void flush(int fd)
+{
+	line[used++] = '\n';
+	sys(write, fd, line, used, 0);
+	used = 0;
+}
+
+long must(long result, const char *what)
+{
+	if (result >= 0)
+		return result;
+	put("agent: cannot ");
+	put(what);
+	put(":");
+	put_field("errno", (unsigned long)-result);
+	flush(2);
+	sys_exit(1);
+}

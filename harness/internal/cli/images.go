@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/images"
+	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/image"
+)
+
+func imagesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "images",
+		Short: "List, build and prune the cached guests",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return errors.New("say list, build or prune") },
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use: "list", Short: "Show the catalogue and what is cached", Args: cobra.NoArgs, RunE: listImages,
+	}, buildImagesCommand(), pruneCommand())
+	return cmd
+}
+
+func megabytes(n int64) string { return fmt.Sprintf("%d MB", (n+500_000)/1_000_000) }
+
+func listImages(cmd *cobra.Command, _ []string) error {
+	c, err := openCache()
+	if err != nil {
+		return err
+	}
+	items, err := c.List()
+	if err != nil {
+		return failed(err)
+	}
+	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "Catalogue:")
+	for _, spec := range images.Catalogue() {
+		fmt.Fprintf(w, "  %s\n", spec.Name())
+	}
+	var total int64
+	fmt.Fprintf(w, "\nCached in %s:\n", plain.Line(c.Dir()))
+	for _, item := range items {
+		used := "unfinished or damaged"
+		if item.Whole {
+			used = "used " + item.LastUsed.Format(time.DateOnly)
+		}
+		total += item.Bytes
+		fmt.Fprintf(w, "  %s\t%s\t%8s\t%s\n", item.Shelf, plain.Line(item.Label), megabytes(item.Bytes), used)
+	}
+	fmt.Fprintf(w, "  %s in all\n", megabytes(total))
+	return failed(w.Flush())
+}
+
+func buildImagesCommand() *cobra.Command {
+	var file planFlags
+	var refresh bool
+	cmd := &cobra.Command{
+		Use:   "build [RELEASE...]",
+		Short: "Build the images of a matrix file, or of the catalogue, ahead of a run",
+		Example: `  slowsince images build -f examples/debian.yaml
+  slowsince images build debian/trixie --refresh`,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			p, err := cataloguePlan(names), error(nil)
+			if p == nil || cmd.Flags().Changed("file") {
+				if p, err = file.load(cmd); err != nil {
+					return err
+				}
+			}
+			for _, name := range names {
+				if p.ReleaseIndex(name) < 0 {
+					return fmt.Errorf("%s has no release %q; it has %s", file.file, name, strings.Join(p.ReleaseNames(), ", "))
+				}
+			}
+			return buildImages(cmd, p, names, refresh)
+		},
+	}
+	file.add(cmd)
+	cmd.Flags().BoolVar(&refresh, "refresh", false, "build them even if they are cached")
+	return cmd
+}
+
+// cataloguePlan returns a plan of those images, or nil unless all are in the catalogue.
+func cataloguePlan(names []string) *plan.Plan {
+	p, catalogue := &plan.Plan{Workloads: []plan.Workload{{}}}, images.Catalogue()
+	for _, name := range names {
+		i := slices.IndexFunc(catalogue, func(s image.Spec) bool { return strings.EqualFold(s.Name(), name) })
+		if i < 0 {
+			return nil
+		}
+		p.Releases = append(p.Releases, plan.Release{Name: name, Image: catalogue[i]})
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return p
+}
+
+func buildImages(cmd *cobra.Command, p *plan.Plan, names []string, refresh bool) error {
+	l, closeLab, err := openLab(cmd, lab.Options{Plan: p, Refresh: refresh})
+	if err != nil {
+		return err
+	}
+	defer closeLab()
+	seen := map[string]bool{}
+	units := slices.DeleteFunc(p.Units(), func(u plan.Unit) bool {
+		key := plan.Digest(l.Spec(u))
+		skip := seen[key] || len(names) > 0 && !slices.Contains(names, u.Release)
+		seen[key] = seen[key] || !skip
+		return skip
+	})
+	var builds errgroup.Group
+	builds.SetLimit(runtime.GOMAXPROCS(0))
+	for _, u := range units {
+		builds.Go(func() error { _, err := l.Image(cmd.Context(), u); return err })
+	}
+	_ = builds.Wait() // each error is met again below
+	closeLab()
+	var errs []error
+	for _, u := range units {
+		if img, err := l.Image(cmd.Context(), u); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", u.Release, err))
+		} else {
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: ready, digest %.12s\n", plain.Line(u.Release), img.Provenance.Digest)
+		}
+	}
+	return failed(errors.Join(errs...))
+}
+
+func pruneCommand() *cobra.Command {
+	var all bool
+	var days uint
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Delete snapshots, and images that have not been used lately",
+		Long: `Delete all snapshots, whatever is unfinished or damaged, and the images and downloads
+that have not been used lately. What a run is using is left alone.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := openCache()
+			if err != nil {
+				return err
+			}
+			items, err := c.List()
+			var freed int64
+			for _, item := range items {
+				recent := time.Since(item.LastUsed).Hours() < 24*float64(days)
+				if !all && item.Whole && item.Shelf != cache.Snapshots && recent {
+					continue
+				}
+				dropped, dropErr := c.Drop(item)
+				if err = errors.Join(err, dropErr); dropped {
+					freed += item.Bytes
+				} else {
+					fmt.Fprintf(cmd.OutOrStdout(), "In use, so kept: %s\n", plain.Line(item.Label))
+				}
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Freed %s.\n", megabytes(freed))
+			return failed(err)
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "delete every image and download too")
+	cmd.Flags().UintVar(&days, "keep-days", 30, "keep images and downloads used in the last `N` days")
+	return cmd
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/remote"
+)
+
+func shellCommand() *cobra.Command {
+	var file planFlags
+	var series seriesFlags
+	cmd := &cobra.Command{
+		Use:   "shell RELEASE",
+		Short: "Open a terminal in a throwaway guest with the workload set up",
+		Long: `Open a root shell in a guest of one release, with a workload set up (by default the
+first). All changes are lost when the shell ends.`,
+		Example: `  slowsince shell 6.2 --variant nss-files
+  echo 'uname -a' | slowsince shell bookworm -f examples/debian.yaml`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := file.load(cmd)
+			if err != nil {
+				return err
+			}
+			for _, u := range p.Units() {
+				if u.Release == args[0] {
+					series.workload = cmp.Or(series.workload, u.Workload)
+				}
+			}
+			series.workload = cmp.Or(series.workload, p.Workloads[0].Name)
+			s, err := series.pick(p)
+			if err != nil {
+				return err
+			}
+			if _, err := findRelease(p.Line(s), args[0], s); err != nil {
+				return err
+			}
+			return shell(cmd, p, s.On(args[0]))
+		},
+	}
+	file.add(cmd)
+	series.add(cmd)
+	return cmd
+}
+
+func shell(cmd *cobra.Command, p *plan.Plan, u plan.Unit) error {
+	l, closeLab, err := openLab(cmd, lab.Options{Plan: p})
+	if err != nil {
+		return err
+	}
+	defer closeLab()
+	g, err := l.OpenUnused(cmd.Context(), u)
+	if err != nil {
+		return failed(err)
+	}
+	defer g.Close()
+	l.Progress(u.Release, "")
+	l.Warn(fmt.Sprintf("%s is set up. \"sh -e %s\" runs it; \"exit\" discards the guest.", plain.Line(u.Label()), lab.ScriptPath(string(plan.Subject))))
+
+	t := remote.Terminal{In: os.Stdin, Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
+	if in := int(os.Stdin.Fd()); term.IsTerminal(in) {
+		saved, err := term.MakeRaw(in)
+		if err != nil {
+			return failed(err)
+		}
+		defer func() { _ = term.Restore(in, saved) }() // nothing more can be done for the terminal
+		t.Type = "xterm"                               // every guest knows it, unlike the host's own
+		t.Columns, t.Rows, _ = term.GetSize(in)
+		t.Resized = watchSize(in)
+	}
+	return failed(g.Interact(cmd.Context(), t))
+}
+
+// watchSize reports a terminal's new sizes until the process ends.
+func watchSize(fd int) <-chan [2]int {
+	signals, sizes := make(chan os.Signal, 1), make(chan [2]int)
+	signal.Notify(signals, syscall.SIGWINCH)
+	go func() {
+		for range signals {
+			if columns, rows, err := term.GetSize(fd); err == nil {
+				sizes <- [2]int{columns, rows}
+			}
+		}
+	}()
+	return sizes
+}

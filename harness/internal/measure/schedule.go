@@ -1,0 +1,107 @@
+package measure
+
+import (
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// An order asks for more samples of a unit.
+type order struct {
+	unit  plan.Unit
+	count int
+}
+
+// toNextLook returns how many samples lead from have to the next look, or 0 at
+// the end of the budget.
+func toNextLook(budget plan.Samples, have int) int {
+	for _, look := range verdict.Looks(budget) {
+		if look > have {
+			return look - have
+		}
+	}
+	return 0
+}
+
+// exhausted reports whether another sample of a cell would tell nothing: it has
+// failed, or has run into the time limit on a clock that would do so again.
+func exhausted(clock plan.Clock, c store.Cell) bool {
+	sum, _ := verdict.Summarize(c)
+	return c.Failure != nil || clock == plan.Instructions && sum.Status == verdict.Timeout
+}
+
+// pairOrders returns what it takes to look at an open pair once more.
+func pairOrders(p *plan.Plan, a, b plan.Unit, x, y []store.Sample) []order {
+	if p.Clock == plan.Instructions {
+		return []order{{a, toNextLook(p.Samples, len(x))}, {b, toNextLook(p.Samples, len(y))}}
+	}
+	shared, _ := verdict.SideBySide(x, y)
+	count := min(toNextLook(p.Samples, len(shared)), p.Samples.Max-max(len(x), len(y)))
+	return []order{{a, count}, {b, count}}
+}
+
+// next returns the samples to take before the verdicts are tried again: the
+// least that the budget asks of every unit, and after that more for open pairs.
+func next(run *store.Run, units []plan.Unit) []order {
+	p := &run.Plan
+	wanted := map[string]int{}
+	want := func(orders ...order) {
+		for _, o := range orders {
+			if !exhausted(p.Clock, run.Cell(o.unit.Cell(plan.Subject))) && o.count > wanted[o.unit.Key()] {
+				wanted[o.unit.Key()] = o.count
+			}
+		}
+	}
+	samples := func(u plan.Unit) []store.Sample { return run.Cell(u.Cell(plan.Subject)).Samples }
+
+	for _, u := range units {
+		for _, c := range p.Workload(u.Workload).Cases() {
+			if cell := run.Cell(u.Cell(c)); !exhausted(p.Clock, cell) && p.Samples.Min-len(cell.Samples) > wanted[u.Key()] {
+				wanted[u.Key()] = p.Samples.Min - len(cell.Samples)
+			}
+		}
+	}
+	if len(wanted) == 0 {
+		for _, pair := range openPairs(run) {
+			want(pairOrders(p, pair[0], pair[1], samples(pair[0]), samples(pair[1]))...)
+		}
+		for _, u := range units {
+			if x := samples(u); run.Shard != nil && len(x) > 0 && !verdict.RuleFor(&run.Manifest, u.Workload).Precise(x) {
+				want(order{u, toNextLook(p.Samples, len(x))})
+			}
+		}
+	}
+	var orders []order
+	for _, u := range units {
+		if count := wanted[u.Key()]; count > 0 {
+			orders = append(orders, order{u, count})
+		}
+	}
+	return orders
+}
+
+// openPairs returns the pairs whose verdict more samples could settle.
+func openPairs(run *store.Run) [][2]plan.Unit {
+	whole := *run
+	whole.Shard = nil // a shard can judge the pairs within it
+	result := verdict.Judge(&whole)
+	var pairs [][2]plan.Unit
+	for _, s := range slices.Concat(result.Steps, result.Drifts) {
+		if needsMore(s.Doubt) {
+			pairs = append(pairs, [2]plan.Unit{s.On(s.From), s.On(s.To)})
+		}
+	}
+	for _, e := range result.Effects {
+		if needsMore(e.Doubt) {
+			pairs = append(pairs, [2]plan.Unit{plan.Series{Workload: e.Workload, Params: e.Params}.On(e.Release), e.Unit})
+		}
+	}
+	return pairs
+}
+
+// needsMore includes a pair that has yet to be measured side by side.
+func needsMore(d verdict.Doubt) bool {
+	return d.Open() || d == verdict.Apart || d == verdict.OtherMachine
+}
