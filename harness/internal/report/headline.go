@@ -33,41 +33,47 @@ func (s *sheet) answer() string {
 	with := func(change verdict.Change) []verdict.Step {
 		return slices.DeleteFunc(slices.Clone(all), func(step verdict.Step) bool { return step.Change != change })
 	}
-	moved, undecided := with(verdict.Slower), len(with(verdict.Undecided))
-	if len(moved) == 0 {
-		moved = with(verdict.Faster)
+	slower, faster, undecided := with(verdict.Slower), with(verdict.Faster), len(with(verdict.Undecided))
+	var clauses []string
+	for _, steps := range [][]verdict.Step{slower, faster} {
+		if len(steps) > 0 {
+			clauses = append(clauses, moved(steps, len(slower) == 0 || len(faster) == 0))
+		}
 	}
 	switch {
-	case len(moved) > 0 && undecided > 0:
-		return since(moved) + "; " + phrase.Count(undecided, "pair") + " undecided"
-	case len(moved) > 0:
-		return since(moved)
-	case undecided > 0:
-		return fmt.Sprintf("Undecided in %d of %s", undecided, phrase.Count(len(all), "pair"))
 	case len(all) == 0:
 		return "No two releases to compare"
+	case len(clauses) == 0 && undecided == 0:
+		return "No change between the measured releases"
+	case len(clauses) == 0:
+		return fmt.Sprintf("Undecided in %d of %s", undecided, phrase.Count(len(all), "pair"))
+	case undecided > 0:
+		clauses = append(clauses, phrase.Count(undecided, "pair")+" undecided")
 	}
-	return "No change between the measured releases"
+	return strings.Join(clauses, "; ")
 }
 
-// since sums up steps that moved the same way. "Since" is kept for a single
-// bracket of neighbours.
-func since(steps []verdict.Step) string {
+// moved sums up steps that went the same way. "Since" is kept for one bracket of
+// neighbours that lasted: nothing went the other way.
+func moved(steps []verdict.Step, lasted bool) string {
 	workloads, brackets := map[string]bool{}, map[string]bool{}
 	for _, step := range steps {
 		workloads[step.Workload], brackets[phrase.Bracket(step.From, step.To)] = true, true
 	}
 	first := steps[0]
-	subject, place := first.Workload+" is", "since "+first.To
+	subject, is := first.Workload, "is"
 	if len(workloads) > 1 {
-		subject = phrase.Count(len(workloads), "workload") + " are"
+		subject, is = phrase.Count(len(workloads), "workload"), "are"
 	}
-	if len(brackets) > 1 {
-		place = "in " + phrase.Count(len(brackets), "bracket")
-	} else if len(first.Skipped) > 0 {
-		place = "on " + first.To + " than on " + first.From
+	switch {
+	case len(brackets) > 1:
+		return fmt.Sprintf("%s got %s in %d brackets", subject, first.Change, len(brackets))
+	case len(first.Skipped) > 0:
+		return fmt.Sprintf("%s got %s between %s and %s", subject, first.Change, first.From, first.To)
+	case !lasted:
+		return fmt.Sprintf("%s got %s with %s", subject, first.Change, first.To)
 	}
-	return fmt.Sprint(subject, " ", first.Change, " ", place)
+	return fmt.Sprintf("%s %s %s since %s", subject, is, first.Change, first.To)
 }
 
 // summary returns the verdicts and caveats for a page: the weightiest first.

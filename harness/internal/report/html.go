@@ -64,7 +64,7 @@ func HTML(w io.Writer, run *store.Run) error {
 		Setting: s.setting(), Remarks: s.remarks(), Sheets: slices.Concat(s.imageSheets(), s.planSheets()),
 	}
 	if s.unsplit() {
-		p.SplitNote = splitNote
+		p.SplitNote = splitKey
 	}
 	if file, err := findings.Load(run.Dir); err != nil { // the samples are worth a page without them
 		p.Unexplained = []phrase.Note{{Tone: phrase.Warning, Text: "The findings of explain are left out: " + err.Error()}}
@@ -78,6 +78,9 @@ func HTML(w io.Writer, run *store.Run) error {
 
 func (s *sheet) heat() page.Heat {
 	heat := page.Heat{Caption: s.clock() + " Under each is its ratio to the measured release before it. Shading is a proven change from the row's first."}
+	if len(s.result.Effects) > 0 {
+		heat.Caption += " " + effectKey
+	}
 	releases := s.releases()
 	for _, name := range releases {
 		heat.Columns = append(heat.Columns, page.Head{Name: name})
@@ -87,6 +90,12 @@ func (s *sheet) heat() page.Heat {
 		for _, which := range r.workload.Cases() {
 			group.Rows = append(group.Rows, s.heatRow(r, which, releases))
 		}
+		effects := page.HeatRow{Label: "effect", Cells: make([]page.HeatCell, len(releases))}
+		for _, c := range r.columns {
+			e := c.effectEntry()
+			effects.Cells[slices.Index(releases, c.release)] = page.HeatCell{Mark: e.text, Tone: e.tone}
+		}
+		group.Rows = append(group.Rows, effects)
 		heat.Groups = append(heat.Groups, group)
 	}
 	return heat
@@ -104,12 +113,16 @@ func (s *sheet) heatRow(r *row, which plan.Case, releases []string) page.HeatRow
 		case cell == nil || cell.Status == verdict.Failed || s.run.Shard != nil:
 		case first == nil:
 			first = cell
-		default:
+		case !within(first, cell, rule.Threshold): // most cells are, and a comparison is costly
 			out.Shade = page.Shade(rule.Across(s.run, first.CellID, s.run, cell.CellID))
 		}
 		heat.Cells[slices.Index(releases, c.release)] = out
 	}
 	return heat
+}
+
+func within(a, b *verdict.Cell, threshold float64) bool {
+	return a.Median != nil && b.Median != nil && max(*a.Median, *b.Median) <= (1+threshold)*min(*a.Median, *b.Median)
 }
 
 func (s *sheet) samples() []sampleTable {

@@ -27,10 +27,7 @@ func Markdown(w io.Writer, run *store.Run) error {
 	s, out := newSheet(run), bufio.NewWriter(w)
 	fmt.Fprintf(out, "## %s\n\n", markdownText(s.headline()))
 	markdownNotes(out, s.summary())
-	fmt.Fprintln(out, markdownText(s.clock()))
-	if s.unsplit() {
-		fmt.Fprintln(out, splitNote)
-	}
+	fmt.Fprintln(out, markdownText(strings.Join(s.key(), " ")))
 	for _, r := range s.rows {
 		fmt.Fprintf(out, "\n### %s\n\n", markdownText(r.Label()))
 		r.markdownTable(out)

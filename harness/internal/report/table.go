@@ -12,7 +12,22 @@ import (
 // shown. Kernels split time by the timer tick, which can be 10 ms.
 const leastSplit = 0.1
 
-const splitNote = "User and sys are left out under 100 ms, which a timer tick cannot split."
+const (
+	splitKey  = "User and sys are left out under 100 ms, which a timer tick cannot split."
+	effectKey = "An effect is a variant's ratio to the unchanged release."
+)
+
+// key returns the sentences that tell how to read the tables.
+func (s *sheet) key() []string {
+	sentences := []string{s.clock()}
+	if s.unsplit() {
+		sentences = append(sentences, splitKey)
+	}
+	if len(s.result.Effects) > 0 {
+		sentences = append(sentences, effectKey)
+	}
+	return sentences
+}
 
 // A line is one figure of a row across its releases.
 type line struct {

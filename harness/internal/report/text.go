@@ -18,9 +18,8 @@ type TextOptions = grid.Terminal
 // Text writes the matrix for a terminal. The verdicts come last, where the eye is.
 func Text(w io.Writer, run *store.Run, opts TextOptions) error {
 	s, out := newSheet(run), bufio.NewWriter(w)
-	opts.Paragraph(out, "", s.clock())
-	if s.unsplit() {
-		opts.Paragraph(out, "", splitNote)
+	for _, sentence := range s.key() {
+		opts.Paragraph(out, "", sentence)
 	}
 	for _, r := range s.rows {
 		fmt.Fprintf(out, "\n%s\n", opts.Paint(grid.Bold, plain.Line(r.Label())))

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plain"
@@ -60,6 +61,29 @@ type Heat struct {
 	Columns []Head
 	Groups  []HeatGroup
 	Caption string
+}
+
+// Blocks splits a heat map that is too wide for a page into even parts.
+func (h Heat) Blocks() []Heat {
+	const mostColumns = 8
+	n := len(h.Columns)
+	blocks := make([]Heat, (n+mostColumns-1)/mostColumns)
+	for i := range blocks {
+		from, to := i*n/len(blocks), (i+1)*n/len(blocks)
+		blocks[i].Columns = h.Columns[from:to]
+		for _, group := range h.Groups {
+			part := HeatGroup{Title: group.Title}
+			for _, row := range group.Rows {
+				if slices.ContainsFunc(row.Cells[from:to], func(c HeatCell) bool { return c != HeatCell{} }) {
+					part.Rows = append(part.Rows, HeatRow{row.Label, row.Cells[from:to]})
+				}
+			}
+			if len(part.Rows) > 0 {
+				blocks[i].Groups = append(blocks[i].Groups, part)
+			}
+		}
+	}
+	return blocks
 }
 
 // A Head is the head of a column.
