@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/slowsince/slowsince/harness/internal/plan"
 )
 
@@ -95,6 +97,9 @@ var (
 )
 
 func (r *reader) top(root value) {
+	if !root.is(yaml.MappingNode) {
+		root.failf(`expected the keys "releases" and "workloads", found %s`, root.describe())
+	}
 	// The version goes first: a newer file's keys are no typing mistakes.
 	for _, e := range root.entries() {
 		if e.name == "version" && e.value.text() != "1" {

@@ -141,6 +141,10 @@ func (r *reader) syntaxError(err error) {
 	switch {
 	case strings.Trim(indent, " ") != "":
 		hint = "indent with plain spaces, not tabs or no-break spaces"
+	case strings.HasPrefix(line, "```"):
+		hint = "remove the Markdown fence that was copied with the text"
+	case strings.Contains(strings.Join(r.lines[max(at-1, 0):at+1], ""), ":\u00a0"):
+		hint = "a colon here or on the line above is followed by a no-break space; use a plain one"
 	case strings.Contains(problem, "mapping values"):
 		hint = `check the indentation; if a value holds ": ", ` + quoteHint
 	case strings.Contains(problem, "end of stream"), strings.Contains(problem, "expected ','"):
