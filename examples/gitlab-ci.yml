@@ -1,0 +1,66 @@
+# Measures a matrix in a scheduled pipeline, and fails on a new slowdown. Copy
+# this to .gitlab-ci.yml and set the first two variables. See docs/ci.md.
+variables:
+  MATRIX: matrix.yaml
+  SLOWSINCE_GIT: https://git.example/slowsince.git # a git URL of slowsince
+  SLOWSINCE_CACHE: $CI_PROJECT_DIR/.slowsince
+
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"
+
+stages: [images, measure, report]
+
+default:
+  image: golang:1.26-bookworm
+  before_script:
+    - git clone --depth 1 "$SLOWSINCE_GIT" /tmp/slowsince
+    - go install -C /tmp/slowsince ./harness/cmd/slowsince
+    - apt-get update
+    - slowsince doctor --packages | xargs apt-get install -y --no-install-recommends
+
+# Images are built once, so that all shards run on the same ones. That takes
+# runners that share their cache. On Mondays they get that day's packages.
+images:
+  stage: images
+  cache:
+    key: slowsince-images
+    paths: [.slowsince]
+  script:
+    - if [ "$(date -u +%u)" = 1 ]; then slowsince images prune --all; fi
+    # Here and below, exit 3 is a failure that the report shows and the gate fails on.
+    - slowsince images build -f "$MATRIX" || test $? = 3
+
+measure:
+  stage: measure
+  parallel: 2
+  cache:
+    key: slowsince-images
+    paths: [.slowsince]
+    policy: pull
+  script:
+    - slowsince run -f "$MATRIX" --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out "shards/$CI_NODE_INDEX" || test $? = 3
+  artifacts:
+    paths: [shards]
+    expire_in: 1 week
+
+report:
+  stage: report
+  cache:
+    key: slowsince-nights
+    paths: [nights]
+    when: always
+  script:
+    - slowsince merge --out tonight shards/*
+    - slowsince report tonight --format junit >tonight/junit.xml
+    - mkdir -p nights
+    - last=$(find nights -mindepth 1 -maxdepth 1 | sort | tail -n 1)
+    - cp -r tonight "nights/$(date -u +%Y-%m-%d-%H%M%S)"
+    - find nights -mindepth 1 -maxdepth 1 | sort | head -n -60 | xargs rm -rf
+    - slowsince history nights/* --format html >tonight/history.html
+    - slowsince check tonight ${last:+--baseline "$last"}
+  artifacts:
+    when: always
+    paths: [tonight]
+    reports:
+      junit: tonight/junit.xml
