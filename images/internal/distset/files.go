@@ -79,7 +79,7 @@ func unreadable(err error) error {
 // admit refuses a member that no release would have.
 func (s *System) admit(h *tar.Header) error {
 	if len(h.Name) > maxPath || len(h.Linkname) > maxPath {
-		return fmt.Errorf("it has an absurdly long path, %.60q...", h.Name)
+		return fmt.Errorf("it has an absurdly long path, which starts %.60q", h.Name)
 	}
 	names := []string{h.Name}
 	if h.Typeflag == tar.TypeLink {

@@ -46,9 +46,6 @@ func (m *mirrors) fetch(ctx context.Context, req distset.Request) ([]byte, error
 	var faults, absences []error
 	var down []string
 	for i, root := range m.roots {
-		if slices.Contains(down, root.Host) {
-			continue
-		}
 		data, err := m.fetchFrom(ctx, root.JoinPath(req.Name), path, req)
 		_, unreachable := errors.AsType[*download.UnreachableError](err)
 		_, spoilt := errors.AsType[contentError](err)
@@ -57,7 +54,9 @@ func (m *mirrors) fetch(ctx context.Context, req distset.Request) ([]byte, error
 			m.roots[0], m.roots[i], m.found = root, m.roots[0], true
 			return data, nil
 		case unreachable:
-			faults, down = append(faults, err), append(down, root.Host)
+			if !slices.Contains(down, root.Host) {
+				faults, down = append(faults, err), append(down, root.Host)
+			}
 		case spoilt:
 			faults = append(faults, err)
 		case errors.Is(err, fs.ErrNotExist):

@@ -12,8 +12,11 @@ import (
 	"github.com/slowsince/slowsince/images/internal/distset"
 )
 
-// pins are the SHA-256 digests that a remote's sets had at first use, by URL.
-type pins map[string]string
+// pins record what a mirror served at first use.
+type pins struct {
+	Mirror string            `json:"mirror"`
+	SHA256 map[string]string `json:"sha256"` // by set
+}
 
 // readPinned is read, for sets that must also match any published digest and
 // what the mirror served before.
@@ -35,36 +38,33 @@ func (r *remote) pin(system *distset.System) error {
 		return err
 	}
 	for _, set := range system.Sets {
-		at := r.urlOf(set)
 		if want := r.Release.publishedSet(set.Name).SHA256; want != "" && want != set.SHA256 {
-			return fmt.Errorf("the set %s has the SHA-256 %s, but the one published is %s (by %s). To use it all the same, download the sets yourself and give their folder as the media",
-				at, set.SHA256, want, r.Release.Credit)
+			return fmt.Errorf("the %s set has the SHA-256 %s, but the one published is %s (by %s). To use it all the same, download the sets yourself and give their folder as the media",
+				set.Name, set.SHA256, want, r.Release.Credit)
 		}
-		if pinned != nil && pinned[at] != set.SHA256 {
-			return fmt.Errorf("the set %s has changed since its first download: its SHA-256 was %s and is now %s. If you trust the change, delete %s and run again",
-				at, pinned[at], set.SHA256, r.pinFile())
+		if pinned != nil && pinned[set.Name] != set.SHA256 {
+			return fmt.Errorf("the %s set has changed since its first download: its SHA-256 was %s and is now %s. If you trust the change, delete %s and run again",
+				set.Name, pinned[set.Name], set.SHA256, r.pinFile())
 		}
 	}
 	if pinned != nil {
 		return nil
 	}
-	return saveJSON(r.pinFile(), r.pinsOf(system))
+	return saveJSON(r.pinFile(), pins{r.address, digestsOf(system)})
 }
 
-func (r *remote) urlOf(set distset.Set) string { return r.address + "/" + set.Dir + "/" + set.Name }
-
-func (r *remote) pinsOf(system *distset.System) pins {
-	p := pins{}
+func digestsOf(system *distset.System) map[string]string {
+	digests := map[string]string{}
 	for _, set := range system.Sets {
-		p[r.urlOf(set)] = set.SHA256
+		digests[set.Name] = set.SHA256
 	}
-	return p
+	return digests
 }
 
 func (r *remote) pinFile() string { return filepath.Join(r.folder(pinFolder), r.name+".json") }
 
-// pinned returns nil before the first download.
-func (r *remote) pinned() (pins, error) {
+// pinned returns the digests by set, or nil before the first download.
+func (r *remote) pinned() (map[string]string, error) {
 	data, err := os.ReadFile(r.pinFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -72,8 +72,8 @@ func (r *remote) pinned() (pins, error) {
 		return nil, err
 	}
 	var p pins
-	if json.Unmarshal(data, &p) != nil || len(p) == 0 {
+	if json.Unmarshal(data, &p) != nil || len(p.SHA256) == 0 {
 		return nil, fmt.Errorf("the record of the first download, %s, is damaged: delete it and run again", r.pinFile())
 	}
-	return p, nil
+	return p.SHA256, nil
 }

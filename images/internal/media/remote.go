@@ -23,7 +23,7 @@ import (
 type remote struct {
 	Finder
 	roots   []*url.URL // where the folder base may be
-	address string     // without a password
+	address string     // of the first mirror, without a password
 	name    string     // for its files in the cache
 }
 
@@ -34,6 +34,9 @@ func (f Finder) remote(ctx context.Context, mirrors, layouts []string) (*Media, 
 		if err != nil {
 			return nil, err
 		}
+		if r.address == "" {
+			r.address = (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+		}
 		if strings.HasSuffix(u.Path, "/"+f.Release.Name()) {
 			r.roots = append(r.roots, u)
 			continue
@@ -42,16 +45,13 @@ func (f Finder) remote(ctx context.Context, mirrors, layouts []string) (*Media, 
 			r.roots = append(r.roots, u.JoinPath(layout))
 		}
 	}
-	first := *r.roots[0]
-	first.User = nil
-	r.address = first.String()
 	r.name = fmt.Sprintf("%s-%.8x", f.Release.Name(), sha256.Sum256([]byte(r.address)))
 
 	pinned, err := r.pinned()
 	if pinned == nil && err == nil {
 		var system *distset.System
 		if system, err = r.load(ctx); err == nil {
-			pinned = r.pinsOf(system)
+			pinned = digestsOf(system)
 			system.Close()
 		}
 	}
@@ -119,10 +119,13 @@ func (r *remote) download(ctx context.Context, dir string) (*distset.System, err
 	if interrupted := unreachable || ctx.Err() != nil; !interrupted || !m.hasPieces() {
 		_ = os.RemoveAll(m.dir) // "images prune" takes what stays
 	}
-	if ctx.Err() == nil && (unreachable || !m.found && errors.Is(err, fs.ErrNotExist)) {
-		err = fmt.Errorf("cannot download FreeBSD %s:\n%w\n%s", r.Release.Version, err, r.advice())
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case unreachable || !m.found && errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("cannot download FreeBSD %s: %w\n%s", r.Release.Version, err, r.advice())
 	}
-	return nil, err
+	return nil, about(fmt.Sprintf("FreeBSD %s from %s", r.Release.Version, r.address), err)
 }
 
 func (r *remote) advice() string {

@@ -1,0 +1,127 @@
+package freebsd
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/slowsince/slowsince/images/internal/distset"
+	"github.com/slowsince/slowsince/images/internal/distset/settest"
+	"github.com/slowsince/slowsince/images/internal/iso9660"
+	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/qemu"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestCDHoldsTheReleasesOwnFiles(t *testing.T) {
+	for version, second := range map[string]string{"5.0": "sets/crypto.tgz", "6.2": "sets/generic.tgz"} {
+		system := must(settest.Release(version).Load(t))
+		dir := t.TempDir()
+		path := filepath.Join(dir, "cd")
+		if err := prepare(dir, path, filepath.Join(dir, "disk"), defaultDiskSize, system); err != nil {
+			t.Fatal(err)
+		}
+		file := must(os.Open(path))
+		defer file.Close()
+		root := must(iso9660.Open(file, must(file.Stat()).Size()))
+		for name, want := range map[string]string{
+			"boot/loader": "boot/loader", "usr/bin/tar": "usr/bin/bsdtar", "usr/bin/gzip": "usr/bin/gunzip",
+			distset.KernelPath: version + "-RELEASE", "etc/rc": qemu.MarkDone, "boot/loader.rc": "\nstart\n",
+			"sets/base.tgz": "\x1f\x8b", second: "\x1f\x8b", "dev": "", "mnt": "",
+		} {
+			if got := must(io.ReadAll(must(root.Find(name)).Content())); !strings.Contains(string(got), want) {
+				t.Errorf("%s: /%s holds %.40q, want %q in it", version, name, got, want)
+			}
+		}
+		tree := must(installerTree(system, keys{}))
+		if tree["usr/libexec/ld-elf.so.1"] == nil || tree["usr/lib/libc.so.5"] == nil || tree["usr/share/noise"] != nil {
+			t.Errorf("%s: the CD lacks the linker or libc, or has what it does not need", version)
+		}
+	}
+}
+
+func TestUnusableSetsOrDiskAreRefused(t *testing.T) {
+	for want, c := range map[string]struct {
+		extra settest.Member
+		size  int64
+	}{
+		"no /sbin/newfs, which the installer needs": {settest.Link(tar.TypeSymlink, "sbin/newfs", "gone"), defaultDiskSize},
+		"/boot/boot2 in the sets has 9000 bytes":    {settest.File("boot/boot2", strings.Repeat("x", 9000)), defaultDiskSize},
+		"a disk of 10 MiB is too small":             {settest.File("x", ""), 10 << 20},
+	} {
+		dir := t.TempDir()
+		err := prepare(dir, filepath.Join(dir, "cd"), filepath.Join(dir, "disk"), c.size, must(settest.Release("5.4", c.extra).Load(t)))
+		settest.WantError(t, err, want)
+	}
+}
+
+func TestEveryChangeToTheGuestIsDocumented(t *testing.T) {
+	manual := string(must(os.ReadFile("../../../docs/freebsd.md")))
+	tree := must(installerTree(must(settest.Release("5.4").Load(t)), keys{}))
+	archive := tar.NewReader(must(gzip.NewReader(tree["sets/settings.tgz"])))
+	changed := map[string]string{}
+	for h, err := archive.Next(); !errors.Is(err, io.EOF); h, err = archive.Next() {
+		changed[must(h, err).Name] = string(must(io.ReadAll(archive)))
+		if !strings.Contains(manual, "/"+h.Name) || strings.Contains(h.Name, "nsswitch") {
+			t.Errorf("/%s is changed", h.Name)
+		}
+		if strings.HasSuffix(h.Name, "_key") && h.Mode != 0o600 {
+			t.Errorf("sshd would refuse /%s, of mode %o", h.Name, h.Mode)
+		}
+	}
+	want := "# ttyv9 stays on \nttyv0\t\"/usr/libexec/getty Pc\"\tcons25\toff  secure\nttyp0\tnone\tnetwork\ton secure\n"
+	if changed["etc/ttys"] != want {
+		t.Errorf("/etc/ttys is %q", changed["etc/ttys"])
+	}
+	if conf := changed["boot/loader.conf"]; !strings.Contains(conf, "comconsole") || strings.Contains(conf, "cd9660") {
+		t.Errorf("/boot/loader.conf is %q", conf)
+	}
+}
+
+// runInstaller runs the installer's script on the host, with no program in
+// reach: each that it calls is a function that does nothing.
+func runInstaller(failing string) string {
+	var stubs string
+	for name := range strings.FieldsSeq("newfs mount umount tar rm mv sleep reboot") {
+		stubs += name + "() { [ " + name + " != '" + failing + "' ]; }\n"
+	}
+	script := strings.Replace(string(ownFiles("cd")["etc/rc"]), "\nPATH=", "\nPATH=/nowhere #", 1)
+	out, _ := exec.Command("/bin/sh", "-c", stubs+script).CombinedOutput()
+	return string(out)
+}
+
+func TestInstallerNamesTheStepThatFails(t *testing.T) {
+	for failing, end := range map[string]string{
+		"":      qemu.MarkStep + "umount\n" + qemu.MarkDone + "\n",
+		"newfs": qemu.MarkStep + "newfs\n" + qemu.MarkFailed + "\n",
+		"tar":   qemu.MarkStep + "unpack base\n" + qemu.MarkFailed + "\n",
+	} {
+		if got := runInstaller(failing); !strings.HasSuffix(got, end) {
+			t.Errorf("with %q failing it prints %q", failing, got)
+		}
+	}
+}
+
+func TestBadSpecsAreRefused(t *testing.T) {
+	for want, spec := range map[string]image.Spec{
+		`"4.11" is not in the catalogue, which has 5.0, 5.1`: {Version: "4.11", Arch: "i386"},
+		`are i386, not "amd64"`:                              {Version: "6.2", Arch: "amd64"},
+		"no packages":                                        {Version: "6.2", Arch: "i386", Packages: []string{"grep"}},
+		"too large":                                          {Version: "6.2", Arch: "i386", DiskSize: 1 << 40},
+	} {
+		_, err := lookUp(spec)
+		settest.WantError(t, err, want)
+	}
+}
