@@ -19,7 +19,7 @@ func (r *Result) against(baseline, run *store.Run, cells []verdict.Cell) error {
 	if versions := history.OtherQEMU(baseline, run); versions != "" {
 		r.warn(fmt.Sprintf("Warning: the baseline ran on another QEMU (%s), which can move times by itself.", versions))
 	}
-	var lacking []string
+	var lacking, controls []string
 	var doubts []verdict.Doubt
 	doubted := map[verdict.Doubt][]string{}
 	compared := 0
@@ -33,7 +33,7 @@ func (r *Result) against(baseline, run *store.Run, cells []verdict.Cell) error {
 			continue
 		}
 		compared++
-		c := verdict.NewRule(&run.Plan, id.Workload, len(cells)).Across(baseline, id, run, id)
+		c := history.Rule(run, id.Workload, len(cells)).Across(baseline, id, run, id)
 		text := fmt.Sprintf("%s: against the baseline, %s is %s.", phrase.Row(id), id.Release, phrase.Verdict(c))
 		switch c.Change {
 		case verdict.Slower:
@@ -41,6 +41,11 @@ func (r *Result) against(baseline, run *store.Run, cells []verdict.Cell) error {
 		case verdict.Faster:
 			r.add(Pass, text, history.Changes(baseline, run, id.Unit)...)
 		case verdict.Undecided:
+			// A control is often too short to decide, and no run takes more samples for its sake.
+			if id.Case == plan.Control {
+				controls = append(controls, id.Series.Label()+" on "+id.Release)
+				continue
+			}
 			if doubted[c.Doubt] == nil {
 				doubts = append(doubts, c.Doubt)
 			}
@@ -49,6 +54,9 @@ func (r *Result) against(baseline, run *store.Run, cells []verdict.Cell) error {
 	}
 	for _, doubt := range doubts {
 		r.add(Undecided, "Undecided against the baseline: "+phrase.List(doubted[doubt])+".", phrase.Sentence(doubt.Advice()))
+	}
+	if len(controls) > 0 {
+		r.warn("Left open, which does not hold up the gate: whether the control moved for " + phrase.List(controls) + ".")
 	}
 	if len(lacking) > 0 {
 		r.warn("The baseline has no timing for " + phrase.List(lacking) + ".")

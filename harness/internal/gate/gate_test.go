@@ -98,6 +98,8 @@ func TestBaseline(t *testing.T) {
 		"same":          {line(1, 1), line(1, 1), Pass, "Compared 2 cells"},
 		"all moved":     {line(1, 1), line(2, 2), Slowdown, "against the baseline, b is slower, 2.00x"},
 		"control moved": {line(1).Control(1), line(1).Control(2), Slowdown, "w (control): against"},
+		"control open":  {line(1).Control(1), line(1).Control(1.05), Pass, "whether the control moved for w on a"},
+		"subject open":  {line(1), line(1.05), Undecided, "Undecided against the baseline: w on a"},
 		"faster":        {line(2), line(1), Pass, "a is faster"},
 		"rebuilt":       {line(1).With(withLibc("1")), line(2).With(withLibc("2")), Slowdown, "Its image changed: libc6 1 -> 2.\n  Its files changed: /bin/x."},
 		"new release":   {line(1), line(1, 1), Pass, "no timing for w on b"},

@@ -10,6 +10,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 // Whole refuses an unmerged shard.
@@ -42,6 +43,14 @@ func SameWork(a, b plan.Workload) bool {
 		return plan.Digest(w.Portable())
 	}
 	return work(a) == work(b)
+}
+
+// Rule returns the rule for so many comparisons of a run with earlier ones. Their
+// samples are all taken, so it does not pay for repeated looks.
+func Rule(run *store.Run, workload string, comparisons int) verdict.Rule {
+	rule := verdict.NewRule(&run.Plan, workload, comparisons)
+	rule.Alpha *= float64(len(verdict.Looks(run.Plan.Samples)))
+	return rule
 }
 
 // QEMUs returns the versions of QEMU that a run used.

@@ -74,7 +74,7 @@ func New(runs []*store.Run) (*History, error) {
 		}
 	}
 	for _, t := range tracks {
-		h.follow(t, 3*len(tracks)*len(runs))
+		h.follow(t, 2*len(tracks))
 	}
 	return h, nil
 }
@@ -93,7 +93,7 @@ func (h *History) follow(t *track, comparisons int) {
 			first, level, last = i, i, i
 			continue
 		}
-		rule := verdict.NewRule(&run.Plan, t.Workload, comparisons)
+		rule := Rule(run, t.Workload, comparisons)
 		p.overall = rule.Across(h.runs[first], t.CellID, run, t.CellID)
 		p.since, p.move = last, new(rule.Across(h.runs[last], t.CellID, run, t.CellID))
 		if !p.move.Change.Moved() && level != last {
