@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/slowsince/slowsince/guest"
 	"github.com/slowsince/slowsince/harness/internal/remote"
@@ -55,7 +56,28 @@ func (g *Guest) afterBoot(ctx context.Context) error {
 			return err
 		}
 	}
-	return g.checkClock(ctx)
+	if err := g.checkClock(ctx); err != nil {
+		return err
+	}
+	return g.awaitQuiet(ctx)
+}
+
+// awaitQuiet waits until a short loop gets the CPU to itself. A kernel goes on
+// starting up behind sshd: Linux 6.12 tests its ciphers for most of a second,
+// and a command timed meanwhile takes up to twice as long.
+func (g *Guest) awaitQuiet(ctx context.Context) error {
+	const tries, enough = 300, 0.95
+	if err := g.putScript(ctx, "quiet", `i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); done`); err != nil {
+		return err
+	}
+	for range tries {
+		o, err := g.run(ctx, job{stage: "wait for quiet", script: "quiet", timed: true, limit: time.Minute})
+		if err != nil || o.User+o.Sys >= enough*o.Real {
+			return err
+		}
+	}
+	g.lab.Warn(g.unit.Release + " stays busy after booting, which will add to its times")
+	return nil
 }
 
 // ask runs a command of ours, whose failure is the guest's.

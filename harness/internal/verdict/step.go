@@ -71,8 +71,11 @@ func (r Rule) step(run *store.Run, s plan.Series, from, to string) Step {
 		}
 		step.Scope = r.scope(step.Comparison, control)
 	}
-	if !step.AtLeast && step.Ratio != nil {
-		step.Warnings = otherWork(run.Cell(a.Cell(plan.Subject)).Samples, run.Cell(b.Cell(plan.Subject)).Samples)
+	if x, y := run.Cell(a.Cell(plan.Subject)).Samples, run.Cell(b.Cell(plan.Subject)).Samples; !step.AtLeast && step.Ratio != nil {
+		step.Warnings = otherWork(x, y)
+		if step.Change.Moved() && offCPU(x, y) {
+			step.Warnings = append(step.Warnings, "most of the difference is time in which the command was not running: it waited, or something else in the guest took the CPU")
+		}
 	}
 	return step
 }
@@ -113,4 +116,10 @@ func otherWork(a, b []store.Sample) []string {
 		warnings = append(warnings, fmt.Sprintf("the output went from %.0f to %.0f bytes%s", x, y, caveat))
 	}
 	return warnings
+}
+
+// offCPU reports whether user and system time explain less than half of a change.
+func offCPU(a, b []store.Sample) bool {
+	cpu := func(s store.Sample) float64 { return s.User + s.Sys }
+	return (medianOf(b, cpu)-medianOf(a, cpu))/(median(reals(b))-median(reals(a))) < 0.5
 }

@@ -1,0 +1,74 @@
+//go:build guests
+
+package e2e
+
+import (
+	"crypto/sha256"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/remote"
+	"github.com/slowsince/slowsince/images"
+	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/tether"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func debianImage(t *testing.T, spec image.Spec) *image.Image {
+	spec.Kind = image.Debian
+	img := must(images.Get(t.Context(), image.Request{Spec: spec, Cache: must(cache.Open(cacheDir)), Progress: func(string) {}}))
+	t.Cleanup(func() { img.Close() })
+	return img
+}
+
+// The user's disk is made from a trixie/i386 image, whose packages have to be
+// in working order to give it a boot loader and a user who may sudo.
+func TestOwnDisk(t *testing.T) {
+	t.Parallel()
+	dir := project(t, `
+releases:
+  - {name: mine, arch: i386, disk: {path: disk.qcow2, key: id, user: alice}, files: {/opt/tool: tool}}
+workloads:
+  - {name: w, run: /opt/tool, verify: 'test "$(id -u) $(cat "$SLOWSINCE_OUTPUT")" = "0 i686"'}
+`)
+	img := debianImage(t, image.Spec{Version: "trixie", Arch: "i386", Packages: []string{"extlinux", "sudo"}})
+	disk := filepath.Join(dir, "disk.qcow2")
+	must(tether.Output(t.Context(), "cp", img.Disk.Path, disk))
+	write(t, dir, "id", string(img.Login.Key), 0o600)
+	write(t, dir, "tool", "#!/bin/sh\nuname -m\n", 0o755)
+
+	m := img.Machine
+	m.Memory = 256 << 20
+	vm := must(qemu.Start(t.Context(), qemu.Config{Machine: m, Engine: qemu.TCG, Disk: qemu.Disk{Path: disk, Format: "qcow2"}}))
+	defer vm.Close()
+	alive, cancel := vm.While(t.Context())
+	defer cancel()
+	conn := must(remote.Dial(alive, vm.Address(), img.Login, time.Minute))
+	defer conn.Close()
+	must(conn.Ask(alive, `set -e; export PATH=/usr/sbin:/usr/bin
+		useradd -m -p '*' alice; echo 'alice ALL=NOPASSWD: ALL' > /etc/sudoers.d/alice
+		echo 'default /boot/vmlinuz initrd=/boot/initrd.img `+m.Append+`' > /boot/syslinux.cfg
+		extlinux --install /boot`))
+	_, _ = conn.Ask(alive, img.Reboot) // the connection ends with the guest
+	<-alive.Done()
+	if err := vm.Blame(t.Context(), nil); !errors.Is(err, qemu.ErrGuestExit) {
+		t.Fatal(err)
+	}
+
+	before := sha256.Sum256(must(os.ReadFile(disk)))
+	command(t, dir, "run").expect(0)
+	if sha256.Sum256(must(os.ReadFile(disk))) != before {
+		t.Error("the user's disk was written to")
+	}
+}
