@@ -112,7 +112,7 @@ func failureNote(cell verdict.Cell) phrase.Note {
 }
 
 func exitStatus(f *store.Failure) string {
-	if f.Exit == nil {
+	if f.Exit == nil || strings.HasSuffix(firstLine(f.Message), fmt.Sprint("status ", *f.Exit)) {
 		return ""
 	}
 	return fmt.Sprintf(" with status %d", *f.Exit)

@@ -148,3 +148,13 @@ func TestPage(t *testing.T) {
 	runtest.Says(t, string(page), "<h1>w is slower since b</h1>", `class="slower3 slower"`, `class="band slower"`, "w: time against n",
 		"4.7995 4.8000 4.8005", "QEMU 7.2.0", "The findings of explain are left out", "https://mirror.example/debian", "!secret", "!/home/me", "!NaN")
 }
+
+// The folder is a real run, with only its host's name changed. Every later release
+// must open it: never make it anew.
+func TestFormat1StillOpens(t *testing.T) {
+	out := checkFormats(t, runtest.Open(t, filepath.Join("testdata", "format-1")))
+	runtest.Says(t, out["text"], "multi-uid-ls users=1000: bullseye -> bookworm is slower, 1.25x", "440.0 ms", "511.4 ms",
+		"+nss-compat: against unchanged bookworm, the variant is faster, 0.940x", "spin: bullseye -> bookworm is slower, at least 30.4x",
+		"| cannot set up", "within its max_ratio of 1.5", "4 of 19 cells failed")
+	runtest.Says(t, out["html"], "<h2>Why</h2>", "Time against users", "coreutils 8.32-4", "QEMU 7.2.22", "!explain are left out")
+}

@@ -46,8 +46,10 @@ func newSheet(run *store.Run) *sheet {
 	for _, series := range run.Plan.Series() {
 		r := &row{Series: series, workload: run.Plan.Workload(series.Workload)}
 		for _, release := range run.Plan.Line(series) {
-			c := &column{release: release}
-			r.columns, columns[series.On(release).Key()] = append(r.columns, c), c
+			if key := series.On(release).Key(); columns[key] == nil { // a damaged manifest can repeat a name
+				columns[key] = &column{release: release}
+				r.columns = append(r.columns, columns[key])
+			}
 		}
 		s.rows, rows[series.Key()] = append(s.rows, r), r
 	}

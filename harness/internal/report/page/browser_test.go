@@ -26,7 +26,7 @@ func pages(t *testing.T) map[string][]byte {
 	pages := map[string][]byte{}
 	for name, run := range map[string]*store.Run{
 		"long": runtest.Long().Run(t), "sweep": runtest.Sweep().Run(t), "hostile": runtest.Hostile().Run(t),
-//		"real": runtest.Open(t, filepath.Join("..", "testdata", "format-1")),
+		"real": runtest.Open(t, filepath.Join("..", "testdata", "format-1")),
 	} {
 		var out bytes.Buffer
 		if err := report.HTML(&out, run); err != nil {
