@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/bisect"
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -47,52 +46,25 @@ type judge struct {
 }
 
 func (j judge) Compare(ctx context.Context, from, to int, afresh bool) (verdict.Comparison, error) {
-	return j.bench.decide(ctx, j.series.On(j.line[from]), j.series.On(j.line[to]), afresh)
-}
-
-func (j judge) Broken(release int) bool {
-	return j.bench.cell(j.series.On(j.line[release]).Cell(plan.Subject)).Failure != nil
-}
-
-// decide measures two units until their verdict is in or the budget is spent.
-// If afresh, it does so on new guests and counts no earlier sample.
-func (b *Bench) decide(ctx context.Context, from, to plan.Unit, afresh bool) (verdict.Comparison, error) {
-	p := b.lab.Plan
-	var rule verdict.Rule
-	b.out.View(func(run *store.Run) { rule = verdict.RuleFor(&run.Manifest, from.Workload) })
-	var skipX, skipY int
+	b := j.bench
 	if afresh {
 		b.pool.empty()
-		skipX, skipY = len(b.cell(from.Cell(plan.Subject)).Samples), len(b.cell(to.Cell(plan.Subject)).Samples)
 	}
+	var d duel
+	b.out.View(func(run *store.Run) { d = newDuel(run, j.series.On(j.line[from]), j.series.On(j.line[to]), afresh) })
 	for {
-		cellX, cellY := b.cell(from.Cell(plan.Subject)), b.cell(to.Cell(plan.Subject))
-		if cellX.Failure != nil || cellY.Failure != nil {
-			return verdict.Comparison{}, nil
-		}
-		cellX.Samples, cellY.Samples = cellX.Samples[skipX:], cellY.Samples[skipY:]
-		x, y := cellX.Samples, cellY.Samples
-		if p.Clock == plan.Wall { // an end takes part in many pairs, and has a budget in each
-			x, y = verdict.SideBySide(x, y)
-		}
 		var c verdict.Comparison
-		orders := pairOrders(p, from, to, x, y)
-		if len(x) > 0 && len(y) > 0 {
-			if c = rule.Compare(x, y); !c.Doubt.Open() {
-				return c, nil
-			}
-		}
-		firstLook := len(x) == 0 || len(y) == 0
-		for i, cell := range []store.Cell{cellX, cellY} {
-			if exhausted(p.Clock, cell) || firstLook && p.Clock == plan.Instructions && len(cell.Samples) > 0 {
-				orders[i].count = 0
-			}
-		}
-		if orders = slices.DeleteFunc(orders, func(o order) bool { return o.count <= 0 }); len(orders) == 0 {
+		var orders []order
+		b.out.View(func(run *store.Run) { c, orders = d.next(run) })
+		if len(orders) == 0 {
 			return c, nil
 		}
 		if err := b.take(ctx, orders); err != nil {
 			return c, err
 		}
 	}
+}
+
+func (j judge) Broken(release int) bool {
+	return j.bench.cell(j.series.On(j.line[release]).Cell(plan.Subject)).Failure != nil
 }

@@ -67,8 +67,9 @@ func next(run *store.Run, units []plan.Unit) []order {
 		for _, pair := range openPairs(run) {
 			want(pairOrders(p, pair[0], pair[1], samples(pair[0]), samples(pair[1]))...)
 		}
+		// Counted instructions will also be compared with other shards and nights.
 		for _, u := range units {
-			if x := samples(u); run.Shard != nil && len(x) > 0 && !verdict.RuleFor(&run.Manifest, u.Workload).Precise(x) {
+			if x := samples(u); p.Clock == plan.Instructions && len(x) > 0 && !verdict.RuleFor(&run.Manifest, u.Workload).Precise(x) {
 				want(order{u, toNextLook(p.Samples, len(x))})
 			}
 		}
@@ -104,4 +105,50 @@ func openPairs(run *store.Run) [][2]plan.Unit {
 // needsMore includes a pair that has yet to be measured side by side.
 func needsMore(d verdict.Doubt) bool {
 	return d.Open() || d == verdict.Apart || d == verdict.OtherMachine
+}
+
+// A duel is the schedule for one pair of a bisection.
+type duel struct {
+	units [2]plan.Unit
+	skip  [2]int // earlier samples that do not count
+}
+
+func newDuel(run *store.Run, from, to plan.Unit, afresh bool) duel {
+	d := duel{units: [2]plan.Unit{from, to}}
+	for i, u := range d.units {
+		if afresh {
+			d.skip[i] = len(run.Cell(u.Cell(plan.Subject)).Samples)
+		}
+	}
+	return d
+}
+
+// next returns the verdict so far, and the samples to take if it is still open.
+// There is neither if one side has failed.
+func (d duel) next(run *store.Run) (c verdict.Comparison, orders []order) {
+	p := &run.Plan
+	var cells [2]store.Cell
+	for i, u := range d.units {
+		if cells[i] = run.Cell(u.Cell(plan.Subject)); cells[i].Failure != nil {
+			return c, nil
+		}
+		cells[i].Samples = cells[i].Samples[d.skip[i]:]
+	}
+	x, y := cells[0].Samples, cells[1].Samples
+	if p.Clock == plan.Wall { // an end takes part in many pairs, and has a budget in each
+		x, y = verdict.SideBySide(x, y)
+	}
+	looked := len(x) > 0 && len(y) > 0
+	if looked {
+		if c = verdict.RuleFor(&run.Manifest, d.units[0].Workload).Compare(x, y); !c.Doubt.Open() {
+			return c, nil
+		}
+	}
+	for i, o := range pairOrders(p, d.units[0], d.units[1], x, y) {
+		waits := !looked && p.Clock == plan.Instructions && len(cells[i].Samples) > 0 // for the other's first samples
+		if o.count > 0 && !waits && !exhausted(p.Clock, cells[i]) {
+			orders = append(orders, o)
+		}
+	}
+	return c, orders
 }

@@ -189,9 +189,9 @@ func (r Rule) judge(s span) Change {
 }
 
 // Precise reports whether a cell would decide all but borderline pairs against
-// another like it. A shard, which cannot see its neighbours, samples until then.
+// another like it, such as itself in another run.
 func (r Rule) Precise(samples []store.Sample) bool {
-	if r.Clock == plan.Instructions && (timedOut(samples) || waited(samples) || readDisk(samples)) {
+	if timedOut(samples) || waited(samples) || readDisk(samples) {
 		return true
 	}
 	x := reals(samples)
