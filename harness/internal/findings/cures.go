@@ -14,7 +14,7 @@ func (e *Explanation) curesSection() Section {
 	}
 	s.Table = &Table{Columns: []Column{{Title: "variant"}, {"time", true}, {"against " + names[slow], true}, {"against " + names[fast], true}}}
 	for _, c := range e.Cures {
-		time := Usage{Real: c.Seconds, TimedOut: c.Effect.AtLeast && c.Left.AtLeast}.time()
+		time := Usage{Real: c.Seconds, TimedOut: c.TimedOut}.time()
 		if e.Cells[fast].Release == e.Cells[slow].Release && e.Cells[fast].Variant == c.Variant {
 			s.Table.add(c.Variant, time, phrase.Short(c.Effect), "")
 		} else {

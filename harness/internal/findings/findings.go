@@ -29,13 +29,15 @@ type Explanation struct {
 	Cells      [2]plan.CellID     `json:"cells"`
 	Commands   [2]string          `json:"commands"`
 	Comparison verdict.Comparison `json:"comparison"` // the run's verdict
-	Warnings   []string           `json:"warnings,omitempty"`
-	Usage      [2]Usage           `json:"usage"`
-	Growth     *Growth            `json:"growth,omitempty"`
-	Calls      *Calls             `json:"calls,omitempty"`
-	Software   [2]Software        `json:"software"`
-	Cures      []Cure             `json:"cures,omitempty"`
-	Gaps       []Gap              `json:"gaps,omitempty"`
+	// ControlRatio is the ratio of the two controls, if the pair is a step that has one.
+	ControlRatio *float64    `json:"control_ratio,omitempty"`
+	Warnings     []string    `json:"warnings,omitempty"`
+	Usage        [2]Usage    `json:"usage"`
+	Growth       *Growth     `json:"growth,omitempty"`
+	Calls        *Calls      `json:"calls,omitempty"`
+	Software     [2]Software `json:"software"`
+	Cures        []Cure      `json:"cures,omitempty"`
+	Gaps         []Gap       `json:"gaps,omitempty"`
 }
 
 // A Topic is a section of the page.
@@ -126,10 +128,11 @@ type Binary struct {
 
 // A Cure is a variant, tried on the slower side's release.
 type Cure struct {
-	Variant string             `json:"variant"`
-	Seconds float64            `json:"seconds"` // the limit, if it timed out
-	Effect  verdict.Comparison `json:"effect"`  // against the slower side
-	Left    verdict.Comparison `json:"left"`    // against the faster side
+	Variant  string             `json:"variant"`
+	Seconds  float64            `json:"seconds"` // the limit, if it timed out
+	TimedOut bool               `json:"timed_out,omitempty"`
+	Effect   verdict.Comparison `json:"effect"` // against the slower side
+	Left     verdict.Comparison `json:"left"`   // against the faster side
 }
 
 // Sides returns the index of the faster side and of the slower.

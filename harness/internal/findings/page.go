@@ -51,6 +51,9 @@ func (e *Explanation) Page() Page {
 			names[0], e.Usage[0].time(), names[1], e.Usage[1].time(), phrase.Verdict(e.Comparison))},
 		Footer: fmt.Sprintf("Measured by slowsince %s in QEMU guests, on the %s.", e.Tool, phrase.Clock(e.Clock)),
 	}
+	if e.ControlRatio != nil {
+		page.Summary = append(page.Summary, "The control takes "+phrase.Ratio(*e.ControlRatio)+" the time.")
+	}
 	if advice := e.Comparison.Doubt.Advice(); advice != "" {
 		page.Summary = append(page.Summary, phrase.Sentence(advice))
 	}
@@ -86,10 +89,7 @@ func (e *Explanation) Title() string {
 func (e *Explanation) Names() (names [2]string) {
 	a, b := e.Cells[0], e.Cells[1]
 	for i, c := range e.Cells {
-		name := c.Release
-		if c.Variant != "" {
-			name += "+" + c.Variant
-		}
+		name := Place(c.Unit)
 		if a.Workload != b.Workload {
 			name += " " + c.Workload
 		}
@@ -102,6 +102,14 @@ func (e *Explanation) Names() (names [2]string) {
 		names[i] = name
 	}
 	return names
+}
+
+// Place names where a unit ran: RELEASE, or RELEASE+VARIANT.
+func Place(u plan.Unit) string {
+	if u.Variant == "" {
+		return u.Release
+	}
+	return u.Release + "+" + u.Variant
 }
 
 // newTable starts a table with a column of labels and one for each side.

@@ -35,17 +35,26 @@ func (h localHost) digest(path string) (string, error) {
 	if sum, ok := h[path]; ok {
 		return sum, nil
 	}
+	sum, err := DigestFile(path)
+	if err == nil {
+		h[path] = sum
+	}
+	return sum, err
+}
+
+// DigestFile returns a host file's digest, as a plan holds it.
+func DigestFile(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file", path)
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
 	hash := sha256.New()
-	if _, err := io.Copy(hash, f); err != nil {
-		return "", err
-	}
-	h[path] = fmt.Sprintf("%x", hash.Sum(nil))
-	return h[path], nil
+	_, err = io.Copy(hash, f)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
 // hostPath returns the absolute path and the mode of something that exists.

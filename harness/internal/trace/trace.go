@@ -24,6 +24,9 @@ const (
 	bytesPerCall = 1000
 )
 
+// CutMark is a line that ends a trace which the guest itself has cut short.
+const CutMark = "slowsince: cut"
+
 // A Summary is what one trace holds.
 type Summary struct {
 	Total   int64
@@ -61,7 +64,7 @@ func scan(from io.Reader, limit int64, record func(*tally, string) bool) (*Summa
 		line, err := lines.ReadSlice('\n')
 		size += int64(len(line))
 		switch {
-		case len(line) > 0 && (t.Total > limit || n/linesPerCall > limit || size/bytesPerCall > limit+maxLine):
+		case string(line) == CutMark+"\n", len(line) > 0 && (t.Total > limit || n/linesPerCall > limit || size/bytesPerCall > limit+maxLine):
 			t.Cut = true
 			return &t.Summary, nil
 		case errors.Is(err, bufio.ErrBufferFull):

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slowsince/slowsince/harness/internal/explain"
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/host"
+	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/matrix"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+type explainFlags struct {
+	explain.Query
+	file   string
+	jobs   int
+	asJSON bool
+}
+
+func explainCommand() *cobra.Command {
+	var f explainFlags
+	cmd := &cobra.Command{
+		Use:   "explain DIR",
+		Short: "Find out why the steps of a run are there",
+		Long: `Boot the two releases of each step again, and print a page for a bug report: how the
+cost grows, where the time went, the system calls, what changed and what cures it.
+The findings are also stored in the run's folder, and added to its report.html.
+
+--from and --to compare any two cells instead. Each is RELEASE[+VARIANT], and then
+any of ,workload=NAME ,case=control and ,PARAMETER=VALUE.`,
+		Example: `  slowsince explain results/a
+  slowsince explain results/a --from 6.2+nss-files --to 6.2
+  slowsince explain results/a --from bookworm,case=control --to bookworm`,
+		Args: oneRunFolder,
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	cmd.Flags().StringVar(&f.From, "from", "", "the first `CELL` to compare")
+	cmd.Flags().StringVar(&f.To, "to", "", "the second `CELL` to compare")
+	cmd.Flags().StringVar(&f.Workload, "workload", "", "explain only the workload of this `NAME`")
+	cmd.Flags().StringVarP(&f.file, "file", "f", "", "the run's matrix `FILE`, if the files that it names have moved")
+	cmd.Flags().IntVar(&f.jobs, "jobs", 0, "with 1, run one guest at a time")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print the findings as JSON")
+	return cmd
+}
+
+func oneRunFolder(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return errors.New("name one run folder, as in \"slowsince explain results/a\"")
+	}
+	return nil
+}
+
+func (f *explainFlags) run(cmd *cobra.Command, dir string) error {
+	if f.jobs < 0 {
+		return fmt.Errorf("--jobs is a count of guests, not %d", f.jobs)
+	}
+	lock, err := store.Reopen(dir) // keeps a resume, or another explain, out of the folder
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	run, err := store.Open(dir)
+	if err != nil {
+		return err
+	}
+	pairs, err := explain.Pairs(run, f.Query)
+	if err != nil {
+		return err
+	}
+	if len(pairs) == 0 {
+		if f.asJSON {
+			return f.print(cmd.OutOrStdout(), nil)
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), "The run shows no step, so there is nothing to explain. --from and --to compare any two cells.")
+		return nil
+	}
+	if err := f.locateInputs(run, pairs); err != nil {
+		return err
+	}
+	found, err := f.gather(cmd, run, pairs)
+	if len(found) > 0 {
+		if saveErr := errors.Join(f.print(cmd.OutOrStdout(), found), failed(report.Save(run))); err == nil {
+			err = saveErr
+		}
+	}
+	return err
+}
+
+// locateInputs takes the host paths from the matrix file, if one is named, and
+// refuses files that differ from the manifest's.
+func (f *explainFlags) locateInputs(run *store.Run, pairs []explain.Pair) error {
+	if f.file != "" {
+		p, err := matrix.Load(f.file)
+		if err != nil {
+			return err
+		}
+		p.Clock, p.Known, p.Samples = run.Plan.Clock, run.Plan.Known, run.Plan.Samples // none of these shapes a guest
+		if difference := plan.Difference(&run.Plan, p); difference != "" {
+			return fmt.Errorf("%s is not the matrix file of this run: %s", f.file, difference)
+		}
+		run.Plan = *p
+	}
+	return explain.CheckInputs(&run.Plan, pairs)
+}
+
+// gather stores each explanation as it is made, so that an interrupt loses only one.
+func (f *explainFlags) gather(cmd *cobra.Command, run *store.Run, pairs []explain.Pair) (found []findings.Explanation, err error) {
+	stored, err := findings.Load(run.Dir)
+	if err != nil {
+		return nil, err
+	}
+	l, closeLab, err := openLab(cmd, lab.Options{Plan: &run.Plan, RunDir: run.Dir})
+	if err != nil {
+		return nil, err
+	}
+	defer closeLab()
+	memory, err := readyLab(cmd.Context(), l, run, pairs)
+	if err != nil {
+		return nil, err
+	}
+	jobs, _ := host.Capacity(memory)
+	x := &explain.Explainer{Run: run, Tool: toolVersion(), Progress: l.Progress,
+		Together: run.Plan.Clock == plan.Instructions && jobs > 1 && f.jobs != 1,
+		Open:     func(ctx context.Context, u plan.Unit) (explain.Guest, error) { return l.Open(ctx, u) }}
+	for _, pair := range pairs {
+		e, err := x.Explain(cmd.Context(), pair)
+		if err != nil {
+			return found, failed(err)
+		}
+		found = append(found, e)
+		stored.Put(e)
+		if err := stored.Save(run.Dir); err != nil {
+			return found, failed(err)
+		}
+	}
+	return found, failed(x.Broken())
+}
+
+// readyLab refuses images that differ from the run's, and returns the largest guest's memory.
+func readyLab(ctx context.Context, l *lab.Lab, run *store.Run, pairs []explain.Pair) (memory int64, err error) {
+	var units []plan.Unit
+	for _, pair := range pairs {
+		for _, cell := range pair.Cells {
+			units = append(units, cell.Unit)
+			memory = max(memory, run.Plan.Releases[run.Plan.ReleaseIndex(cell.Release)].Memory)
+		}
+	}
+	uses := slices.DeleteFunc(slices.Clone(run.Images), func(use store.ImageUse) bool {
+		return !slices.ContainsFunc(units, func(u plan.Unit) bool { return u.Release == use.Release && u.Workload == use.Workload })
+	})
+	if err := l.CheckImages(ctx, uses); errors.As(err, new(*lab.Failure)) {
+		return 0, failed(err)
+	} else if err != nil {
+		return 0, err
+	}
+	_, err = l.ChooseEngine(ctx, units)
+	return memory, failed(err)
+}
+
+func (f *explainFlags) print(w io.Writer, found []findings.Explanation) error {
+	if f.asJSON {
+		data, err := (&findings.File{Explanations: found}).JSON()
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return failed(err)
+	}
+	var pages []string
+	for _, e := range found {
+		pages = append(pages, e.Page().Markdown())
+	}
+	_, err := io.WriteString(w, strings.Join(pages, "\n"))
+	return failed(err)
+}

@@ -1,0 +1,165 @@
+// Package explain gathers the evidence on a pair of cells: it boots their guests
+// again, sweeps the size, traces the command and asks what it loaded. Nothing
+// that it measures becomes a timing of the run, and it draws no conclusions:
+// package findings does that.
+package explain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// A Guest is set up and warmed up for one unit, as a *lab.Guest is.
+type Guest interface {
+	Sample(context.Context, plan.Case) (store.Sample, error)
+	Stream(ctx context.Context, script string, limit time.Duration, stdout io.Writer) error
+	Close()
+}
+
+// An Explainer explains pairs of one run, one after the other.
+type Explainer struct {
+	Run  *store.Run
+	Tool string // slowsince's version
+	// Open returns a guest. An error that is the guest's is a *lab.Failure.
+	Open     func(context.Context, plan.Unit) (Guest, error)
+	Progress func(release, stage string)
+	// Together lets the two sides' guests run at the same time.
+	Together bool
+
+	mu     sync.Mutex
+	timed  map[string][]store.Sample // by cell; a release is often in two pairs
+	broken error
+}
+
+// Broken returns why a guest first failed to come up, or nil.
+func (x *Explainer) Broken() error { return x.broken }
+
+// A side is one cell of a pair, and what has been learnt of it.
+type side struct {
+	*Explainer
+	cell     plan.CellID
+	workload *plan.Workload
+	usage    findings.Usage
+	rungs    []rung // the sizes that have a time, smallest first
+	software findings.Software
+	gaps     []findings.Gap
+	down     error // why its guest does not come up
+}
+
+// Explain gathers what it can. What fails in a guest becomes a gap in the
+// explanation, so an error is the host's or an interrupt.
+func (x *Explainer) Explain(ctx context.Context, pair Pair) (findings.Explanation, error) {
+	e := findings.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Cells: pair.Cells,
+		Comparison: x.compare(pair.Cells[0], pair.Cells[1]), ControlRatio: pair.controlRatio, Warnings: pair.warnings}
+	var sides [2]*side
+	for i, cell := range pair.Cells {
+		w := x.Run.Plan.Workload(cell.Workload)
+		sides[i] = &side{Explainer: x, cell: cell, workload: w, usage: usageOf(x.Run.Cell(cell).Samples)}
+		e.Usage[i], e.Commands[i] = sides[i].usage, w.Run
+		if cell.Case == plan.Control {
+			e.Commands[i] = w.Control
+		}
+	}
+	for _, gather := range []func(context.Context, [2]*side, *findings.Explanation) error{x.refineSplit, x.sweep, x.trace} {
+		if err := gather(ctx, sides, &e); err != nil {
+			return e, err
+		}
+	}
+	for i, s := range sides {
+		e.Software[i], e.Gaps = s.software, append(e.Gaps, s.gaps...)
+	}
+	e.Cures = x.cures(&e)
+	return e, nil
+}
+
+func (x *Explainer) compare(a, b plan.CellID) verdict.Comparison {
+	return verdict.RuleFor(&x.Run.Manifest, b.Workload).Across(x.Run, a, x.Run, b)
+}
+
+// cures returns the other variants that the run measured on the slower side's release.
+func (x *Explainer) cures(e *findings.Explanation) []findings.Cure {
+	fast, slow := e.Sides()
+	var cures []findings.Cure
+	for _, v := range x.Run.Plan.Variants {
+		cell := e.Cells[slow]
+		if cell.Variant = v.Name; cell.Variant != e.Cells[slow].Variant && verdict.Measured(x.Run.Cell(cell)) {
+			usage := usageOf(x.Run.Cell(cell).Samples)
+			cures = append(cures, findings.Cure{Variant: v.Name, Seconds: usage.Real, TimedOut: usage.TimedOut,
+				Effect: x.compare(e.Cells[slow], cell), Left: x.compare(e.Cells[fast], cell)})
+		}
+	}
+	slices.SortStableFunc(cures, func(a, b findings.Cure) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	return cures
+}
+
+// both does the same work for each side.
+func (x *Explainer) both(ctx context.Context, sides [2]*side, work func(ctx context.Context, i int, s *side) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	if !x.Together {
+		group.SetLimit(1)
+	}
+	for i, s := range sides {
+		group.Go(func() error { return work(ctx, i, s) })
+	}
+	return group.Wait()
+}
+
+// with opens the side's guest at a point of the sweep for as long as use takes.
+func (s *side) with(ctx context.Context, params plan.Params, stage string, use func(Guest) error) error {
+	if s.down != nil {
+		return s.down
+	}
+	unit := s.cell.Unit
+	unit.Params = params
+	g, err := s.Open(ctx, unit)
+	if f, ok := errors.AsType[*lab.Failure](err); ok && f.Fault != store.CommandFault {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.down, s.broken = err, cmp.Or(s.broken, fmt.Errorf("%s: %w", unit.Label(), err))
+	}
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	s.Progress(unit.Release, stage+" "+unit.Series.Label())
+	return use(g)
+}
+
+// excuse turns a guest's failure into a gap, and returns any other error.
+func (s *side) excuse(topic findings.Topic, what string, err error) error {
+	f, ok := errors.AsType[*lab.Failure](err)
+	if !ok {
+		return err
+	}
+	reason := f.Stage + ": " + f.Message
+	if stderr := strings.TrimSpace(f.Stderr); stderr != "" {
+		reason += ": " + stderr[strings.LastIndexByte(stderr, '\n')+1:]
+	}
+	s.gap(topic, "%s failed on %s (%.300s)", what, s.name(), reason)
+	return nil
+}
+
+func (s *side) gap(topic findings.Topic, format string, args ...any) {
+	s.gaps = append(s.gaps, findings.Gap{Topic: topic, Reason: fmt.Sprintf(format, args...)})
+}
+
+func (s *side) name() string { return findings.Place(s.cell.Unit) }
+
+func (s *side) release() plan.Release {
+	return s.Run.Plan.Releases[s.Run.Plan.ReleaseIndex(s.cell.Release)]
+}

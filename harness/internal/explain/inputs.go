@@ -1,0 +1,43 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/matrix"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+)
+
+// pushed returns the files that a unit's guest is given.
+func pushed(p *plan.Plan, u plan.Unit) []plan.File {
+	return slices.Concat(p.Releases[p.ReleaseIndex(u.Release)].Files, p.Variant(u.Variant).Files, p.Workload(u.Workload).Files)
+}
+
+// CheckInputs returns an error if a host file that the pairs' guests are made
+// from is no longer what the run measured.
+func CheckInputs(p *plan.Plan, pairs []Pair) error {
+	checked := map[plan.File]bool{}
+	for _, pair := range pairs {
+		for _, cell := range pair.Cells {
+			files, spec := pushed(p, cell.Unit), p.Releases[p.ReleaseIndex(cell.Release)].Image
+			if spec.Kernel != nil && spec.Kernel.Path != "" {
+				files = append(files, plan.File{Host: spec.Kernel.Path, SHA256: spec.Kernel.SHA256})
+			}
+			if spec.Disk != nil {
+				files = append(files, plan.File{Host: spec.Disk.Path, SHA256: spec.Disk.SHA256})
+			}
+			for _, f := range files {
+				if checked[f] {
+					continue
+				}
+				checked[f] = true
+				if sum, err := matrix.DigestFile(f.Host); err != nil {
+					return fmt.Errorf("the run needs a file for release %q: %w; if it has moved, name the matrix file with -f", cell.Release, err)
+				} else if sum != f.SHA256 {
+					return fmt.Errorf("%s has changed since the run (sha256 %.12s, now %.12s), and differs from what was measured; restore it or start a new run", f.Host, f.SHA256, sum)
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+package explain
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// A Pair is two measured cells to explain.
+type Pair struct {
+	Cells        [2]plan.CellID
+	controlRatio *float64
+	warnings     []string
+}
+
+func pairOf(step verdict.Step) Pair {
+	return Pair{[2]plan.CellID{step.On(step.From).Cell(plan.Subject), step.On(step.To).Cell(plan.Subject)}, step.ControlRatio, step.Warnings}
+}
+
+// A Query says what to explain. Its zero value asks for the run's steps.
+type Query struct {
+	Workload string // "" for all
+	From, To string // each RELEASE[+VARIANT][,KEY=VALUE]...
+}
+
+// Pairs returns the pairs that a query asks for, which may be none.
+func Pairs(run *store.Run, q Query) ([]Pair, error) {
+	if q.Workload != "" && run.Plan.Workload(q.Workload) == nil {
+		var names []string
+		for _, w := range run.Plan.Workloads {
+			names = append(names, w.Name)
+		}
+		return nil, fmt.Errorf("the run has no workload %q, only %s", q.Workload, strings.Join(names, ", "))
+	}
+	result := verdict.Judge(run)
+	var pairs []Pair
+	switch {
+	case q.From != "" && q.To != "":
+		var err error
+		if pairs, err = chosen(run, result, q); err != nil {
+			return nil, err
+		}
+	case q.From != "" || q.To != "":
+		return nil, errors.New("--from and --to go together")
+	case run.Shard != nil:
+		return nil, errors.New("the run is one shard, which has no steps: merge the shards first")
+	default:
+		pairs = moved(run, result, q.Workload)
+	}
+	return onePerSweep(run, pairs), nil
+}
+
+// moved returns the steps and drifts, slowdowns first. A run without any may
+// still have variants that change the cost.
+func moved(run *store.Run, result verdict.Result, workload string) []Pair {
+	steps := slices.DeleteFunc(slices.Concat(result.Steps, result.Drifts), func(s verdict.Step) bool {
+		return !s.Change.Moved() || workload != "" && s.Workload != workload
+	})
+	var pairs []Pair
+	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
+		for _, step := range steps {
+			// A step that a variant merely shares is told under "what cures it".
+			shared := step.Variant != "" && slices.ContainsFunc(steps, func(s verdict.Step) bool {
+				return s.Variant == "" && s.Workload == step.Workload && s.From == step.From && s.To == step.To &&
+					s.Change == change && maps.Equal(s.Params, step.Params)
+			})
+			if step.Change == change && !shared {
+				pairs = append(pairs, pairOf(step))
+			}
+		}
+	}
+	if len(pairs) > 0 {
+		return pairs
+	}
+	for _, effect := range result.Effects {
+		if stock := effect.Unit; effect.Change.Moved() && (workload == "" || effect.Workload == workload) {
+			stock.Variant = ""
+			pairs = append(pairs, Pair{Cells: [2]plan.CellID{stock.Cell(plan.Subject), effect.Cell(plan.Subject)}})
+		}
+	}
+	return pairs
+}
+
+// onePerSweep keeps, of the pairs that differ only in size, the largest that
+// has two times. The others are its growth.
+func onePerSweep(run *store.Run, pairs []Pair) []Pair {
+	var kept []Pair
+	index := map[string]int{}
+	for _, pair := range pairs {
+		key := ""
+		for _, cell := range pair.Cells {
+			if param := axis(run.Plan.Workload(cell.Workload)); param != nil {
+				cell.Params = cell.Params.With(param.Name, plan.Value{})
+			}
+			key += cell.Key() + "\x00"
+		}
+		if i, seen := index[key]; !seen {
+			index[key], kept = len(kept), append(kept, pair)
+		} else if rank(run, pair) > rank(run, kept[i]) {
+			kept[i] = pair
+		}
+	}
+	return kept
+}
+
+func rank(run *store.Run, pair Pair) float64 {
+	size, sign := 1.0, 1.0
+	for _, cell := range pair.Cells {
+		if param := axis(run.Plan.Workload(cell.Workload)); param != nil {
+			size += sizeOf(cell.Params[param.Name])
+		}
+		if usageOf(run.Cell(cell).Samples).TimedOut {
+			sign = -1
+		}
+	}
+	return sign * size
+}
+
+// chosen pairs each cell that From names with those that To names, where the two
+// agree in all that neither spells out.
+func chosen(run *store.Run, result verdict.Result, q Query) ([]Pair, error) {
+	from, fromKeys, err := named(result, q.Workload, q.From)
+	if err != nil {
+		return nil, fmt.Errorf("--from: %w", err)
+	}
+	to, toKeys, err := named(result, q.Workload, q.To)
+	if err != nil {
+		return nil, fmt.Errorf("--to: %w", err)
+	}
+	spelled := slices.Concat(fromKeys, toKeys)
+	var pairs []Pair
+	for _, a := range from {
+		for _, b := range to {
+			agree := a.Key() != b.Key() && (a.Workload == b.Workload || slices.Contains(spelled, "workload"))
+			for name, value := range a.Params {
+				other, shared := b.Params[name]
+				agree = agree && (!shared || other.Text == value.Text || slices.Contains(fromKeys, name) && slices.Contains(toKeys, name))
+			}
+			if agree {
+				pairs = append(pairs, withStep(result, Pair{Cells: [2]plan.CellID{a, b}}))
+			}
+		}
+	}
+	if len(pairs) == 0 {
+		return nil, fmt.Errorf("%q and %q name no two different cells of %s that can be compared", q.From, q.To, run.Dir)
+	}
+	return pairs, nil
+}
+
+// withStep adds what the run knows of a pair that is one of its steps.
+func withStep(result verdict.Result, pair Pair) Pair {
+	for _, step := range result.Steps {
+		if p := pairOf(step); p.Cells[0].Key() == pair.Cells[0].Key() && p.Cells[1].Key() == pair.Cells[1].Key() {
+			return p
+		}
+	}
+	return pair
+}
+
+// named returns the measured cells that text names, and the keys that it gives.
+func named(result verdict.Result, workload, text string) (cells []plan.CellID, keys []string, err error) {
+	// A name may itself hold "+" or ",", so the longest place that fits is taken.
+	var places []string
+	place := ""
+	for _, c := range result.Cells {
+		name := findings.Place(c.Unit)
+		if !slices.Contains(places, name) {
+			places = append(places, name)
+		}
+		if strings.HasPrefix(text+",", name+",") && len(name) > len(place) {
+			place = name
+		}
+	}
+	if place == "" {
+		return nil, nil, fmt.Errorf("the run measured no %q, only %s", text, strings.Join(places, ", "))
+	}
+	want, params := map[string]string{"workload": workload, "case": string(plan.Subject)}, plan.Params{}
+	for _, part := range strings.Split(text[len(place):], ",")[1:] {
+		key, value, found := strings.Cut(part, "=")
+		if !found {
+			return nil, nil, fmt.Errorf("%q is not KEY=VALUE, where KEY is workload, case or a parameter", part)
+		}
+		if _, fixed := want[key]; fixed {
+			want[key] = value
+		} else {
+			params[key] = plan.Value{Text: value}
+		}
+		keys = append(keys, key)
+	}
+	for _, c := range result.Cells {
+		if findings.Place(c.Unit) == place && string(c.Case) == want["case"] && c.Params.Includes(params) &&
+			(want["workload"] == "" || c.Workload == want["workload"]) && c.Status != verdict.Failed {
+			cells = append(cells, c.CellID)
+		}
+	}
+	if len(cells) == 0 {
+		return nil, nil, fmt.Errorf("the run has no timing for %q; \"slowsince report\" shows its cells", text)
+	}
+	return cells, keys, nil
+}

@@ -1,0 +1,178 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/growth"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+const (
+	// wantedSizes are two more than a fit needs: one to test it, one to spare.
+	wantedSizes = growth.MinPoints + 2
+
+	// Counted instructions repeat so closely that a long command needs one sample.
+	instructionSamples = 3
+	enoughSeconds      = 0.2
+	wallSamples        = 5
+
+	// What two boots may differ by, as a share of the time.
+	instructionNoise = 0.005
+	wallNoise        = 0.05
+)
+
+// A rung is one size that a side has a time for.
+type rung struct {
+	growth.Point
+	params plan.Params
+	usage  findings.Usage
+}
+
+// axis returns the parameter that a workload's growth is against: its size, or
+// else its longest sweep of numbers. It is nil if there is none.
+func axis(w *plan.Workload) *plan.Param {
+	var longest *plan.Param
+	for i, param := range w.Params {
+		if param.Name == w.Size {
+			return &w.Params[i]
+		}
+		numeric := !slices.ContainsFunc(param.Values, func(v plan.Value) bool { n, ok := v.Number(); return !ok || n < 0 })
+		if numeric && len(param.Values) > 1 && (longest == nil || len(param.Values) > len(longest.Values)) {
+			longest = &w.Params[i]
+		}
+	}
+	return longest
+}
+
+func sizeOf(v plan.Value) float64 {
+	n, _ := v.Number() // 0 in a manifest that was edited
+	return n
+}
+
+func bySize(a, b plan.Value) int { return cmp.Compare(sizeOf(a), sizeOf(b)) }
+
+// ladder returns the listed sizes and, until there are enough, halves of the
+// largest. Only if those run out does it double, which costs more.
+func ladder(listed []plan.Value) []plan.Value {
+	sizes := slices.Clone(listed)
+	top := sizeOf(slices.MaxFunc(listed, bySize))
+	whole := !slices.ContainsFunc(listed, func(v plan.Value) bool { return sizeOf(v) != math.Trunc(sizeOf(v)) })
+	for _, factor := range []float64{1. / 2, 1. / 4, 1. / 8, 1. / 16, 2, 4, 8} {
+		n := top * factor
+		if whole {
+			n = math.Floor(n)
+		}
+		v := plan.Value{Text: strconv.FormatFloat(n, 'f', -1, 64), Literal: true}
+		full := len(sizes) >= wantedSizes || factor > 1 && len(sizes) > growth.MinPoints
+		if !full && n > 0 && !slices.ContainsFunc(sizes, func(have plan.Value) bool { return bySize(have, v) == 0 }) {
+			sizes = append(sizes, v)
+		}
+	}
+	return sizes
+}
+
+func (x *Explainer) sweep(ctx context.Context, sides [2]*side, e *findings.Explanation) error {
+	a, b := axis(sides[0].workload), axis(sides[1].workload)
+	if a == nil || b == nil || a.Name != b.Name {
+		sides[0].gap(findings.OfGrowth, `there is no size to vary; name a parameter under "size", or give one a list of numbers`)
+		return nil
+	}
+	g := &findings.Growth{Param: a.Name}
+	e.Growth = g
+	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
+		err := s.climb(ctx, axis(s.workload))
+		for _, r := range s.rungs {
+			g.Points[i] = append(g.Points[i], r.Point)
+		}
+		g.Fits[i] = growth.Of(g.Points[i])
+		return err
+	})
+}
+
+// climb times the sizes from the smallest up, until one times out.
+func (s *side) climb(ctx context.Context, param *plan.Param) error {
+	sizes := param.Values
+	if param.Name == s.workload.Size {
+		sizes = ladder(sizes)
+	}
+	sizes = slices.SortedFunc(slices.Values(sizes), bySize)
+	for _, size := range slices.CompactFunc(sizes, func(a, b plan.Value) bool { return bySize(a, b) == 0 }) {
+		params, at := s.cell.Params.With(param.Name, size), param.Name+"="+size.Text
+		// The wall clock drifts, so the run's times do not mix with new ones.
+		samples, err := s.time(ctx, params, s.Run.Plan.Clock == plan.Instructions || len(sizes) == len(param.Values))
+		if err != nil {
+			if err = s.excuse(findings.OfGrowth, at, err); err != nil || s.down != nil {
+				return err
+			}
+			continue
+		}
+		usage := usageOf(samples)
+		if usage.TimedOut {
+			s.gap(findings.OfGrowth, "sizes from %s up on %s, where the command times out", at, s.name())
+			return nil
+		}
+		noise := wallNoise
+		if s.Run.Plan.Clock == plan.Instructions {
+			noise = instructionNoise
+		}
+		if len(samples) > 1 {
+			noise = max(noise, reals(samples).StdDev()/math.Sqrt(float64(len(samples)))/usage.Real)
+		}
+		s.rungs = append(s.rungs, rung{growth.Point{Size: sizeOf(size), Seconds: usage.Real, Noise: noise}, params, usage})
+	}
+	return nil
+}
+
+// time returns samples of the side's command at one point of the sweep.
+func (s *side) time(ctx context.Context, params plan.Params, fromRun bool) ([]store.Sample, error) {
+	cell := s.cell
+	cell.Params = params
+	if recorded := s.Run.Cell(cell); fromRun && verdict.Measured(recorded) {
+		return recorded.Samples, nil
+	}
+	s.mu.Lock()
+	samples := s.timed[cell.Key()]
+	s.mu.Unlock()
+	if samples != nil {
+		return samples, nil
+	}
+	err := s.with(ctx, params, "sweep", func(g Guest) error {
+		for !s.enough(samples) {
+			sample, err := g.Sample(ctx, cell.Case)
+			if err != nil {
+				return err
+			}
+			samples = append(samples, sample)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.timed == nil {
+		s.timed = map[string][]store.Sample{}
+	}
+	s.timed[cell.Key()] = samples
+	return samples, nil
+}
+
+func (x *Explainer) enough(samples []store.Sample) bool {
+	switch {
+	case len(samples) == 0:
+		return false
+	case samples[0].TimedOut:
+		return true
+	case x.Run.Plan.Clock == plan.Wall:
+		return len(samples) == wallSamples
+	}
+	return len(samples) == instructionSamples || len(samples) == 1 && samples[0].Real >= enoughSeconds
+}

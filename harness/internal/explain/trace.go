@@ -1,0 +1,177 @@
+package explain
+
+import (
+	"context"
+	_ "embed" // for the scripts
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/remote"
+	"github.com/slowsince/slowsince/harness/internal/trace"
+	"github.com/slowsince/slowsince/internal/image"
+)
+
+var (
+	//go:embed scripts/strace.sh
+	straceScript string
+	//go:embed scripts/ktrace.sh
+	ktraceScript string
+)
+
+// A tracer is how one system's calls are counted.
+type tracer struct {
+	name, script string
+	parse        trace.Parser
+	// aim is the calls that a size is chosen for, and limit those at which a
+	// trace is cut. Under emulation, strace costs far more for each than ktrace.
+	aim, limit int64
+}
+
+var tracers = map[string]tracer{
+	image.OSLinux:   {"strace", straceScript, trace.Strace, 30_000, 100_000},
+	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, 100_000, 300_000},
+}
+
+const (
+	// callSeconds is about what a cheap call takes. It turns system time into a guess at the calls.
+	callSeconds = 2e-6
+	// A ktrace file is bounded inside the guest, since none of it is sent before the end.
+	ktraceBytesPerCall = 130
+	ktraceSeconds      = 30
+	traceTime          = 3 * time.Minute // on the host, and on the guest's clock
+)
+
+// An attempt is a size to trace at: for each side, its parameters and what it takes untraced.
+type attempt [2]rung
+
+// attempts returns the sizes that both sides can be traced at, the most promising first.
+func attempts(sides [2]*side) []attempt {
+	own := attempt{{params: sides[0].cell.Params, usage: sides[0].usage}, {params: sides[1].cell.Params, usage: sides[1].usage}}
+	all := []attempt{own}
+	if param := axis(sides[0].workload); param != nil && bySize(own[0].params[param.Name], own[1].params[param.Name]) == 0 {
+		for _, a := range slices.Backward(sides[0].rungs) {
+			i := slices.IndexFunc(sides[1].rungs, func(b rung) bool { return b.Size == a.Size })
+			if i >= 0 && a.Size < sizeOf(own[0].params[param.Name]) {
+				all = append(all, attempt{a, sides[1].rungs[i]})
+			}
+		}
+	}
+	fits := func(a attempt, i int) bool {
+		u := a[i].usage
+		return !u.TimedOut && u.Sys/callSeconds <= float64(sides[i].tracer().aim) && u.Real < ktraceSeconds/3
+	}
+	for len(all) > 1 && !(fits(all[0], 0) && fits(all[0], 1)) {
+		all = all[1:]
+	}
+	return slices.Delete(all, 1, max(1, min(2, len(all)-1))) // a second try is at a quarter of the size
+}
+
+func (s *side) tracer() tracer { return tracers[s.release().Image.OS()] }
+
+// trace counts both sides' calls, and asks each about what it loaded.
+func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *findings.Explanation) error {
+	var sums [2]*trace.Summary
+	var calls findings.Calls
+	tries := attempts(sides)
+	for _, at := range tries[:min(len(tries), 2)] {
+		err := x.both(ctx, sides, func(ctx context.Context, i int, s *side) (err error) {
+			sums[i], calls.Traces[i], err = s.traceAt(ctx, at[i])
+			return s.excuse(findings.OfCalls, s.tracer().name, err)
+		})
+		if err != nil {
+			return err
+		}
+		if sums[0] == nil || sums[1] == nil || calls.Traces[0].Complete() && calls.Traces[1].Complete() {
+			break
+		}
+	}
+	if sums[0] != nil && sums[1] != nil {
+		_, slow := e.Sides()
+		calls.Rows = trace.Compare(sums, slow)
+		e.Calls = &calls
+	} else {
+		sides[0].gap(findings.OfSoftware, "the programs and libraries, which are known from the traces")
+	}
+	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
+		if e.Calls == nil {
+			return s.identify(ctx, tries[0][i].params, nil)
+		}
+		return s.identify(ctx, calls.Traces[i].Params, sums[i].Loaded)
+	})
+}
+
+var errTraceTime = errors.New("the trace takes too long")
+
+func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t findings.Trace, err error) {
+	tr := s.tracer()
+	t = findings.Trace{Tracer: tr.name, Params: at.params, Seconds: at.usage.Real}
+	err = s.with(ctx, at.params, "trace", func(g Guest) error {
+		limited, cancel := context.WithTimeoutCause(ctx, traceTime, errTraceTime)
+		defer cancel()
+		from, to := io.Pipe()
+		ended := make(chan error, 1)
+		go func() {
+			ended <- g.Stream(limited, s.traceScript(), traceTime, to)
+			to.Close()
+		}()
+		sum, _ = tr.parse(from, tr.limit) // the pipe is closed without an error
+		from.Close()
+		if sum.Cut {
+			cancel()
+		}
+		err := <-ended
+		f, failed := errors.AsType[*lab.Failure](err)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case sum.Total == 0 && failed:
+			return err
+		case sum.Total == 0:
+			return failure("it recorded no calls in time")
+		case sum.Cut:
+			t.Cut = "the limit on its size or time"
+		case errors.Is(err, errTraceTime):
+			t.Cut = fmt.Sprintf("the limit of %.0f minutes", traceTime.Minutes())
+		case !failed || f.Exit == nil || !slices.Contains(s.workload.OKExit, *f.Exit):
+			return err
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, t, err
+	}
+	t.Total, t.Drops, t.Skipped = sum.Total, sum.Drops, sum.Skipped
+	return sum, t, nil
+}
+
+func failure(message string) error {
+	f := &lab.Failure{}
+	f.Stage, f.Message = "script", message
+	return f
+}
+
+// traceScript runs what a sample runs: prepare, then the command.
+func (s *side) traceScript() string {
+	folder := lab.ScriptPath("trace") + ".d"
+	start := "mkdir " + folder + "\n"
+	if s.workload.Prepare != "" {
+		start += "/bin/sh -e " + lab.ScriptPath("prepare") + " >/dev/null\n"
+	}
+	tr := s.tracer()
+	return start + withArguments(tr.script, lab.ScriptPath(string(s.cell.Case)), folder,
+		strconv.FormatInt(tr.limit*ktraceBytesPerCall, 10), strconv.Itoa(ktraceSeconds), trace.CutMark)
+}
+
+func withArguments(script string, args ...string) string {
+	set := "set --"
+	for _, arg := range args {
+		set += " " + remote.Quote(arg)
+	}
+	return set + "\n" + script
+}

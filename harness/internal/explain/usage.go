@@ -1,0 +1,110 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/aclements/go-moremath/stats"
+
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+const (
+	// tick is the longest in use, in seconds: Linux has 100 to 1000 a second, FreeBSD 128.
+	tick = 0.01
+
+	// wantedMargin is how well more samples try to fix the shares of a step.
+	wantedMargin     = 0.15
+	mostSplitSamples = 30
+	splitTime        = 20 * time.Second // on the host, for each side
+)
+
+func figures(samples []store.Sample, figure func(store.Sample) float64) stats.Sample {
+	xs := make([]float64, len(samples))
+	for i, s := range samples {
+		xs[i] = figure(s)
+	}
+	return stats.Sample{Xs: xs}
+}
+
+func reals(samples []store.Sample) stats.Sample {
+	return figures(samples, func(s store.Sample) float64 { return s.Real })
+}
+
+// usageOf sums up samples, of which there must be some. The split is pooled
+// over all of them, since each holds only a few ticks.
+func usageOf(samples []store.Sample) findings.Usage {
+	median := func(figure func(store.Sample) int64) int64 {
+		return int64(math.Round(figures(samples, func(s store.Sample) float64 { return float64(figure(s)) }).Quantile(0.5)))
+	}
+	timeouts := 0
+	for _, s := range samples {
+		if s.TimedOut {
+			timeouts++
+		}
+	}
+	u := findings.Usage{Samples: len(samples), TimedOut: 2*timeouts >= len(samples), Real: reals(samples).Quantile(0.5),
+		MaxRSS:     median(func(s store.Sample) int64 { return s.MaxRSS }),
+		MinorFault: median(func(s store.Sample) int64 { return s.MinorFault }),
+		MajorFault: median(func(s store.Sample) int64 { return s.MajorFault }),
+		Voluntary:  median(func(s store.Sample) int64 { return s.Voluntary }),
+		Forced:     median(func(s store.Sample) int64 { return s.Forced }),
+	}
+	return withSplit(u, samples)
+}
+
+// withSplit shares u.Real out as the samples do.
+func withSplit(u findings.Usage, samples []store.Sample) findings.Usage {
+	n, scale := float64(len(samples)), u.Real/reals(samples).Sum()
+	user := figures(samples, func(s store.Sample) float64 { return s.User })
+	sys := figures(samples, func(s store.Sample) float64 { return s.Sys })
+	u.Samples, u.User, u.Sys = len(samples), user.Sum()*scale, sys.Sum()*scale
+
+	// Each tick lands in the kernel or not, so the error is a binomial's. One
+	// tick more of each kind keeps "none of three" from passing for certainty.
+	cpu := user.Sum() + sys.Sum()
+	share := (sys.Sum() + tick) / (cpu + 2*tick)
+	u.SplitError = math.Sqrt(cpu*tick*share*(1-share)) * scale
+	if n > 1 { // in real time, the host's noise may be larger still
+		u.SplitError = max(u.SplitError, max(user.StdDev(), sys.StdDev())*math.Sqrt(n)*scale)
+	}
+	return u
+}
+
+// refineSplit takes more samples where the run's are too few to split the step, and more would do.
+func (x *Explainer) refineSplit(ctx context.Context, sides [2]*side, e *findings.Explanation) error {
+	margin := e.Split().Margin
+	had := min(e.Usage[0].Samples, e.Usage[1].Samples)
+	wanted := float64(had) * math.Pow(margin/wantedMargin, 2)
+	if !e.Comparison.Change.Moved() || margin <= wantedMargin || wanted > 5*mostSplitSamples {
+		return nil
+	}
+	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
+		samples := slices.Clone(x.Run.Cell(s.cell).Samples)
+		enough := int(min(math.Ceil(wanted), mostSplitSamples))
+		if s.usage.TimedOut || len(samples) >= enough {
+			return nil
+		}
+		err := s.with(ctx, s.cell.Params, "split", func(g Guest) error {
+			for start := time.Now(); len(samples) < enough && time.Since(start) < splitTime; {
+				sample, err := g.Sample(ctx, s.cell.Case)
+				if err != nil {
+					return err
+				}
+				samples = append(samples, sample)
+			}
+			return nil
+		})
+		s.usage = withSplit(s.usage, samples)
+		e.Usage[i] = s.usage
+		if errors.As(err, new(*lab.Failure)) {
+			return nil // the page gives the margin of the samples that there are
+		}
+		return err
+	})
+}
