@@ -40,8 +40,8 @@ fuzz:
 	scripts/fuzz.sh
 
 bench: tools
-	@scripts/need.sh openssh-client
-	$(GO) run ./harness/internal/bench $(BIN) examples/debian.yaml
+	@scripts/need.sh openssh-client hyperfine
+	$(GO) run ./harness/internal/bench $(BIN) examples/debian.yaml bin/bench-cache
 
 lint:
 	scripts/lint.sh

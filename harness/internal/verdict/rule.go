@@ -81,6 +81,12 @@ const (
 	apartFloor = 0.4
 )
 
+// InstructionFloor returns the share by which two boots may differ on a command
+// of that many seconds.
+func InstructionFloor(seconds float64) float64 {
+	return instructionFloor + instructionFloorFixed/seconds
+}
+
 // Looks returns the sample counts at which a verdict is tried.
 func Looks(budget plan.Samples) []int {
 	looks := []int{budget.Min}
@@ -124,7 +130,7 @@ func (r Rule) Compare(a, b []store.Sample) Comparison {
 	x, y := reals(a), reals(b)
 	ratio := median(y) / median(x)
 	if r.Clock == plan.Instructions {
-		floor = instructionFloor + instructionFloorFixed/min(median(x), median(y))
+		floor = InstructionFloor(min(median(x), median(y)))
 	}
 	centre := math.Log(ratio)
 	s := r.span(x, y, aOut, bOut).widen(centre, floor)

@@ -1,0 +1,2 @@
+#!/usr/bin/awk -f
+!seen[$0]++
