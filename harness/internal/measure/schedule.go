@@ -28,8 +28,7 @@ func toNextLook(budget plan.Samples, have int) int {
 // exhausted reports whether another sample of a cell would tell nothing: it has
 // failed, or has run into the time limit on a clock that would do so again.
 func exhausted(clock plan.Clock, c store.Cell) bool {
-	sum, _ := verdict.Summarize(c)
-	return c.Failure != nil || clock == plan.Instructions && sum.Status == verdict.Timeout
+	return c.Failure != nil || clock == plan.Instructions && len(c.Samples) > 0 && verdict.TimedOut(c.Samples)
 }
 
 // pairOrders returns what it takes to look at an open pair once more.

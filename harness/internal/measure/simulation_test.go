@@ -37,7 +37,8 @@ func newWorld(seed uint64, cost []float64, spread float64) *world {
 }
 
 // take has exponential noise, which only ever adds; 3% of samples up to three
-// times too slow; a host that wanders; and a bias of 0.5% in each new guest.
+// times too slow; a bias of 0.5% in each new guest; and, on the wall clock, a
+// host that wanders.
 func (w *world) take(orders []order) {
 	bias := make([]float64, len(orders))
 	for i := range bias {
@@ -45,7 +46,9 @@ func (w *world) take(orders []order) {
 	}
 	for n := 0; slices.ContainsFunc(orders, func(o order) bool { return o.count > n }); n++ {
 		w.round++
-		w.mood += 0.001 + 0.002*w.rand.NormFloat64()
+		if w.Plan.Clock == plan.Wall {
+			w.mood += 0.001 + 0.002*w.rand.NormFloat64()
+		}
 		for i, o := range orders {
 			rec := store.Record{CellID: o.unit.Cell(plan.Subject), Failure: &store.Failure{}}
 			if cost := w.cost[w.Plan.ReleaseIndex(o.unit.Release)]; cost > 0 {
@@ -62,7 +65,8 @@ func (w *world) take(orders []order) {
 	}
 }
 
-func (w *world) measure() verdict.Result {
+func (w *world) measure(clock plan.Clock) verdict.Result {
+	w.Plan.Clock = clock
 	for orders := next(w.Run, w.Plan.Units()); len(orders) > 0; orders = next(w.Run, w.Plan.Units()) {
 		w.take(orders)
 	}
@@ -77,25 +81,28 @@ func TestSimulatedMatrices(t *testing.T) {
 	t.Parallel()
 	const runs, releases = 300, 6
 	moved := func(s verdict.Step) bool { return s.Change.Moved() }
-	for _, spread := range []float64{0.02, 0.05, 0.3} {
+	for _, c := range []struct {
+		clock  plan.Clock
+		spread float64
+	}{{plan.Instructions, 0.0005}, {plan.Instructions, 0.02}, {plan.Wall, 0.02}, {plan.Wall, 0.05}, {plan.Wall, 0.3}} {
 		alarms, found, missed := 0, 0, 0
 		for seed := range uint64(runs) {
-			equal := newWorld(seed, stepAt(releases, releases, 1), spread).measure()
+			equal := newWorld(seed, stepAt(releases, releases, 1), c.spread).measure(c.clock)
 			if slices.ContainsFunc(slices.Concat(equal.Steps, equal.Drifts), moved) {
 				alarms++
 			}
 			at := 1 + int(seed)%(releases-1)
-			switch newWorld(runs+seed, stepAt(releases, at, 1+2*threshold), spread).measure().Steps[at-1].Change {
+			switch newWorld(runs+seed, stepAt(releases, at, 1+2*threshold), c.spread).measure(c.clock).Steps[at-1].Change {
 			case verdict.Slower:
 				found++
 			case verdict.Same, verdict.Faster:
 				missed++
 			}
 		}
-		t.Logf("noise %2.0f%%: of %d, %d false alarms; %d steps found, %d called same or faster", 100*spread, runs, alarms, found, missed)
+		t.Logf("%s, noise %g%%: of %d, %d false alarms; %d steps found, %d called same or faster", c.clock, 100*c.spread, runs, alarms, found, missed)
 		// More noise may cost findings, but never truth.
-		if alarms > runs/100 || missed > runs/100 || spread <= 0.02 && found < runs*95/100 {
-			t.Errorf("noise %g: outside the limits", spread)
+		if alarms > runs/100 || missed > runs/100 || c.spread <= 0.02 && found < runs*95/100 {
+			t.Errorf("%+v: outside the limits", c)
 		}
 	}
 }
@@ -157,7 +164,7 @@ func TestSimulatedBisections(t *testing.T) {
 
 func TestOnlyOpenPairsGetMoreSamples(t *testing.T) {
 	w := newWorld(1, []float64{1, 2, 2.1}, 0.01)
-	w.measure()
+	w.measure(plan.Wall)
 	count := func(release int) int { return len(w.Cell(w.unit(release).Cell(plan.Subject)).Samples) }
 	if count(0) > 12 || count(2) <= count(0) || count(2) > w.Plan.Samples.Max {
 		t.Errorf("samples: %d beside a clear step, %d beside a borderline one", count(0), count(2))

@@ -53,7 +53,7 @@ func Summarize(c store.Cell) (Cell, bool) {
 	}
 	sum.Engine = c.Samples[0].Engine
 	xs := reals(c.Samples)
-	if timedOut(c.Samples) {
+	if TimedOut(c.Samples) {
 		sum.Status, sum.Limit = Timeout, new(median(xs))
 		return sum, true
 	}

@@ -20,7 +20,8 @@ func (s span) widen(centre, by float64) span {
 }
 
 func median(xs []float64) float64 {
-	sorted := slices.Sorted(slices.Values(xs))
+	sorted := slices.Clone(xs)
+	slices.Sort(sorted)
 	return (sorted[(len(xs)-1)/2] + sorted[len(xs)/2]) / 2
 }
 

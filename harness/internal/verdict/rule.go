@@ -123,7 +123,7 @@ func (r Rule) Compare(a, b []store.Sample) Comparison {
 			floor, apart = apartFloor, true
 		}
 	}
-	aOut, bOut := timedOut(a), timedOut(b)
+	aOut, bOut := TimedOut(a), TimedOut(b)
 	if aOut && bOut {
 		return Comparison{Change: Undecided, Doubt: TimeLimit}
 	}
@@ -197,7 +197,7 @@ func (r Rule) judge(s span) Change {
 // Precise reports whether a cell would decide all but borderline pairs against
 // another like it, such as itself in another run.
 func (r Rule) Precise(samples []store.Sample) bool {
-	if timedOut(samples) || waited(samples) || readDisk(samples) {
+	if TimedOut(samples) || waited(samples) || readDisk(samples) {
 		return true
 	}
 	x := reals(samples)

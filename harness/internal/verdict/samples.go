@@ -23,8 +23,8 @@ func reals(samples []store.Sample) []float64 {
 	return xs
 }
 
-// timedOut reports whether the median is hidden by the time limit.
-func timedOut(samples []store.Sample) bool {
+// TimedOut reports whether the median is hidden by the time limit.
+func TimedOut(samples []store.Sample) bool {
 	n := 0
 	for _, s := range samples {
 		if s.TimedOut {
@@ -45,6 +45,9 @@ func readDisk(samples []store.Sample) bool {
 // SideBySide returns the samples of a and of b from the rounds that both took
 // part in. A host's drift reaches those alike.
 func SideBySide(a, b []store.Sample) (x, y []store.Sample) {
+	if slices.EqualFunc(a, b, func(s, t store.Sample) bool { return s.Round == t.Round && s.Sitting == t.Sitting }) {
+		return a, b // the usual case, spared the copying
+	}
 	return inRoundsOf(a, b), inRoundsOf(b, a)
 }
 
