@@ -2,7 +2,7 @@ GO ?= go
 BIN := bin/slowsince
 GUEST_TESTS := $(GO) test -tags guests -count=1
 
-.PHONY: build tools demo matrix test test-quick test-faults test-freebsd test-soak fuzz bench lint agents dist clean
+.PHONY: build tools demo matrix test test-quick test-faults test-freebsd test-soak fuzz bench bench-scale lint agents dist clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -o $(BIN) ./harness/cmd/slowsince
@@ -41,7 +41,10 @@ fuzz:
 
 bench: tools
 	@scripts/need.sh openssh-client hyperfine
-	$(GO) run ./harness/internal/bench $(BIN) examples/debian.yaml bin/bench-cache
+	$(GO) run ./harness/internal/bench $(BIN) bin/bench-cache examples/debian.yaml
+
+bench-scale: tools
+	$(GO) run ./harness/internal/bench $(BIN) bin/bench-cache --scale
 
 lint:
 	scripts/lint.sh

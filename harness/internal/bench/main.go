@@ -3,7 +3,8 @@
 // Bench measures slowsince against what a careful person would script instead,
 // on the same images. docs/figures.md has the method and the results.
 //
-//	bench BINARY MATRIX-FILE CACHE
+//	bench BINARY CACHE MATRIX-FILE
+//	bench BINARY CACHE --scale
 package main
 
 import (
@@ -31,7 +32,7 @@ type trial struct {
 	took    time.Duration
 	stages  map[string]time.Duration
 	samples [][]float64 // of each subject cell
-	peak    int64       // the harness's own memory, in kilobytes
+	harness usage
 }
 
 // spread returns the standard deviation as a share of the mean, averaged over the cells.
@@ -53,9 +54,14 @@ func (t trial) byStage() string {
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := errors.New("usage: bench BINARY MATRIX-FILE CACHE")
-	if len(os.Args) == 4 {
-		err = bench(ctx, os.Args[1], os.Args[2], os.Args[3])
+	var err error
+	switch {
+	case len(os.Args) != 4:
+		err = errors.New("usage: bench BINARY CACHE MATRIX-FILE|--scale")
+	case os.Args[3] == "--scale":
+		err = scale(ctx, tool{binary: os.Args[1], cache: os.Args[2]})
+	default:
+		err = compare(ctx, tool{binary: os.Args[1], cache: os.Args[2], file: os.Args[3]})
 	}
 	stop()
 	if err != nil {
@@ -64,12 +70,13 @@ func main() {
 	}
 }
 
-func bench(ctx context.Context, binary, file, cacheDir string) error {
-	p, err := matrix.Load(file)
+func compare(ctx context.Context, tl tool) error {
+	p, err := matrix.Load(tl.file)
 	if err != nil {
 		return err
 	}
-	if cacheDir, err = filepath.Abs(cacheDir); err != nil {
+	cacheDir, err := filepath.Abs(tl.cache)
+	if err != nil {
 		return err
 	}
 	c, err := cache.Open(cacheDir)
@@ -92,10 +99,9 @@ func bench(ctx context.Context, binary, file, cacheDir string) error {
 	}
 
 	const warmRuns = 3
-	tool := tool{binary: binary, file: file, cache: cacheDir}
 	var runs []trial
 	for _, r := range slices.Concat([]setting{{cold: true, serial: true}, {serial: true}, {cold: true}}, make([]setting, warmRuns)) {
-		t, err := tool.run(ctx, r)
+		t, err := tl.run(ctx, r)
 		if err != nil {
 			return err
 		}
@@ -123,7 +129,7 @@ func report(engine string, baseline, firstSerial, warmSerial, first trial, warmR
 
 	outside := (warmSerial.took - warmSerial.stages["sample"]).Seconds() / float64(len(warmSerial.samples))
 	fmt.Printf("\noutside samples: %.2f s a restore\n", outside)
-	fmt.Printf("harness memory: %d MB at its peak\n", max(first.peak, warm.peak)/1000)
+	fmt.Printf("harness memory: %d MB at its peak\n", max(first.harness.megabytes, warm.harness.megabytes))
 	fmt.Printf("spread: %.0f times less\n", baseline.spread()/warm.spread())
 	fmt.Printf("speedup: %.1f\n", baseline.took.Seconds()/warm.took.Seconds())
 }

@@ -30,6 +30,7 @@ type setting struct {
 var (
 	progressLine = regexp.MustCompile(`^\[.*?\] .*?: (set up|warm up|\w+)`)
 	highWater    = regexp.MustCompile(`VmHWM:\s*(\d+)`)
+	cpuTicks     = regexp.MustCompile(`\) (?:\S+ ){11}(\d+) (\d+) `) // utime and stime
 )
 
 func (tl tool) run(ctx context.Context, s setting) (trial, error) {
@@ -77,8 +78,8 @@ func (t *trial) follow(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	peak := make(chan int64)
-	go func() { peak <- peakMemory(cmd.Process.Pid) }()
+	used := make(chan usage, 1)
+	go func() { used <- watch(cmd.Process.Pid) }()
 
 	var log strings.Builder
 	stage, since := "start", started
@@ -93,19 +94,31 @@ func (t *trial) follow(cmd *exec.Cmd) error {
 	if err := cmd.Wait(); err != nil {
 		return fmt.Errorf("slowsince: %w\n%s", err, log.String())
 	}
-	t.took, t.peak = time.Since(started), <-peak
+	t.took, t.harness = time.Since(started), <-used
 	return nil
 }
 
-// peakMemory watches a process until it ends. Its rusage would not do, since
-// that includes its QEMUs.
-func peakMemory(pid int) (kilobytes int64) {
+// A usage is what the harness itself took.
+type usage struct {
+	megabytes int64 // at its peak
+	cpu       time.Duration
+}
+
+// watch follows a process until it ends. Its rusage would not do, since that
+// includes its QEMUs.
+func watch(pid int) (u usage) {
 	for ; ; time.Sleep(50 * time.Millisecond) {
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		m := highWater.FindSubmatch(status)
-		if m == nil {
-			return kilobytes
+		times, peak := cpuTicks.FindSubmatch(stat), highWater.FindSubmatch(status)
+		if times == nil || peak == nil {
+			return u
 		}
-		kilobytes, _ = strconv.ParseInt(string(m[1]), 10, 64)
+		u = usage{number(peak[1]) * 1024 / 1e6, time.Duration(number(times[1])+number(times[2])) * 10 * time.Millisecond}
 	}
+}
+
+func number(digits []byte) int64 {
+	n, _ := strconv.ParseInt(string(digits), 10, 64)
+	return n
 }

@@ -73,9 +73,9 @@ const (
 
 	// What differs between two boots of one image, however often each repeats
 	// the command. The fixed part is about a timer tick's work, which a short
-	// command may or may not catch. docs/verdicts.md has the measurements.
+	// command may or may not catch. docs/figures.md has the measurements.
 	instructionFloor      = 0.004
-	instructionFloorFixed = 20e-6 // seconds
+	instructionFloorFixed = 60e-6 // seconds
 	wallFloor             = 0.015
 	// apartFloor stands for a host's load changing between two runs.
 	apartFloor = 0.4
