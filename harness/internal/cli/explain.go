@@ -110,7 +110,7 @@ func (f *explainFlags) locateInputs(run *store.Run, pairs []explain.Pair) error 
 		}
 		run.Plan = *p
 	}
-	return explain.CheckInputs(&run.Plan, pairs)
+	return explain.CheckInputs(run, pairs)
 }
 
 // gather stores each explanation as it is made, so that an interrupt loses only one.

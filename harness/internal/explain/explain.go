@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -65,7 +64,8 @@ type side struct {
 // explanation, so an error is the host's or an interrupt.
 func (x *Explainer) Explain(ctx context.Context, pair Pair) (findings.Explanation, error) {
 	e := findings.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Cells: pair.Cells,
-		Comparison: x.compare(pair.Cells[0], pair.Cells[1]), ControlRatio: pair.controlRatio, Warnings: pair.warnings}
+		Comparison:   x.rule(pair.Cells[1]).Across(x.Run, pair.Cells[0], x.Run, pair.Cells[1]),
+		ControlRatio: pair.controlRatio, Warnings: pair.warnings}
 	var sides [2]*side
 	for i, cell := range pair.Cells {
 		w := x.Run.Plan.Workload(cell.Workload)
@@ -75,7 +75,7 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (findings.Explanatio
 			e.Commands[i] = w.Control
 		}
 	}
-	for _, gather := range []func(context.Context, [2]*side, *findings.Explanation) error{x.refineSplit, x.sweep, x.trace} {
+	for _, gather := range []func(context.Context, [2]*side, *findings.Explanation) error{x.refineSplit, x.sweep, x.trace, x.cures} {
 		if err := gather(ctx, sides, &e); err != nil {
 			return e, err
 		}
@@ -83,28 +83,11 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (findings.Explanatio
 	for i, s := range sides {
 		e.Software[i], e.Gaps = s.software, append(e.Gaps, s.gaps...)
 	}
-	e.Cures = x.cures(&e)
 	return e, nil
 }
 
-func (x *Explainer) compare(a, b plan.CellID) verdict.Comparison {
-	return verdict.RuleFor(&x.Run.Manifest, b.Workload).Across(x.Run, a, x.Run, b)
-}
-
-// cures returns the other variants that the run measured on the slower side's release.
-func (x *Explainer) cures(e *findings.Explanation) []findings.Cure {
-	fast, slow := e.Sides()
-	var cures []findings.Cure
-	for _, v := range x.Run.Plan.Variants {
-		cell := e.Cells[slow]
-		if cell.Variant = v.Name; cell.Variant != e.Cells[slow].Variant && verdict.Measured(x.Run.Cell(cell)) {
-			usage := usageOf(x.Run.Cell(cell).Samples)
-			cures = append(cures, findings.Cure{Variant: v.Name, Seconds: usage.Real, TimedOut: usage.TimedOut,
-				Effect: x.compare(e.Cells[slow], cell), Left: x.compare(e.Cells[fast], cell)})
-		}
-	}
-	slices.SortStableFunc(cures, func(a, b findings.Cure) int { return cmp.Compare(a.Seconds, b.Seconds) })
-	return cures
+func (x *Explainer) rule(cell plan.CellID) verdict.Rule {
+	return verdict.RuleFor(&x.Run.Manifest, cell.Workload)
 }
 
 // both does the same work for each side.
@@ -138,6 +121,22 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 	defer g.Close()
 	s.Progress(unit.Release, stage+" "+unit.Series.Label())
 	return use(g)
+}
+
+// sample adds samples of the side's command until they are enough. With an
+// error, it still returns those that it has.
+func (s *side) sample(ctx context.Context, params plan.Params, stage string, samples []store.Sample, enough func([]store.Sample) bool) ([]store.Sample, error) {
+	err := s.with(ctx, params, stage, func(g Guest) error {
+		for !enough(samples) {
+			sample, err := g.Sample(ctx, s.cell.Case)
+			if err != nil {
+				return err
+			}
+			samples = append(samples, sample)
+		}
+		return nil
+	})
+	return samples, err
 }
 
 // excuse turns a guest's failure into a gap, and returns any other error.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
 )
 
 // pushed returns the files that a unit's guest is given.
@@ -15,11 +16,16 @@ func pushed(p *plan.Plan, u plan.Unit) []plan.File {
 
 // CheckInputs returns an error if a host file that the pairs' guests are made
 // from is no longer what the run measured.
-func CheckInputs(p *plan.Plan, pairs []Pair) error {
-	checked := map[plan.File]bool{}
+func CheckInputs(run *store.Run, pairs []Pair) error {
+	p, checked := &run.Plan, map[plan.File]bool{}
 	for _, pair := range pairs {
 		for _, cell := range pair.Cells {
 			files, spec := pushed(p, cell.Unit), p.Releases[p.ReleaseIndex(cell.Release)].Image
+			for _, other := range otherVariants(p, cell) {
+				if !reached(run.Cell(other)) {
+					files = append(files, p.Variant(other.Variant).Files...)
+				}
+			}
 			if spec.Kernel != nil && spec.Kernel.Path != "" {
 				files = append(files, plan.File{Host: spec.Kernel.Path, SHA256: spec.Kernel.SHA256})
 			}

@@ -44,7 +44,7 @@ func Pairs(run *store.Run, q Query) ([]Pair, error) {
 	switch {
 	case q.From != "" && q.To != "":
 		var err error
-		if pairs, err = chosen(run, result, q); err != nil {
+		if pairs, err = chosen(result, q); err != nil {
 			return nil, err
 		}
 	case q.From != "" || q.To != "":
@@ -125,7 +125,7 @@ func rank(run *store.Run, pair Pair) float64 {
 
 // chosen pairs each cell that From names with those that To names, where the two
 // agree in all that neither spells out.
-func chosen(run *store.Run, result verdict.Result, q Query) ([]Pair, error) {
+func chosen(result verdict.Result, q Query) ([]Pair, error) {
 	from, fromKeys, err := named(result, q.Workload, q.From)
 	if err != nil {
 		return nil, fmt.Errorf("--from: %w", err)
@@ -149,7 +149,7 @@ func chosen(run *store.Run, result verdict.Result, q Query) ([]Pair, error) {
 		}
 	}
 	if len(pairs) == 0 {
-		return nil, fmt.Errorf("%q and %q name no two different cells of %s that can be compared", q.From, q.To, run.Dir)
+		return nil, fmt.Errorf("%q and %q name no two different cells that can be compared", q.From, q.To)
 	}
 	return pairs, nil
 }

@@ -19,7 +19,8 @@ const (
 	wantedSizes = growth.MinPoints + 2
 
 	// Counted instructions repeat so closely that a long command needs one sample.
-	instructionSamples = 3
+	// A short one needs more, since a tick's work is a large share of it.
+	instructionSamples = 7
 	enoughSeconds      = 0.2
 	wallSamples        = 5
 
@@ -122,12 +123,19 @@ func (s *side) climb(ctx context.Context, param *plan.Param) error {
 		if s.Run.Plan.Clock == plan.Instructions {
 			noise = instructionNoise
 		}
-		if len(samples) > 1 {
-			noise = max(noise, reals(samples).StdDev()/math.Sqrt(float64(len(samples)))/usage.Real)
-		}
+		noise = max(noise, medianError(samples)/usage.Real)
 		s.rungs = append(s.rungs, rung{growth.Point{Size: sizeOf(size), Seconds: usage.Real, Noise: noise}, params, usage})
 	}
 	return nil
+}
+
+// medianError estimates the standard error of the median time. Like the median,
+// it ignores the odd sample that something else in the guest has slowed.
+func medianError(samples []store.Sample) float64 {
+	const normal = 1.48 * 1.25 // from median to standard deviation, and from a mean's error to a median's
+	median := reals(samples).Quantile(0.5)
+	deviations := figures(samples, func(s store.Sample) float64 { return math.Abs(s.Real - median) })
+	return normal * deviations.Quantile(0.5) / math.Sqrt(float64(len(samples)))
 }
 
 // time returns samples of the side's command at one point of the sweep.
@@ -143,16 +151,7 @@ func (s *side) time(ctx context.Context, params plan.Params, fromRun bool) ([]st
 	if samples != nil {
 		return samples, nil
 	}
-	err := s.with(ctx, params, "sweep", func(g Guest) error {
-		for !s.enough(samples) {
-			sample, err := g.Sample(ctx, cell.Case)
-			if err != nil {
-				return err
-			}
-			samples = append(samples, sample)
-		}
-		return nil
-	})
+	samples, err := s.sample(ctx, params, "sweep", nil, s.enough)
 	if err != nil {
 		return nil, err
 	}
@@ -174,5 +173,5 @@ func (x *Explainer) enough(samples []store.Sample) bool {
 	case x.Run.Plan.Clock == plan.Wall:
 		return len(samples) == wallSamples
 	}
-	return len(samples) == instructionSamples || len(samples) == 1 && samples[0].Real >= enoughSeconds
+	return len(samples) == instructionSamples || len(samples)%2 == 1 && reals(samples).Sum() >= enoughSeconds
 }

@@ -28,14 +28,15 @@ var (
 type tracer struct {
 	name, script string
 	parse        trace.Parser
+	exit         string // the call that ends a process
 	// aim is the calls that a size is chosen for, and limit those at which a
 	// trace is cut. Under emulation, strace costs far more for each than ktrace.
 	aim, limit int64
 }
 
 var tracers = map[string]tracer{
-	image.OSLinux:   {"strace", straceScript, trace.Strace, 30_000, 100_000},
-	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, 100_000, 300_000},
+	image.OSLinux:   {"strace", straceScript, trace.Strace, "exit_group", 30_000, 100_000},
+	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, "exit", 100_000, 300_000},
 }
 
 const (
@@ -147,6 +148,9 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t find
 		return nil, t, err
 	}
 	t.Total, t.Drops, t.Skipped = sum.Total, sum.Drops, sum.Skipped
+	if exits := sum.Calls[tr.exit]; exits != nil {
+		t.Processes = exits.Count
+	}
 	return sum, t, nil
 }
 

@@ -15,9 +15,6 @@ import (
 )
 
 const (
-	// tick is the longest in use, in seconds: Linux has 100 to 1000 a second, FreeBSD 128.
-	tick = 0.01
-
 	// wantedMargin is how well more samples try to fix the shares of a step.
 	wantedMargin     = 0.15
 	mostSplitSamples = 30
@@ -68,8 +65,8 @@ func withSplit(u findings.Usage, samples []store.Sample) findings.Usage {
 	// Each tick lands in the kernel or not, so the error is a binomial's. One
 	// tick more of each kind keeps "none of three" from passing for certainty.
 	cpu := user.Sum() + sys.Sum()
-	share := (sys.Sum() + tick) / (cpu + 2*tick)
-	u.SplitError = math.Sqrt(cpu*tick*share*(1-share)) * scale
+	share := (sys.Sum() + findings.Tick) / (cpu + 2*findings.Tick)
+	u.SplitError = math.Sqrt(cpu*findings.Tick*share*(1-share)) * scale
 	if n > 1 { // in real time, the host's noise may be larger still
 		u.SplitError = max(u.SplitError, max(user.StdDev(), sys.StdDev())*math.Sqrt(n)*scale)
 	}
@@ -90,15 +87,9 @@ func (x *Explainer) refineSplit(ctx context.Context, sides [2]*side, e *findings
 		if s.usage.TimedOut || len(samples) >= enough {
 			return nil
 		}
-		err := s.with(ctx, s.cell.Params, "split", func(g Guest) error {
-			for start := time.Now(); len(samples) < enough && time.Since(start) < splitTime; {
-				sample, err := g.Sample(ctx, s.cell.Case)
-				if err != nil {
-					return err
-				}
-				samples = append(samples, sample)
-			}
-			return nil
+		start := time.Now()
+		samples, err := s.sample(ctx, s.cell.Params, "split", samples, func(have []store.Sample) bool {
+			return len(have) >= enough || time.Since(start) > splitTime
 		})
 		s.usage = withSplit(s.usage, samples)
 		e.Usage[i] = s.usage

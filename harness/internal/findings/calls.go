@@ -17,6 +17,8 @@ const (
 	dearestCall = 50e-6
 	// leastExtra is the share by which the calls must outnumber the other side's.
 	leastExtra = 0.1
+	// leastShown is the share of the largest difference that a file must hold to be named.
+	leastShown = 0.01
 )
 
 func (e *Explanation) callsSection() Section {
@@ -28,10 +30,16 @@ func (e *Explanation) callsSection() Section {
 	row := func(name string, n [2]int64, on string) {
 		s.Table.add(name, count(n[0]), count(n[1]), signedCount(n[1]-n[0]), on)
 	}
+	var largest int64
+	for _, call := range c.Rows {
+		largest = max(largest, Distance(call.Counts))
+	}
 	for _, call := range c.Rows {
 		var files []string
 		for _, f := range call.Files {
-			files = append(files, fmt.Sprintf("%s (%s)", f.Path, signedCount(f.Counts[1]-f.Counts[0])))
+			if float64(Distance(f.Counts)) >= leastShown*float64(largest) {
+				files = append(files, fmt.Sprintf("%s (%s)", f.Path, signedCount(f.Counts[1]-f.Counts[0])))
+			}
 		}
 		row(call.label(), call.Counts, strings.Join(files, ", "))
 		if len(call.Members) > 1 {
@@ -89,35 +97,45 @@ func (e *Explanation) nameExtraCalls(s *Section) {
 	if !traces[fast].Complete() {
 		return // what looks like an excess may be what the other side lost
 	}
-	var first int64
-	var names []string
-	extraOn := map[string]int64{}
-	var extra int64
+	var extra []Call
+	var files []string
+	more := func(counts [2]int64) float64 { return float64(counts[slow] - counts[fast]) }
 	for _, call := range e.Calls.Rows {
-		more := call.Counts[slow] - call.Counts[fast]
-		if float64(more) < leastExtra/2*float64(traces[fast].Total) || more <= first/4 || len(names) == 3 {
-			continue
-		}
-		first, extra = max(first, more), extra+more
-		names = append(names, fmt.Sprintf("%s (%s against %s)", call.label(), count(call.Counts[slow]), count(call.Counts[fast])))
-		for _, f := range call.Files {
-			extraOn[f.Path] += f.Counts[slow] - f.Counts[fast]
+		if n := more(call.Counts); n > leastExtra/2*float64(traces[fast].Total) && (extra == nil || len(extra) < 3 && n > more(extra[0].Counts)/4) {
+			file := ""
+			if len(call.Files) > 0 && more(call.Files[0].Counts) >= most*n {
+				file = call.Files[0].Path
+			}
+			extra, files = append(extra, call), append(files, file)
 		}
 	}
-	if len(names) == 0 {
+	if len(extra) == 0 {
 		return
 	}
 	on := ""
-	for path, n := range extraOn {
-		if float64(n) >= most*float64(extra) && (on == "" || ", mostly on "+path < on) {
-			on = ", mostly on " + path
+	if files[0] != "" && len(slices.Compact(slices.Clone(files))) == 1 {
+		on = ", mostly on " + files[0]
+	}
+	var names []string
+	for i, call := range extra {
+		name, own := call.label(), ""
+		if len(call.Members) > 1 {
+			name = "the " + name
 		}
+		if on == "" && files[i] != "" {
+			own = ", mostly on " + files[i]
+		}
+		names = append(names, fmt.Sprintf("%s (%s against %s%s)", name, count(call.Counts[slow]), count(call.Counts[fast]), own))
 	}
 	at := ""
 	if size := e.reduced(); size != "" {
 		at = " at " + size
 	}
-	s.conclude("The extra calls on %s%s are %s%s.", e.Names()[slow], at, phrase.List(names), on)
+	fewer := ""
+	if traces[slow].Complete() && traces[slow].Total < traces[fast].Total {
+		fewer = fmt.Sprintf(" In all it makes fewer calls (%s against %s).", count(traces[slow].Total), count(traces[fast].Total))
+	}
+	s.conclude("The extra calls on %s%s are %s%s.%s", e.Names()[slow], at, phrase.List(names), on, fewer)
 }
 
 // weighCalls says whether the calls can be the cause. A call's cost is system

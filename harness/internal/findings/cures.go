@@ -6,10 +6,12 @@ import (
 )
 
 func (e *Explanation) curesSection() Section {
-	s, names := Section{Title: "What cures it"}, e.Names()
+	s, names := e.newSection("What cures it", OfCures), e.Names()
 	fast, slow := e.Sides()
 	if len(e.Cures) == 0 {
-		s.note("The run measured no other variant of %s. To try a remedy, add it under \"variants\" and run again.", e.Cells[slow].Release)
+		if len(s.Notes) == 0 {
+			s.note("The run has no other variant of %s. To try a remedy, add it under \"variants\" and run again.", e.Cells[slow].Release)
+		}
 		return s
 	}
 	s.Table = &Table{Columns: []Column{{Title: "variant"}, {"time", true}, {"against " + names[slow], true}, {"against " + names[fast], true}}}

@@ -48,6 +48,7 @@ const (
 	OfGrowth   Topic = "growth"
 	OfCalls    Topic = "calls"
 	OfSoftware Topic = "software"
+	OfCures    Topic = "cures"
 )
 
 // A Gap is why a section, or a part of it, is missing.
@@ -88,13 +89,14 @@ type Calls struct {
 
 // A Trace sums up one traced run.
 type Trace struct {
-	Tracer  string      `json:"tracer"`
-	Params  plan.Params `json:"params"`            // may hold a smaller size than the cell's
-	Seconds float64     `json:"seconds"`           // the time at that size, untraced
-	Total   int64       `json:"total"`             // calls
-	Cut     string      `json:"cut,omitempty"`     // the limit that ended it early
-	Drops   int64       `json:"drops,omitempty"`   // places where the tracer said that it lost records
-	Skipped int64       `json:"skipped,omitempty"` // lines that were no record
+	Tracer    string      `json:"tracer"`
+	Params    plan.Params `json:"params"`              // may hold a smaller size than the cell's
+	Seconds   float64     `json:"seconds"`             // the time at that size, untraced
+	Total     int64       `json:"total"`               // calls
+	Processes int64       `json:"processes,omitempty"` // that were seen to exit
+	Cut       string      `json:"cut,omitempty"`       // the limit that ended it early
+	Drops     int64       `json:"drops,omitempty"`     // places where the tracer said that it lost records
+	Skipped   int64       `json:"skipped,omitempty"`   // lines that were no record
 }
 
 // A Call is a system call, or a family of calls that do one job.
@@ -104,6 +106,9 @@ type Call struct {
 	Counts  [2]int64 `json:"counts"`
 	Files   []Target `json:"files,omitempty"` // those that most of the difference is on
 }
+
+// Distance returns how far two counts lie apart.
+func Distance(counts [2]int64) int64 { return max(counts[1]-counts[0], counts[0]-counts[1]) }
 
 // A Target is a file, or DIR/* for many in one folder, and the calls on it.
 type Target struct {

@@ -11,11 +11,17 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
-// libraryVersion matches the end of libc.so.6 and of libc-2.31.so.
-var libraryVersion = regexp.MustCompile(`(-[\d.]+)?\.so(\.[\d.]+)?$`)
+var (
+	// libraryVersion matches the end of libc.so.6 and of libc-2.31.so.
+	libraryVersion = regexp.MustCompile(`(-\d+\.[\d.]+)?\.so(\.[\d.]+)?$`)
+	// linker matches the run-time linker: ld-2.31.so, ld-linux-x86-64.so.2, ld-elf.so.1.
+	linker = regexp.MustCompile(`^ld-.*\.so$`)
+)
 
 // role is what a binary is called on both sides, wherever each keeps it.
-func (b Binary) role() string { return libraryVersion.ReplaceAllString(path.Base(b.Path), ".so") }
+func (b Binary) role() string {
+	return linker.ReplaceAllString(libraryVersion.ReplaceAllString(path.Base(b.Path), ".so"), "ld.so")
+}
 
 func (b Binary) origin() string {
 	switch {
@@ -52,7 +58,9 @@ func (e *Explanation) softwareSection() Section {
 		state := compareBinaries(pair[0], pair[1])
 		table.add(role, origins(pair[0]), origins(pair[1]), state)
 		if unknown = unknown || state == "unknown"; state != "same" && state != "unknown" {
-			changed = append(changed, role)
+			if name := changeName(role, pair); !slices.Contains(changed, name) {
+				changed = append(changed, name)
+			}
 		}
 	}
 	if len(table.Rows) > 0 {
@@ -64,6 +72,16 @@ func (e *Explanation) softwareSection() Section {
 		s.conclude("Both sides load the same programs and libraries, on the same version of the kernel.")
 	}
 	return s
+}
+
+// changeName is what a bug report would name: the package, unless both sides load one version of it.
+func changeName(role string, pair [2][]Binary) string {
+	all := slices.Concat(pair[0], pair[1])
+	packages := distinct(all, func(b Binary) string { return b.Package })
+	if len(packages) == 1 && packages[0] != "" && origins(pair[0]) != origins(pair[1]) {
+		return packages[0]
+	}
+	return role
 }
 
 func compareBinaries(a, b []Binary) string {

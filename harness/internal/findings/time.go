@@ -8,8 +8,12 @@ import (
 )
 
 const (
-	// leastSplit is the least CPU time whose split is shown: about ten ticks.
-	leastSplit = 0.1
+	// Tick is the longest in use, in seconds: Linux has 100 to 1000 a second, FreeBSD 128.
+	Tick = 0.01
+	// leastSplit is the least CPU time whose split is shown.
+	leastSplit = 10 * Tick
+	// fewProcesses are too few for their start-up to sway the split of leastSplit.
+	fewProcesses = 10
 	// widestMargin is the doubt, as a share of the step, past which its split says nothing.
 	widestMargin = 0.35
 	// most is the share of a step that may be called most of it.
@@ -23,7 +27,8 @@ type Split struct {
 	Margin             float64 // of User and of Sys: two standard errors
 }
 
-// Split returns the step's split. Its margin is infinite if there is no step.
+// Split returns the step's split. Its margin is infinite if there is no step,
+// or if no number of samples could split it.
 func (e *Explanation) Split() Split {
 	fast, slow := e.Sides()
 	a, b := e.Usage[fast], e.Usage[slow]
@@ -32,7 +37,23 @@ func (e *Explanation) Split() Split {
 		return Split{Margin: math.Inf(1)}
 	}
 	user, sys := (b.User-a.User)/step, (b.Sys-a.Sys)/step
-	return Split{step, user, sys, 1 - user - sys, 2 * math.Hypot(a.SplitError, b.SplitError) / step}
+	margin := 2 * math.Hypot(a.SplitError, b.SplitError) / step
+	if !b.splits() || e.briefProcesses() {
+		margin = math.Inf(1)
+	}
+	return Split{step, user, sys, 1 - user - sys, margin}
+}
+
+// briefProcesses reports whether the slower side's processes last under a tick.
+// One that no tick hits is booked wholly as user time by Linux and as system
+// time by FreeBSD, and more samples only repeat that error.
+func (e *Explanation) briefProcesses() bool {
+	if e.Calls == nil {
+		return false
+	}
+	_, slow := e.Sides()
+	t := e.Calls.Traces[slow]
+	return t.Processes > fewProcesses && t.Seconds/float64(t.Processes) < Tick
 }
 
 // resolved reports whether the tick can tell user from system time in the step.
@@ -50,12 +71,12 @@ func (e *Explanation) timeSection() Section {
 	s.Table.add("real", a.time(), b.time(), signedSeconds(b.Real-a.Real))
 	part := func(label string, x, y float64) {
 		difference := ""
-		if split.resolved() {
+		if split.resolved() && a.splits() && b.splits() {
 			difference = signedSeconds(y - x)
 		}
 		s.Table.add(label, a.part(x), b.part(y), difference)
 	}
-	if a.splits() || b.splits() {
+	if (a.splits() || b.splits()) && !e.briefProcesses() {
 		part("user", a.User, b.User)
 		part("system", a.Sys, b.Sys)
 	}
@@ -66,7 +87,9 @@ func (e *Explanation) timeSection() Section {
 	figure("forced context switches", a.Forced, b.Forced)
 	figure("peak memory (KiB)", a.MaxRSS, b.MaxRSS)
 
-	if !a.splits() || !b.splits() {
+	if e.briefProcesses() {
+		s.note("The command runs many processes that are shorter than a tick, and the kernel does not split those into user and system time.")
+	} else if !a.splits() || !b.splits() {
 		s.note("The tick cannot split less than %.0f ms of CPU time into user and system time.", 1000*leastSplit)
 	}
 	if a.TimedOut || b.TimedOut {
@@ -95,7 +118,7 @@ func (s *Section) concludeSplit(split Split) {
 		s.conclude("%s is mostly waiting (%s), which is neither user nor system time.", step, share(split.Waiting))
 		return
 	case !split.resolved():
-		s.conclude("%s is too small for the tick to split into user and system time.", step)
+		s.conclude("%s cannot be split into user and system time: the kernel's tick is too coarse.", step)
 		return
 	case split.mostly(split.User):
 		s.conclude("%s is mostly user time (%s).", step, share(split.User))

@@ -71,10 +71,11 @@ func fitAll(points []Point) Fit {
 	if len(points) < MinPoints {
 		return fit
 	}
-	noise, low, high := leastNoise, math.Inf(1), 0.0
+	noise, low, high := 0.0, math.Inf(1), 0.0
 	for _, p := range points {
-		noise, low, high = max(noise, p.Noise), min(low, p.Seconds), max(high, p.Seconds)
+		noise, low, high = math.Hypot(noise, p.Noise), min(low, p.Seconds), max(high, p.Seconds)
 	}
+	noise = max(noise/math.Sqrt(float64(len(points))), leastNoise) // a root mean square, as a misfit is
 	if spread := high/low - 1; spread <= max(flatSpread, 2*noise) {
 		// Over a narrow range, or in much noise, anything looks flat.
 		if fit.Shape = Unclear; spread <= 0.25 && points[len(points)-1].Size >= 2*points[0].Size {

@@ -60,7 +60,7 @@ func Compare(sides [2]*Summary, slow int) []findings.Call {
 	var ranked []findings.Call
 	for _, family := range slices.Sorted(maps.Keys(rows)) {
 		row := *rows[family]
-		if gap(row.Counts) == 0 {
+		if findings.Distance(row.Counts) == 0 {
 			continue
 		}
 		slices.Sort(row.Members)
@@ -70,7 +70,9 @@ func Compare(sides [2]*Summary, slow int) []findings.Call {
 		row.Files = mainFiles(files[family], row.Counts)
 		ranked = append(ranked, row)
 	}
-	slices.SortStableFunc(ranked, func(a, b findings.Call) int { return cmp.Compare(gap(b.Counts), gap(a.Counts)) })
+	slices.SortStableFunc(ranked, func(a, b findings.Call) int {
+		return cmp.Compare(findings.Distance(b.Counts), findings.Distance(a.Counts))
+	})
 	ranked = ranked[:min(len(ranked), shownCalls)]
 	slices.SortStableFunc(ranked, func(a, b findings.Call) int {
 		return cmp.Compare(b.Counts[slow]-b.Counts[1-slow], a.Counts[slow]-a.Counts[1-slow])
@@ -78,12 +80,10 @@ func Compare(sides [2]*Summary, slow int) []findings.Call {
 	return ranked
 }
 
-func gap(counts [2]int64) int64 { return max(counts[1]-counts[0], counts[0]-counts[1]) }
-
 // mainFiles returns the files that each hold a tenth or more of a call's difference.
 func mainFiles(files map[string][2]int64, total [2]int64) []findings.Target {
 	holdsEnough := func(counts [2]int64) bool {
-		return 10*gap(counts) >= gap(total) && counts[1] > counts[0] == (total[1] > total[0])
+		return 10*findings.Distance(counts) >= findings.Distance(total) && counts[1] > counts[0] == (total[1] > total[0])
 	}
 	var targets []findings.Target
 	folders, members := map[string][2]int64{}, map[string]int{}
@@ -104,7 +104,7 @@ func mainFiles(files map[string][2]int64, total [2]int64) []findings.Target {
 		}
 	}
 	slices.SortFunc(targets, func(a, b findings.Target) int {
-		return cmp.Or(cmp.Compare(gap(b.Counts), gap(a.Counts)), cmp.Compare(a.Path, b.Path))
+		return cmp.Or(cmp.Compare(findings.Distance(b.Counts), findings.Distance(a.Counts)), cmp.Compare(a.Path, b.Path))
 	})
 	return targets[:min(len(targets), shownFiles)]
 }

@@ -2,7 +2,7 @@ package trace
 
 import (
 	"io"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,8 +11,19 @@ import (
 // descriptor's file, so the parser follows open, dup, close and fork itself.
 func Kdump(from io.Reader, limit int64) (*Summary, error) { return scan(from, limit, kdumpRecord) }
 
-// kdumpType finds the type after the command's name, which may hold spaces.
-var kdumpType = regexp.MustCompile(`^.{0,32}? (CALL|RET |NAMI|PSIG|GIO |CSW|USER|STRU)  `)
+var kdumpTypes = []string{"CALL", "RET", "NAMI", "PSIG", "GIO", "CSW", "USER", "STRU"}
+
+// kdumpType finds a record's type after the command's name, which may hold
+// spaces. The type is "" if there is none.
+func kdumpType(record string) (kind, text string) {
+	const longestName = 32
+	for _, text = field(record); text != "" && len(record)-len(text) <= longestName; {
+		if kind, text = field(text); slices.Contains(kdumpTypes, kind) {
+			return kind, text
+		}
+	}
+	return "", ""
+}
 
 // onDescriptor holds the calls whose first argument is a descriptor. Those that
 // take a path say so themselves, with a NAMI record.
@@ -34,8 +45,8 @@ func kdumpRecord(t *tally, line string) bool {
 	if err != nil {
 		return false
 	}
-	at := kdumpType.FindStringSubmatchIndex(rest)
-	if at == nil {
+	kind, text := kdumpType(rest)
+	if kind == "" {
 		if !strings.HasSuffix(rest, " Events dropped.") {
 			return false
 		}
@@ -46,12 +57,12 @@ func kdumpRecord(t *tally, line string) bool {
 		clear(p.files)
 		return true
 	}
-	switch text := rest[at[1]:]; rest[at[2]:at[3]] {
+	switch kind {
 	case "CALL":
 		return kdumpCall(t, pid, text)
 	case "NAMI":
 		kdumpLookUp(t, t.get(pid), strings.TrimSuffix(strings.TrimPrefix(text, `"`), `"`))
-	case "RET ":
+	case "RET":
 		kdumpReturn(t, t.get(pid), text)
 	}
 	return true

@@ -1,6 +1,6 @@
 // Package trace reads the output of strace and of kdump as a stream, and counts
 // the system calls and the files that they touch. A guest may send anything, so
-// all that is kept has a bound; with every one reached, that is about 35 MB.
+// all that is kept has a bound; with every one reached, that is about 20 MB.
 package trace
 
 import (

@@ -6,17 +6,25 @@ if ! command -v strace >/dev/null; then
 	echo "the guest has no strace" >&2
 	exit 127
 fi
-mkfifo "$2/trace" "$2/output"
-cat "$2/trace" &
-trace_reader=$!
+mkfifo "$2/output"
 # A pipe, as in a timing: some programs skip their work when stdout is /dev/null.
 cat "$2/output" >/dev/null 2>&1 &
 
-# With -D the tracer stands aside, so this ends when SCRIPT does.
+# The trace goes through a file. In a pipe, each line would wake the reader and
+# sshd, and a switch of process is what costs most under emulation.
+: >"$2/trace"
+(
+	until [ -f "$2/ended" ]; do
+		cat
+		sleep 0.2
+	done
+	cat
+) <"$2/trace" &
+trace_reader=$!
+
+# With -D the tracer stands aside, so this ends when SCRIPT does, whatever SCRIPT left running.
 trace_status=0
 strace -D -f -qq -y -s 0 -e verbose=none -e signal=none -o "$2/trace" /bin/sh -e "$1" >"$2/output" || trace_status=$?
-
-# The tracer lives on for as long as anything that SCRIPT left running.
-(sleep 2 && kill "$trace_reader") >/dev/null 2>&1 &
-wait "$trace_reader" 2>/dev/null || :
+: >"$2/ended"
+wait "$trace_reader"
 exit "$trace_status"

@@ -1,0 +1,74 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// otherVariants returns the cell under each other variant that its release has.
+func otherVariants(p *plan.Plan, cell plan.CellID) []plan.CellID {
+	var cells []plan.CellID
+	for _, v := range p.Variants {
+		other := cell
+		if other.Variant = v.Name; v.Name != cell.Variant && slices.Contains(p.Line(other.Series), cell.Release) {
+			cells = append(cells, other)
+		}
+	}
+	return cells
+}
+
+func reached(c store.Cell) bool { return c.Failure != nil || len(c.Samples) > 0 }
+
+// cures compares the slower side's other variants with both sides.
+func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *findings.Explanation) error {
+	fast, slow := e.Sides()
+	for _, cell := range otherVariants(&x.Run.Plan, e.Cells[slow]) {
+		variant := &side{Explainer: x, cell: cell, workload: sides[slow].workload}
+		run, err := variant.timing(ctx, x.Run.Cell(e.Cells[slow]).Samples)
+		if err != nil {
+			return err
+		}
+		e.Gaps = append(e.Gaps, variant.gaps...)
+		if run != nil {
+			usage, rule := usageOf(run.Cell(cell).Samples), x.rule(cell)
+			e.Cures = append(e.Cures, findings.Cure{Variant: cell.Variant, Seconds: usage.Real, TimedOut: usage.TimedOut,
+				Effect: rule.Across(x.Run, e.Cells[slow], run, cell), Left: rule.Across(x.Run, e.Cells[fast], run, cell)})
+		}
+	}
+	slices.SortStableFunc(e.Cures, func(a, b findings.Cure) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	return nil
+}
+
+// timing returns a run that holds the side's samples, or else leaves a gap.
+// A bisection measures no variants, so those are timed now, until they can be
+// judged against the given samples.
+func (s *side) timing(ctx context.Context, against []store.Sample) (*store.Run, error) {
+	switch recorded := s.Run.Cell(s.cell); {
+	case recorded.Failure != nil:
+		s.gap(findings.OfCures, "%s, which failed in the run", s.name())
+		return nil, nil
+	case reached(recorded):
+		return s.Run, nil
+	case s.Run.Plan.Clock == plan.Wall:
+		s.gap(findings.OfCures, "%s, which the run did not measure; on the wall clock, only one run's times compare", s.name())
+		return nil, nil
+	}
+	samples, err := s.sample(ctx, s.cell.Params, "sample", nil, func(have []store.Sample) bool {
+		return len(have) > 0 && have[0].TimedOut || len(have) >= s.Run.Plan.Samples.Max ||
+			slices.Contains(verdict.Looks(s.Run.Plan.Samples), len(have)) && !s.rule(s.cell).Compare(against, have).Doubt.Open()
+	})
+	if err != nil {
+		return nil, s.excuse(findings.OfCures, "the timing", err)
+	}
+	run := &store.Run{Manifest: s.Run.Manifest}
+	for _, sample := range samples {
+		run.Add(store.Record{CellID: s.cell, Sample: &sample})
+	}
+	return run, nil
+}

@@ -1,0 +1,208 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/matrix"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/runtest"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+// A model is a guest whose command reads /db n times on release a, and n*n
+// times on b without a variant.
+type model struct {
+	unit     plan.Unit
+	perRead  float64 // seconds of system time
+	traceErr error
+}
+
+func (m *model) reads() int {
+	n := int(sizeOf(m.unit.Params["n"]))
+	if m.unit.Release == "b" && m.unit.Variant == "" {
+		return n * n
+	}
+	return n
+}
+
+func (m *model) Sample(context.Context, plan.Case) (store.Sample, error) {
+	const startUp = 0.001
+	sys := float64(m.reads()) * m.perRead
+	return store.Sample{Real: startUp + sys, User: startUp, Sys: sys}, nil
+}
+
+func (m *model) Stream(_ context.Context, script string, _ time.Duration, stdout io.Writer) error {
+	if strings.HasSuffix(script, softwareScript) {
+		_, err := fmt.Fprintln(stdout, "kernel Model", m.unit.Release)
+		return err
+	}
+	if m.traceErr != nil {
+		return m.traceErr
+	}
+	_, err := io.WriteString(stdout, strings.Repeat("1 read(3</db>, \"\"..., 1) = 1\n", m.reads()))
+	return err
+}
+
+func (*model) Close() {}
+
+// explainModel explains a run of models at n=640. change may alter or refuse each guest.
+func explainModel(t *testing.T, change func(*model) error) (*Explainer, string, error) {
+	open := func(_ context.Context, u plan.Unit) (Guest, error) {
+		m := &model{unit: u, perRead: 4e-6}
+		return m, change(m)
+	}
+	b := sized(map[int64][]float64{640: {1, 1}})
+	b.Plan.Workloads[0].Size = "n"
+	b.Plan.Variants = []plan.Variant{{Name: "unmeasured"}, {Name: "elsewhere", Only: []string{"a"}}}
+	for _, rec := range b.Records {
+		g, _ := open(t.Context(), rec.Unit)
+		*rec.Sample, _ = g.Sample(t.Context(), rec.Case)
+	}
+	x := &Explainer{Run: b.Run(t), Open: open, Progress: func(_, _ string) {}, Together: true}
+	pairs, err := Pairs(x.Run, Query{})
+	if err != nil || len(pairs) != 1 {
+		t.Fatalf("pairs %+v, %v", pairs, err)
+	}
+	e, err := x.Explain(t.Context(), pairs[0])
+	return x, e.Page().Markdown(), err
+}
+
+func TestExplain(t *testing.T) {
+	noTracer := &lab.Failure{Failure: store.Failure{Fault: store.CommandFault, Stage: "script", Message: "exit status 127", Stderr: "noise\nno strace\n"}}
+	for name, c := range map[string]struct {
+		change func(*model) error
+		broken bool
+		says   []string
+	}{
+		"the size is swept, and the trace made at a smaller one": {func(*model) error { return nil }, false,
+			[]string{"linear on a", "quadratic on b", "mostly system time", "at n=80 are read (6,400 against 80), mostly on /db", "can account", "Model b", "!Left out",
+				"The variant unmeasured removes the difference", "!elsewhere"}},
+		"a variant that cannot be set up": {func(m *model) error {
+			if m.unit.Variant != "" {
+				return noTracer
+			}
+			return nil
+		}, false, []string{"Left out: the timing failed on b+unmeasured", "!no other variant", "are read"}},
+		"a cut trace is made again, smaller": {func(m *model) error { m.perRead = 1e-7; return nil }, false,
+			[]string{"at n=160 are read (25,600 against 160)", "!cut short"}},
+		"no tracer": {func(m *model) error {
+			if m.unit.Release == "b" {
+				m.traceErr = noTracer
+			}
+			return nil
+		}, false, []string{"Left out: strace failed on b (script: exit status 127: no strace).", "quadratic on b", "Model b", "!extra calls"}},
+		"a size that cannot be set up": {func(m *model) error {
+			if m.unit.Params["n"].Text == "40" {
+				return noTracer
+			}
+			return nil
+		}, false, []string{"Left out: n=40 failed on a", "quadratic on b", "are read"}},
+		"a guest that does not come up": {func(m *model) error {
+			if m.unit.Release == "b" {
+				return &lab.Failure{Failure: store.Failure{Fault: store.GuestFault, Stage: "boot", Message: "it hangs"}}
+			}
+			return nil
+		}, true, []string{"strace failed on b (boot: it hangs)", "linear on a", "too few points on b", "mostly system time"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			x, page, err := explainModel(t, c.change)
+			if err != nil || (x.Broken() != nil) != c.broken {
+				t.Errorf("error %v, broken %v", err, x.Broken())
+			}
+			runtest.Says(t, page, c.says...)
+		})
+	}
+}
+
+func TestAnErrorOfTheHostIsNoGap(t *testing.T) {
+	full := errors.New("the disk is full")
+	if _, _, err := explainModel(t, func(*model) error { return full }); !errors.Is(err, full) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLadder(t *testing.T) {
+	for listed, want := range map[string]string{
+		"1000":         "1000 500 250 125 62",
+		"100 200 400":  "100 200 400 50 25",
+		"1 2 3 4 5 6":  "1 2 3 4 5 6",
+		"2":            "2 1 4 8",
+		"0.5":          "0.5 0.25 0.125 0.0625 0.03125",
+		"0":            "0",
+		"1000 1000000": "1000 1000000 500000 250000 125000",
+	} {
+		var values []plan.Value
+		for text := range strings.FieldsSeq(listed) {
+			values = append(values, plan.Value{Text: text, Literal: true})
+		}
+		var got []string
+		for _, v := range ladder(values) {
+			got = append(got, v.Text)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %v, want %s", listed, got, want)
+		}
+	}
+}
+
+func TestSamplesThatAgreeAreNoProofOfTheSplit(t *testing.T) {
+	sample := store.Sample{Real: 0.02, User: 0.02}
+	few := usageOf([]store.Sample{sample, sample, sample})
+	many := usageOf([]store.Sample{sample, sample, sample, sample, sample, sample, sample, sample, sample})
+	if few.SplitError < 0.002 || many.SplitError >= few.SplitError/2 {
+		t.Errorf("the error is %g s of 3 samples, and %g s of 9", few.SplitError, many.SplitError)
+	}
+}
+
+func TestOneSlowSampleIsNoNoise(t *testing.T) {
+	if got := medianError([]store.Sample{{Real: 1}, {Real: 1.001}, {Real: 1.4}}); got < 0.0005 || got > 0.002 {
+		t.Errorf("got %g", got)
+	}
+}
+
+func TestParseSoftware(t *testing.T) {
+	got := parseSoftware(`kernel Linux 6.1
+file aa /usr/lib/libc.so.6
+file bb /opt/my tool
+file aa /usr/lib/libc.so.6
+owner diversion by dash from: /lib/libc.so.6
+owner libc6:amd64: /lib/libc.so.6
+version libc6 2.36-9
+`)
+	want := findings.Software{Kernel: "Linux 6.1", Loaded: []findings.Binary{
+		{Path: "/usr/lib/libc.so.6", MD5: "aa", Package: "libc6", Version: "2.36-9"}, {Path: "/opt/my tool", MD5: "bb"}}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestCheckInputs(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "tool")
+	run := runtest.Line(1, 2).Run(t)
+	pairs, _ := Pairs(run, Query{})
+	check := func() string { return fmt.Sprint(CheckInputs(run, pairs)) }
+	write := func(content string) {
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("measured")
+	sum, _ := matrix.DigestFile(path)
+	run.Plan.Releases[1].Files = []plan.File{{Host: path, SHA256: sum}}
+	runtest.Says(t, check(), "<nil>")
+	write("rebuilt")
+	runtest.Says(t, check(), "has changed since the run")
+	os.Remove(path)
+	runtest.Says(t, check(), "name the matrix file with -f")
+}
