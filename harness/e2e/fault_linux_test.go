@@ -171,8 +171,9 @@ workloads:
 
 func TestFaultUnrulyWorkloads(t *testing.T) {
 	faultTest(t)
-	r := command(t, project(t, `
+	dir := project(t, `
 machine: {memory: 256M}
+samples: {min: 1, max: 1}
 releases: [debian/bookworm]
 workloads:
   - {name: endless, timeout: 300ms, run: 'trap "" TERM; while :; do :; done'}
@@ -182,8 +183,12 @@ workloads:
   - {name: stdin, run: cat}
   - {name: disk, run: 'fallocate -l 3G /full || exec cat /dev/zero > /fuller'}
   - {name: memory, run: tail /dev/zero}
-  - {name: gigabytes, run: 'head -c 2G /dev/zero; head -c 10M /dev/zero >&2'}
-`), "run", "--json").expect(3).result()
+  - {name: gigabytes, run: 'dd if=/dev/zero bs=64k count=32k; head -c 10M /dev/zero >&2'}
+`)
+	r := command(t, dir, "run", "--json", "--out", "out").expect(3).result()
+	if !strings.Contains(records(dir), `"output_bytes":2147483648`) {
+		t.Error("the gigabytes were not counted")
+	}
 	for workload, want := range map[string]verdict.Status{
 		"endless": verdict.Timeout, "forks": verdict.Timeout, "daemon": verdict.OK, "server": verdict.OK,
 		"stdin": verdict.OK, "disk": verdict.Failed, "memory": verdict.Failed, "gigabytes": verdict.OK,

@@ -28,7 +28,7 @@ func must[T any](v T, err error) T {
 func debianImage(t *testing.T, spec image.Spec) *image.Image {
 	spec.Kind = image.Debian
 	img := must(images.Get(t.Context(), image.Request{Spec: spec, Cache: must(cache.Open(cacheDir)), Progress: func(string) {}}))
-	t.Cleanup(func() { img.Close() })
+	t.Cleanup(func() { _ = img.Close() })
 	return img
 }
 

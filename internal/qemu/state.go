@@ -45,7 +45,7 @@ func (vm *VM) Save(ctx context.Context, w io.Writer) error {
 	}
 	if err != nil {
 		state.Close()
-		<-copied
+		_ = <-copied
 		return err
 	}
 	return <-copied

@@ -176,7 +176,7 @@ func (g *Guest) await(ctx context.Context, wait func(context.Context) error) err
 		}
 		if err != nil {
 			cancel()
-			<-done
+			_ = <-done
 			return err
 		}
 	}

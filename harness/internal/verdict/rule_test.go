@@ -33,8 +33,8 @@ func with(samples []store.Sample, change func(*store.Sample)) []store.Sample {
 	return samples
 }
 
-func limited(seconds float64) []store.Sample {
-	return with(times(seconds), func(s *store.Sample) { s.TimedOut = true })
+func limited() []store.Sample {
+	return with(times(60), func(s *store.Sample) { s.TimedOut = true })
 }
 
 func TestCompare(t *testing.T) {
@@ -56,10 +56,10 @@ func TestCompare(t *testing.T) {
 		{"an odd run, outvoted", counted, append(steady(1, 11), times(1.1)...), steady(1, 12), Same, ""},
 		{"sleeping", counted, steady(1, 3), with(steady(2, 3), func(s *store.Sample) { s.User = 0.1 }), Undecided, Waited},
 		{"reading", counted, steady(1, 3), with(steady(2, 3), func(s *store.Sample) { s.BlocksIn = 8 }), Undecided, ReadDisk},
-		{"time-out", counted, steady(1, 3), limited(60), Slower, ""},
-		{"time-out cured", counted, limited(60), steady(1, 3), Faster, ""},
-		{"just under the limit", counted, steady(59.5, 3), limited(60), Undecided, TimeLimit},
-		{"two time-outs", counted, limited(60), limited(60), Undecided, TimeLimit},
+		{"time-out", counted, steady(1, 3), limited(), Slower, ""},
+		{"time-out cured", counted, limited(), steady(1, 3), Faster, ""},
+		{"just under the limit", counted, steady(59.5, 3), limited(), Undecided, TimeLimit},
+		{"two time-outs", counted, limited(), limited(), Undecided, TimeLimit},
 		{"wall, too few", wall, steady(1, 3), steady(2, 3), Undecided, FewSamples},
 		{"wall, enough", wall, steady(1, 8), steady(2, 8), Slower, ""},
 		{"wall, later rounds do not count", wall, steady(1, 8), times(1, 1, 1, 1, 1, 1, 1, 1, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9), Same, ""},

@@ -42,7 +42,7 @@ func (r Rule) Across(runA *store.Run, a plan.CellID, runB *store.Run, b plan.Cel
 	x, y := runA.Cell(a).Samples, runB.Cell(b).Samples
 	c := r.Compare(x, y)
 	if r.Clock == plan.Wall {
-		if shared, _ := SideBySide(x, y); len(shared) == 0 && !(oneHost(runA, x, runB, y) && oneHost(runB, y, runA, x)) {
+		if shared, _ := SideBySide(x, y); len(shared) == 0 && (!oneHost(runA, x, runB, y) || !oneHost(runB, y, runA, x)) {
 			c.Change, c.Doubt, c.Interval = Undecided, OtherMachine, nil
 		}
 	}
