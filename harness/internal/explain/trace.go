@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -32,11 +33,12 @@ type tracer struct {
 	// aim is the calls that a size is chosen for, and limit those at which a
 	// trace is cut. Under emulation, strace costs far more for each than ktrace.
 	aim, limit int64
+	seconds    float64 // on the guest's clock, after which a trace is cut
 }
 
 var tracers = map[string]tracer{
-	image.OSLinux:   {"strace", straceScript, trace.Strace, "exit_group", 30_000, 100_000},
-	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, "exit", 100_000, 300_000},
+	image.OSLinux:   {"strace", straceScript, trace.Strace, "exit_group", 30_000, 100_000, 120},
+	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, "exit", 100_000, 300_000, 30},
 }
 
 const (
@@ -44,8 +46,9 @@ const (
 	callSeconds = 2e-6
 	// A ktrace file is bounded inside the guest, since none of it is sent before the end.
 	ktraceBytesPerCall = 130
-	ktraceSeconds      = 30
-	traceTime          = 3 * time.Minute // on the host, and on the guest's clock
+	// mostUntraced is the longest command that a size is chosen for, in seconds.
+	mostUntraced = 10
+	traceTime    = 3 * time.Minute // on the host, and on the guest's clock
 )
 
 // An attempt is a size to trace at: for each side, its parameters and what it takes untraced.
@@ -65,7 +68,7 @@ func attempts(sides [2]*side) []attempt {
 	}
 	fits := func(a attempt, i int) bool {
 		u := a[i].usage
-		return !u.TimedOut && u.Sys/callSeconds <= float64(sides[i].tracer().aim) && u.Real < ktraceSeconds/3
+		return !u.TimedOut && u.Sys/callSeconds <= float64(sides[i].tracer().aim) && u.Real < mostUntraced
 	}
 	for len(all) > 1 && !(fits(all[0], 0) && fits(all[0], 1)) {
 		all = all[1:]
@@ -95,6 +98,7 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *findings.Expla
 	if sums[0] != nil && sums[1] != nil {
 		_, slow := e.Sides()
 		calls.Rows = trace.Compare(sums, slow)
+		nameOutput(calls.Rows)
 		e.Calls = &calls
 	} else {
 		sides[0].gap(findings.OfSoftware, "the programs and libraries, which are known from the traces")
@@ -105,6 +109,20 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *findings.Expla
 		}
 		return s.identify(ctx, calls.Traces[i].Params, sums[i].Loaded)
 	})
+}
+
+// traceFolder is where the scripts keep their files in a guest.
+var traceFolder = lab.ScriptPath("trace") + ".d"
+
+// nameOutput gives the pipe that the scripts make its usual name.
+func nameOutput(calls []findings.Call) {
+	for _, call := range calls {
+		for i, f := range call.Files {
+			if f.Path == traceFolder+"/output" {
+				call.Files[i].Path = "stdout"
+			}
+		}
+	}
 }
 
 var errTraceTime = errors.New("the trace takes too long")
@@ -118,7 +136,7 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t find
 		from, to := io.Pipe()
 		ended := make(chan error, 1)
 		go func() {
-			ended <- g.Stream(limited, s.traceScript(), traceTime, to)
+			ended <- g.Stream(limited, s.traceScript(at), traceTime, to)
 			to.Close()
 		}()
 		sum, _ = tr.parse(from, tr.limit) // the pipe is closed without an error
@@ -161,15 +179,17 @@ func failure(message string) error {
 }
 
 // traceScript runs what a sample runs: prepare, then the command.
-func (s *side) traceScript() string {
-	folder := lab.ScriptPath("trace") + ".d"
-	start := "mkdir " + folder + "\n"
+func (s *side) traceScript(at rung) string {
+	start := "mkdir " + traceFolder + "\n"
 	if s.workload.Prepare != "" {
 		start += "/bin/sh -e " + lab.ScriptPath("prepare") + " >/dev/null\n"
 	}
 	tr := s.tracer()
-	return start + withArguments(tr.script, lab.ScriptPath(string(s.cell.Case)), folder,
-		strconv.FormatInt(tr.limit*ktraceBytesPerCall, 10), strconv.Itoa(ktraceSeconds), trace.CutMark)
+	if at.usage.TimedOut { // there is no end to wait for
+		tr.seconds = min(tr.seconds, math.Ceil(at.usage.Real))
+	}
+	return start + withArguments(tr.script, lab.ScriptPath(string(s.cell.Case)), traceFolder,
+		strconv.Itoa(int(tr.seconds)), trace.CutMark, strconv.FormatInt(tr.limit*ktraceBytesPerCall, 10))
 }
 
 func withArguments(script string, args ...string) string {

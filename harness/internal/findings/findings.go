@@ -60,7 +60,7 @@ type Gap struct {
 // Usage is what one run of a command takes. Times are seconds on the guest's clock.
 type Usage struct {
 	Samples  int     `json:"samples"`
-	TimedOut bool    `json:"timed_out,omitempty"` // the figures are those up to the limit
+	TimedOut bool    `json:"timed_out,omitempty"` // Real is the limit, and the rest may be far too low
 	Real     float64 `json:"real"`
 	User     float64 `json:"user"`
 	Sys      float64 `json:"sys"`

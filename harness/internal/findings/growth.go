@@ -28,27 +28,36 @@ func (e *Explanation) growthSection() Section {
 		s.Table.add(strconv.FormatFloat(size, 'f', -1, 64), times[size][0], times[size][1])
 	}
 
-	s.conclude("Growth with %s: %s, %s.", g.Param, order(g.Fits[0], names[0]), order(g.Fits[1], names[1]))
+	s.conclude("Growth with %s: %s, %s.", g.Param, g.order(0, names[0]), g.order(1, names[1]))
 	for i, fit := range g.Fits {
 		if fit.Shape != growth.Power {
 			continue
 		}
-		s.note("On %s, exponents from %.2f to %.2f fit, after a fixed cost of %s.", names[i], fit.Range[0], fit.Range[1], phrase.Seconds(fit.Fixed))
+		exponents, fixed := fmt.Sprintf("exponents from %.2f to %.2f fit", fit.Range[0], fit.Range[1]), "no fixed cost"
+		if fit.Range[0] == fit.Range[1] {
+			exponents = fmt.Sprintf("the exponent %.2f fits", fit.Exponent)
+		}
+		if fit.Fixed > 0 {
+			fixed = "a fixed cost of " + phrase.Seconds(fit.Fixed)
+		}
+		s.note("On %s, %s, with %s.", names[i], exponents, fixed)
 		if fit.Points < len(g.Points[i]) {
 			s.note("On %s, only the %d largest sizes follow that curve.", names[i], fit.Points)
-		}
-		if fit.Points == growth.MinPoints {
+		} else if fit.Points == growth.MinPoints {
 			s.note("On %s, three sizes fix the curve but cannot test it; add a fourth.", names[i])
 		}
 	}
 	return s
 }
 
-func order(fit growth.Fit, side string) string {
+func (g *Growth) order(i int, side string) string {
+	fit := g.Fits[i]
 	switch fit.Shape {
 	case growth.Power:
 		doubt := ""
-		if fit.Points == growth.MinPoints {
+		if fit.Points < len(g.Points[i]) {
+			doubt = fmt.Sprintf(", at the %d largest sizes", fit.Points)
+		} else if fit.Points == growth.MinPoints {
 			doubt = ", from only three sizes"
 		}
 		return fmt.Sprintf("%s on %s (exponent %.2f%s)", fit.Order(), side, fit.Exponent, doubt)

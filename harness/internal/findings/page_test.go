@@ -78,12 +78,14 @@ func TestWording(t *testing.T) {
 			[]string{"about 30% user time and 70% system time", "!mostly system", "but not for the rest"}},
 		"waiting": {func(e *Explanation) { e.Usage[1].Sys = 0.1 },
 			[]string{"mostly waiting (90%)", "do not show what the command waited for"}},
+		"a time-out, whose CPU time is lost": {func(e *Explanation) { e.Usage[1] = Usage{Real: 2.5, TimedOut: true} },
+			[]string{"b (over 2.500 s)", "Raise timeout", "is not known", "!wait", "!faults"}},
 		"no tracer": {func(e *Explanation) { e.Calls, e.Gaps = nil, []Gap{{OfCalls, "the guest has no strace"}} },
-			[]string{"## System calls\n\nLeft out: the guest has no strace.\n\n##", "quadratic on b", "mostly system time", "!account"}},
+			[]string{"## System calls\n\nLeft out: the guest has no strace.\n\n##", "quadratic on b", "mostly system time", "only a trace would show", "!account"}},
 		"lost records on the slow side": {func(e *Explanation) { e.Calls.Traces[1].Drops = 3 },
 			[]string{"lost records in 3 places", "the traces are incomplete", "The extra calls on b", "!can account"}},
 		"a cut trace on the fast side": {func(e *Explanation) { e.Calls.Traces[0].Cut = "the limit" },
-			[]string{"The trace on a was cut short", "!The extra calls"}},
+			[]string{"The trace on a was cut short", "may be missing", "!The extra calls"}},
 		"a smaller trace": {func(e *Explanation) {
 			for i := range e.Calls.Traces {
 				e.Calls.Traces[i].Params = plan.Params{"n": plan.Int(200)}
@@ -93,6 +95,10 @@ func TestWording(t *testing.T) {
 			e.Growth.Fits = [2]growth.Fit{{Shape: growth.TooFew, Points: 2}, {Shape: growth.NoFit}}
 		},
 			[]string{"too few points on a (2, and a fit needs 3), no power of the size fits on b", "!exponent"}},
+		"three sizes": {func(e *Explanation) {
+			e.Growth.Points[0] = e.Growth.Points[0][1:]
+			e.Growth.Fits[0].Points, e.Growth.Fits[1].Points = 3, 3
+		}, []string{"1.00, from only three sizes)", "2.00, at the 3 largest sizes)", "On a, three sizes fix the curve but cannot test it"}},
 		"half a cure": {func(e *Explanation) { e.Cures[0].Seconds, e.Cures[0].Left = 1.5, compared(verdict.Slower, 3) },
 			[]string{"removes 50% of the difference"}},
 		"no cure": {func(e *Explanation) { e.Cures[0].Seconds, e.Cures[0].Effect = 2.5, compared(verdict.Same, 1) },

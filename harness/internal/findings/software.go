@@ -66,6 +66,10 @@ func (e *Explanation) softwareSection() Section {
 	if len(table.Rows) > 0 {
 		s.Table = table
 	}
+	if c := e.Calls; c != nil && (!c.Traces[0].Complete() || !c.Traces[1].Complete()) {
+		s.note("A trace is incomplete, so programs and libraries may be missing.")
+		unknown = true
+	}
 	if len(changed) > 0 {
 		s.conclude("Of what the command runs on, the two sides differ in %s.", phrase.List(changed))
 	} else if !unknown {

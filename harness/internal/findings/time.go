@@ -36,6 +36,9 @@ func (e *Explanation) Split() Split {
 	if step <= 0 {
 		return Split{Margin: math.Inf(1)}
 	}
+	if a.TimedOut || b.TimedOut {
+		return Split{Step: step, Margin: math.Inf(1)}
+	}
 	user, sys := (b.User-a.User)/step, (b.Sys-a.Sys)/step
 	margin := 2 * math.Hypot(a.SplitError, b.SplitError) / step
 	if !b.splits() || e.briefProcesses() {
@@ -66,6 +69,10 @@ func (s Split) mostly(share float64) bool {
 
 func (e *Explanation) timeSection() Section {
 	s, a, b := Section{Title: "Where the time went"}, e.Usage[0], e.Usage[1]
+	if a.TimedOut || b.TimedOut {
+		s.note("Left out: the kernel's figures for a command that timed out lack the processes that were killed. Raise timeout, or lower the size.")
+		return s
+	}
 	split := e.Split()
 	s.Table = e.newTable("", true, Column{"difference", true})
 	s.Table.add("real", a.time(), b.time(), signedSeconds(b.Real-a.Real))
@@ -92,11 +99,11 @@ func (e *Explanation) timeSection() Section {
 	} else if !a.splits() || !b.splits() {
 		s.note("The tick cannot split less than %.0f ms of CPU time into user and system time.", 1000*leastSplit)
 	}
-	if a.TimedOut || b.TimedOut {
-		s.note("The figures of a command that timed out are those up to the limit.")
-	}
 	if e.Comparison.Change != verdict.Same && split.Step > 0 {
 		s.concludeSplit(split)
+	}
+	if e.Calls == nil && split.resolved() {
+		s.note("The split is wrong if the command runs many processes that are shorter than a tick, which only a trace would show.")
 	}
 	return s
 }

@@ -50,6 +50,9 @@ const (
 	tolerance = 0.05
 	// widestRange keeps a fit from reaching across two orders.
 	widestRange = 0.8
+	// mostBend is how far two slopes may differ on one line: at doubling sizes,
+	// the middle point is then off by the tolerance.
+	mostBend = 0.14
 )
 
 // Of fits the points, which need distinct sizes and positive times.
@@ -57,13 +60,20 @@ func Of(points []Point) Fit {
 	points = slices.SortedFunc(slices.Values(points), func(a, b Point) int { return cmp.Compare(a.Size, b.Size) })
 	fit := fitAll(points)
 	// The smallest sizes may fit in a cache, and growth is about the large ones.
-	for rest := points; fit.Shape == NoFit && len(rest) > MinPoints+1; {
+	for rest := points; fit.Shape == NoFit && len(rest) > MinPoints; {
 		rest = rest[1:]
-		if tail := fitAll(rest); tail.Shape == Power {
+		if tail := fitAll(rest); tail.Shape == Power && (len(rest) > MinPoints || straight(rest[0], rest[1], rest[2])) {
 			return tail
 		}
 	}
 	return fit
+}
+
+// straight reports whether three points lie on a line, on logarithmic axes.
+// That is a test which they can fail, as a curve with a fixed cost is not.
+func straight(a, b, c Point) bool {
+	slope := func(p, q Point) float64 { return math.Log(q.Seconds/p.Seconds) / math.Log(q.Size/p.Size) }
+	return math.Abs(slope(a, b)-slope(b, c)) <= mostBend
 }
 
 func fitAll(points []Point) Fit {

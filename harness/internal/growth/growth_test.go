@@ -99,6 +99,7 @@ func TestWhatNamesNoOrder(t *testing.T) {
 		"a zigzag":       {times(0.005, 1, 5, 2, 9, 3), NoFit},
 		"falling":        {times(0.005, 16, 8, 4, 2, 1), NoFit},
 		"a stair":        {times(0.005, 1, 1, 1, 9, 9), NoFit},
+		"a late bend":    {times(0.005, 5, 1, 2, 3, 9), NoFit},
 		"exponential":    {sweep(0.005, func(n float64) float64 { return math.Exp2(n / 100) }), NoFit},
 		"much noise":     {times(0.3, 1, 1.1, 1.2, 1.3, 1.5), Unclear},
 		"a narrow range": {[]Point{{1000, 1, 0.005}, {1005, 1.01, 0.005}, {1010, 1.02, 0.005}}, Unclear},
@@ -113,6 +114,14 @@ func TestAnOddSmallSizeIsLeftOut(t *testing.T) {
 	points := sweep(0.005, func(n float64) float64 { return n * n })
 	points[0].Seconds *= 9
 	if fit := Of(points); fit.Order() != "quadratic" || fit.Points != 4 {
+		t.Errorf("got %+v", fit)
+	}
+}
+
+// These are listings on FreeBSD 5.2.1. The small ones are served from a cache.
+func TestGrowthPastACache(t *testing.T) {
+	points := []Point{{62, 0.005414, 0.005}, {125, 0.04257, 0.005}, {250, 0.2078, 0.005}, {500, 0.7644, 0.005}, {1000, 2.930, 0.005}}
+	if fit := Of(points); fit.Order() != "quadratic" || fit.Points != 3 {
 		t.Errorf("got %+v", fit)
 	}
 }

@@ -73,7 +73,7 @@ func scan(from io.Reader, limit int64, record func(*tally, string) bool) (*Summa
 			return &t.Summary, nil
 		case err != nil:
 			return &t.Summary, err
-		case overlong || !record(t, string(line[:len(line)-1])):
+		case overlong || len(line) > 1 && !record(t, string(line[:len(line)-1])):
 			t.Skipped++
 			overlong = false
 		}

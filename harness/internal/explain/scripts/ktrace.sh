@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: ktrace.sh SCRIPT FOLDER MOST_BYTES MOST_SECONDS CUT_MARK
+# Usage: ktrace.sh SCRIPT FOLDER MOST_SECONDS CUT_MARK MOST_BYTES
 # Runs SCRIPT under ktrace, prints the trace, and ends with SCRIPT's status. Its
 # variables have a prefix, since a workload's parameters are variables too.
 if [ ! -x /usr/bin/ktrace ] || [ ! -x /usr/bin/kdump ]; then
@@ -17,19 +17,20 @@ trace_command=$!
 
 # The kernel writes the trace, and no resource limit holds for that.
 (
-	trace_looks=$(($4 * 4))
-	while [ "$trace_looks" -gt 0 ] && [ "$(wc -c <"$2/trace")" -lt "$3" ]; do
+	trace_looks=$(($3 * 4))
+	while [ "$trace_looks" -gt 0 ] && [ "$(wc -c <"$2/trace")" -lt "$5" ]; do
 		trace_looks=$((trace_looks - 1))
 		sleep 0.25
+		[ ! -f "$2/ended" ] || exit 0
 	done
 	: >"$2/cut"
 	/usr/bin/ktrace -C
 	kill -KILL "$trace_command"
 ) >/dev/null 2>&1 &
-trace_watcher=$!
 trace_status=0
-wait "$trace_command" || trace_status=$?
-[ -f "$2/cut" ] || kill "$trace_watcher"
+# This shell reports a killed child on stdout.
+wait "$trace_command" >/dev/null || trace_status=$?
+: >"$2/ended"
 /usr/bin/ktrace -C
 
 # On 5.x a kernel thread is still writing what it has queued.
@@ -39,5 +40,5 @@ while [ "$trace_size" != "$(wc -c <"$2/trace")" ]; do
 	sleep 0.2
 done
 /usr/bin/kdump -f "$2/trace"
-[ ! -f "$2/cut" ] || echo "$5"
+[ ! -f "$2/cut" ] || echo "$4"
 exit "$trace_status"

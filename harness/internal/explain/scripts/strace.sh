@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: strace.sh SCRIPT FOLDER
+# Usage: strace.sh SCRIPT FOLDER MOST_SECONDS CUT_MARK
 # Runs SCRIPT under strace, prints the trace as it comes, and ends with SCRIPT's
 # status. Its variables have a prefix, since a workload's parameters are variables too.
 if ! command -v strace >/dev/null; then
@@ -14,8 +14,11 @@ cat "$2/output" >/dev/null 2>&1 &
 # sshd, and a switch of process is what costs most under emulation.
 : >"$2/trace"
 (
+	trace_looks=$(($3 * 5))
 	until [ -f "$2/ended" ]; do
 		cat
+		trace_looks=$((trace_looks - 1))
+		[ "$trace_looks" -ge 0 ] || printf '\n%s\n' "$4" # at which the host ends the guest
 		sleep 0.2
 	done
 	cat
