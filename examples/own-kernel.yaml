@@ -8,8 +8,8 @@
 releases:
   - {name: stock, image: debian/bookworm}
   - {name: mine, image: debian/bookworm, kernel: kernel.deb}
-  - {name: mine-pti, image: debian/bookworm, kernel: kernel.deb, append: pti=on}
+  - {name: unguarded, image: debian/bookworm, kernel: kernel.deb, append: mitigations=off}
 workloads:
   - name: small-writes
-    run: dd if=/dev/zero of=/dev/null bs=1 count=200000
-    control: dd if=/dev/zero of=/dev/null bs=200000 count=1
+    run: dd if=/dev/zero of=/dev/null bs=1 count=50000
+    control: dd if=/dev/zero of=/dev/null bs=50000 count=1
