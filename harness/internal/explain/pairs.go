@@ -52,14 +52,14 @@ func Pairs(run *store.Run, q Query) ([]Pair, error) {
 	case run.Shard != nil:
 		return nil, errors.New("the run is one shard, which has no steps: merge the shards first")
 	default:
-		pairs = moved(run, result, q.Workload)
+		pairs = moved(result, q.Workload)
 	}
 	return onePerSweep(run, pairs), nil
 }
 
 // moved returns the steps and drifts, slowdowns first. A run without any may
 // still have variants that change the cost.
-func moved(run *store.Run, result verdict.Result, workload string) []Pair {
+func moved(result verdict.Result, workload string) []Pair {
 	steps := slices.DeleteFunc(slices.Concat(result.Steps, result.Drifts), func(s verdict.Step) bool {
 		return !s.Change.Moved() || workload != "" && s.Workload != workload
 	})

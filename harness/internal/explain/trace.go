@@ -70,7 +70,7 @@ func attempts(sides [2]*side) []attempt {
 		u := a[i].usage
 		return !u.TimedOut && u.Sys/callSeconds <= float64(sides[i].tracer().aim) && u.Real < mostUntraced
 	}
-	for len(all) > 1 && !(fits(all[0], 0) && fits(all[0], 1)) {
+	for len(all) > 1 && (!fits(all[0], 0) || !fits(all[0], 1)) {
 		all = all[1:]
 	}
 	return slices.Delete(all, 1, max(1, min(2, len(all)-1))) // a second try is at a quarter of the size

@@ -77,7 +77,7 @@ func withSplit(u findings.Usage, samples []store.Sample) findings.Usage {
 func (x *Explainer) refineSplit(ctx context.Context, sides [2]*side, e *findings.Explanation) error {
 	margin := e.Split().Margin
 	had := min(e.Usage[0].Samples, e.Usage[1].Samples)
-	wanted := float64(had) * math.Pow(margin/wantedMargin, 2)
+	wanted := float64(had) * margin * margin / (wantedMargin * wantedMargin)
 	if !e.Comparison.Change.Moved() || margin <= wantedMargin || wanted > 5*mostSplitSamples {
 		return nil
 	}

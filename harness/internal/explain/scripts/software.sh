@@ -14,7 +14,7 @@ describe() {
 set -f
 for file; do
 	describe "$file"
-	[ "$SLOWSINCE_OS" = linux ] && [ -f "$file" ] || continue
+	if [ "$SLOWSINCE_OS" != linux ] || [ ! -f "$file" ]; then continue; fi
 	# The kernel itself loads a script's interpreter and the run-time linker, unseen by strace.
 	for loader in $(head -c 1024 "$file" | tr '\0' '\n' | sed -n -e '1s|^#! *\(/[^ ]*\).*|\1|p' -e '\|^/lib[^ ]*/ld-[^ ]*$|p'); do
 		describe "$loader"
