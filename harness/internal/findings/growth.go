@@ -66,7 +66,7 @@ func (g *Growth) order(i int, side string) string {
 	case growth.TooFew:
 		return fmt.Sprintf("too few points on %s (%d, and a fit needs %d)", side, fit.Points, growth.MinPoints)
 	case growth.Unclear:
-		return "unclear on " + side + " (the times change too little for their noise)"
+		return "unclear on " + side + " (the noise leaves the exponent open)"
 	}
 	return "no power of the size fits on " + side
 }

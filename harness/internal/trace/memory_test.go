@@ -28,7 +28,7 @@ func (f *flood) Read(p []byte) (int, error) {
 		}
 		f.pending.WriteString(record)
 		f.pending.WriteByte('\n')
-		if f.written++; f.written%(million/20) == 0 {
+		if f.written++; f.written%(million/40) == 0 {
 			var stats runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&stats)
@@ -55,7 +55,7 @@ var floods = []struct {
 
 var longName = strings.Repeat("x", maxPath-20)
 
-// The collector lets the heap grow to twice what is live.
+// The collector lets the heap grow to twice what is live, and the runtime needs some too.
 func TestAMillionRecordsTakeUnder50MB(t *testing.T) {
 	for _, c := range floods {
 		from := &flood{cycle: c.cycle}
@@ -64,8 +64,8 @@ func TestAMillionRecordsTakeUnder50MB(t *testing.T) {
 			t.Fatalf("%s: %d calls, cut %t, %d skipped, %v", c.name, s.Total, s.Cut, s.Skipped, err)
 		}
 		t.Logf("%s: %.1f MB live", c.name, float64(from.peak)/1e6)
-		if 2*from.peak >= 50e6 {
-			t.Error("want under 25 MB")
+		if 3*from.peak >= 50e6 {
+			t.Error("want under a third of 50 MB")
 		}
 	}
 }

@@ -7,7 +7,7 @@ const (
 	home = "/root"
 
 	maxOpenFiles = 256    // of one process
-	maxTracked   = 20_000 // open files and processes, in all
+	maxTracked   = 10_000 // open files and processes, in all
 	// processWeight is a process's own share of that, for the paths that it holds.
 	processWeight = 4
 )

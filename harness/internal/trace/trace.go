@@ -1,6 +1,6 @@
 // Package trace reads the output of strace and of kdump as a stream, and counts
 // the system calls and the files that they touch. A guest may send anything, so
-// all that is kept has a bound; with every one reached, that is about 20 MB.
+// all that is kept has a bound; with every one reached, that is about 12 MB.
 package trace
 
 import (
@@ -16,7 +16,7 @@ const (
 	maxLine      = 16 << 10
 	maxPath      = 400 // bytes; a longer one is shortened
 	maxCallNames = 1000
-	maxTargets   = 30_000 // pairs of a call and a file; past it, files count for their folder
+	maxTargets   = 15_000 // pairs of a call and a file; past it, files count for their folder
 	maxFolders   = 5000   // more pairs, for those folders
 	maxLoaded    = 300
 	// linesPerCall, with the limit on calls, ends a stream that holds none.
