@@ -7,7 +7,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/tether"
@@ -100,17 +102,25 @@ func (o order) fetch(ctx context.Context, dir, mirror string) error {
 		if ctx.Err() != nil {
 			return err
 		}
+		if noRoom.MatchString(log.String()) {
+			return fmt.Errorf("fetching %s/%s: %w", o.suite, o.arch, syscall.ENOSPC)
+		}
 		return fmt.Errorf("mmdebstrap could not fetch %s/%s:\n%s", o.suite, o.arch, complaints(log.String()))
 	}
 	return nil
 }
 
-var complaint = regexp.MustCompile(`(?m)^(E: |Err:|W: Failed|.*: not found$|.*No space left|.* Depends: ).*$`)
+var (
+	noRoom    = regexp.MustCompile(`No space left|enough free space`)
+	complaint = regexp.MustCompile(`(?m)^(E: |Err:|W: Failed|.*: not found$|.* Depends: ).*$`)
+	// echo is mmdebstrap saying that apt failed, with apt's whole command line.
+	echo = regexp.MustCompile(`^E: (mmdebstrap failed to run|apt download failed|setup failed)`)
+)
 
 // complaints picks the lines of mmdebstrap's log that name the cause.
 func complaints(log string) string {
-	lines := complaint.FindAllString(log, 8)
-	if lines == nil {
+	lines := slices.DeleteFunc(complaint.FindAllString(log, 8), echo.MatchString)
+	if len(lines) == 0 {
 		return log[max(len(log)-1000, 0):]
 	}
 	text := strings.Join(lines, "\n")

@@ -14,9 +14,17 @@ if [ "$1" = setup ]; then
 fi
 
 find "$tree/var/cache/apt/archives" -name '*.deb' -exec cp -t "$DEBS" {} +
-# apt-get download leaves out what the kernel depends on: udev and initramfs-tools.
 export APT_CONFIG="$MMDEBSTRAP_APT_CONFIG"
-cd boot
-[ -z "$WITH_BUSYBOX" ] || apt-get -qq download busybox-static
+
+# Fetches a package without what it depends on, for a kernel udev and initramfs-tools.
+# "apt-get download" itself writes to / when the folder's path is near 300 bytes.
+download() {
+	apt-get -qq download --print-uris "$1" | tr -d "'" | {
+		read -r uri _ _ hash
+		/usr/lib/apt/apt-helper -qq download-file "$uri" "$PWD/boot/$1.deb" "$hash"
+	}
+}
+
+[ -z "$WITH_BUSYBOX" ] || download busybox-static
 [ -z "$KERNEL_PACKAGE" ] ||
-	apt-get -qq download "$(apt-cache depends "$KERNEL_PACKAGE" | sed -n 's/.*Depends: \(linux-image-[0-9].*\)/\1/p' | head -n 1)"
+	download "$(apt-cache depends "$KERNEL_PACKAGE" | sed -n 's/.*Depends: \(linux-image-[0-9].*\)/\1/p' | head -n 1)"
