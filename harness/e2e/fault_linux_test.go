@@ -147,15 +147,15 @@ func TestFaultQEMUKilledOrFrozen(t *testing.T) {
 
 func TestFaultGuestDies(t *testing.T) {
 	faultTest(t)
-	// Each survives its warm-up and one sample.
-	const third = "echo >> /n; [ $(wc -l < /n) -lt 3 ] || "
+	// Each survives its two warm-ups and one sample.
+	const fourth = "echo >> /n; [ $(wc -l < /n) -lt 4 ] || "
 	c := command(t, project(t, `
 releases: [debian/bookworm]
 workloads:
-  - {name: panicked, run: '`+third+`echo c > /proc/sysrq-trigger'}
-  - {name: rebooted, run: '`+third+`echo b > /proc/sysrq-trigger'}
-  - {name: broke, run: '`+third+`kill -9 $(pidof sshd)'}
-  - {name: not answered, run: '`+third+`{ kill -STOP $(pidof sshd); sleep 100; }'}
+  - {name: panicked, run: '`+fourth+`echo c > /proc/sysrq-trigger'}
+  - {name: rebooted, run: '`+fourth+`echo b > /proc/sysrq-trigger'}
+  - {name: broke, run: '`+fourth+`kill -9 $(pidof sshd)'}
+  - {name: not answered, run: '`+fourth+`{ kill -STOP $(pidof sshd); sleep 100; }'}
 `), "run", "--json")
 	c.Env = append(c.Env, "SLOWSINCE_WATCHDOG=15s")
 	r := c.expect(3).result()

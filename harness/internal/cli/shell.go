@@ -64,7 +64,7 @@ func shell(cmd *cobra.Command, p *plan.Plan, u plan.Unit) error {
 		return failed(err)
 	}
 	defer g.Close()
-	l.Progress(u.Release, "")
+	l.Progress(u.Place(), "")
 	l.Warn(fmt.Sprintf("%s is set up. \"sh -e %s\" runs it; \"exit\" discards the guest.", plain.Line(u.Label()), lab.ScriptPath(string(plan.Subject))))
 
 	t := remote.Terminal{In: os.Stdin, Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}

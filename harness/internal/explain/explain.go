@@ -119,7 +119,7 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 		return err
 	}
 	defer g.Close()
-	s.Progress(unit.Release, stage+" "+unit.Series.Label())
+	s.Progress(unit.Place(), stage+" "+unit.Series.Label())
 	return use(g)
 }
 
@@ -157,7 +157,7 @@ func (s *side) gap(topic findings.Topic, format string, args ...any) {
 	s.gaps = append(s.gaps, findings.Gap{Topic: topic, Reason: fmt.Sprintf(format, args...)})
 }
 
-func (s *side) name() string { return findings.Place(s.cell.Unit) }
+func (s *side) name() string { return s.cell.Unit.Place() }
 
 func (s *side) release() plan.Release {
 	return s.Run.Plan.Releases[s.Run.Plan.ReleaseIndex(s.cell.Release)]

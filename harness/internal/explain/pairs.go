@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -170,7 +169,7 @@ func named(result verdict.Result, workload, text string) (cells []plan.CellID, k
 	var places []string
 	place := ""
 	for _, c := range result.Cells {
-		name := findings.Place(c.Unit)
+		name := c.Unit.Place()
 		if !slices.Contains(places, name) {
 			places = append(places, name)
 		}
@@ -195,7 +194,7 @@ func named(result verdict.Result, workload, text string) (cells []plan.CellID, k
 		keys = append(keys, key)
 	}
 	for _, c := range result.Cells {
-		if findings.Place(c.Unit) == place && string(c.Case) == want["case"] && c.Params.Includes(params) &&
+		if c.Unit.Place() == place && string(c.Case) == want["case"] && c.Params.Includes(params) &&
 			(want["workload"] == "" || c.Workload == want["workload"]) && c.Status != verdict.Failed {
 			cells = append(cells, c.CellID)
 		}

@@ -89,7 +89,7 @@ func (e *Explanation) Title() string {
 func (e *Explanation) Names() (names [2]string) {
 	a, b := e.Cells[0], e.Cells[1]
 	for i, c := range e.Cells {
-		name := Place(c.Unit)
+		name := c.Unit.Place()
 		if a.Workload != b.Workload {
 			name += " " + c.Workload
 		}
@@ -102,14 +102,6 @@ func (e *Explanation) Names() (names [2]string) {
 		names[i] = name
 	}
 	return names
-}
-
-// Place names where a unit ran: RELEASE, or RELEASE+VARIANT.
-func Place(u plan.Unit) string {
-	if u.Variant == "" {
-		return u.Release
-	}
-	return u.Release + "+" + u.Variant
 }
 
 // newTable starts a table with a column of labels and one for each side.

@@ -22,7 +22,7 @@ func (g *Guest) agent() ([]byte, error) {
 
 // boot starts the unchanged image and gives it the agent.
 func (g *Guest) boot(ctx context.Context) error {
-	g.lab.Progress(g.unit.Release, "boot")
+	g.lab.Progress(g.unit.Place(), "boot")
 	program, err := g.agent()
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (g *Guest) ask(ctx context.Context, stage, command string) error {
 // reboot lets the guest shut down, which ends QEMU, and starts a new QEMU on
 // the same overlay.
 func (g *Guest) reboot(ctx context.Context) error {
-	g.lab.Progress(g.unit.Release, "reboot")
+	g.lab.Progress(g.unit.Place(), "reboot")
 	c := qemu.Config{Machine: g.machine}
 	if g.image.GuestKernel != "" {
 		for _, path := range []string{g.image.GuestKernel, g.image.GuestInitrd} {

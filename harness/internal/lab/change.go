@@ -15,7 +15,7 @@ import (
 
 // apply makes a release's or a variant's change. owner names it in failures.
 func (g *Guest) apply(ctx context.Context, owner string, c plan.Change, env []string) error {
-	g.lab.Progress(g.unit.Release, "set up "+owner)
+	g.lab.Progress(g.unit.Place(), "set up "+owner)
 	for _, f := range c.Files {
 		if err := g.push(ctx, owner, f); err != nil {
 			return err

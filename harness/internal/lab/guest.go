@@ -55,7 +55,7 @@ func (l *Lab) newGuest(u plan.Unit, img *image.Image, engine qemu.Engine) *Guest
 func (g *Guest) Close() {
 	g.stop()
 	g.log.Close()
-	g.lab.Progress(g.unit.Release, "")
+	g.lab.Progress(g.unit.Place(), "")
 }
 
 // stop discards the VM and its disk, if there are any.

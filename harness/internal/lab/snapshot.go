@@ -45,7 +45,7 @@ func readPacked(path string, use func(io.Reader) error) error {
 // save stores the guest in dir and leaves it paused. The SSH connection is
 // closed first, since its other end would not be there after a restore.
 func (g *Guest) save(ctx context.Context, dir string) error {
-	g.lab.Progress(g.unit.Release, "snapshot")
+	g.lab.Progress(g.unit.Place(), "snapshot")
 	g.hangUp()
 	ctx, cancel := g.vm.While(ctx)
 	defer cancel()
@@ -76,7 +76,7 @@ func (g *Guest) carryOn(ctx context.Context, entry *cache.Entry, saveErr error) 
 }
 
 func (g *Guest) restore(ctx context.Context, entry *cache.Entry) (err error) {
-	g.lab.Progress(g.unit.Release, "restore")
+	g.lab.Progress(g.unit.Place(), "restore")
 	if g.login.HostKey, err = os.ReadFile(entry.Path(hostKeyFile)); err != nil {
 		return err
 	}

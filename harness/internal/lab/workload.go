@@ -29,10 +29,14 @@ func (g *Guest) setUpWorkload(ctx context.Context) error {
 	return g.apply(ctx, "workload "+w.Name, plan.Change{Files: w.Files, Setup: w.Setup}, g.workloadEnv())
 }
 
-// warmUpAll runs each case once, to fill the guest's caches, and verifies the
+// brief is the time, in seconds, under which a command is warmed up twice. On Linux
+// the second read of a file can still cost 0.2 ms a megabyte more than later ones.
+const brief = 0.25
+
+// warmUpAll runs each case, to fill the guest's caches, and verifies the
 // subject's work. A case that fails or times out does not stop the other.
 func (g *Guest) warmUpAll(ctx context.Context) error {
-	g.lab.Progress(g.unit.Release, "warm up "+g.unit.Series.Label())
+	g.lab.Progress(g.unit.Place(), "warm up "+g.unit.Series.Label())
 	for _, c := range g.workload.Cases() {
 		output := ""
 		if c == plan.Subject && g.workload.Verify != "" {
@@ -44,6 +48,9 @@ func (g *Guest) warmUpAll(ctx context.Context) error {
 		}
 		if err == nil && !sample.TimedOut && output != "" {
 			err = g.mustRun(ctx, g.untimed("verify", "verify", append(g.workloadEnv(), "SLOWSINCE_OUTPUT="+output)))
+		}
+		if err == nil && !sample.TimedOut && sample.Real < brief {
+			sample, err = g.time(ctx, c, "")
 		}
 		if f, ok := errors.AsType[*Failure](err); err != nil && (!ok || f.Fault != store.CommandFault) {
 			return err

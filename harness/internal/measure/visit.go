@@ -16,7 +16,7 @@ import (
 func (b *Bench) visit(ctx context.Context, u plan.Unit, count, round int) error {
 	g, err := b.guest(ctx, u)
 	for i := 0; g != nil && err == nil && i < count; i++ {
-		b.lab.Progress(u.Release, fmt.Sprintf("sample %s %d/%d", u.Series.Label(), i+1, count))
+		b.lab.Progress(u.Place(), fmt.Sprintf("sample %s %d/%d", u.Series.Label(), i+1, count))
 		for _, id := range b.cells(u) {
 			// A time-out is taken again only when a whole visit is asked for it.
 			if g != nil && err == nil && (i == 0 && id.Case == plan.Subject || !exhausted(b.lab.Plan.Clock, b.cell(id))) {
@@ -31,7 +31,7 @@ func (b *Bench) visit(ctx context.Context, u plan.Unit, count, round int) error 
 		g.Close()
 		return err
 	}
-	b.lab.Progress(u.Release, "")
+	b.lab.Progress(u.Place(), "")
 	b.pool.put(u.Key(), g)
 	return nil
 }

@@ -56,6 +56,14 @@ func (u Unit) Key() string { return u.Release + "\x00" + u.Series.Key() }
 // Label names the unit for people.
 func (u Unit) Label() string { return u.Release + ": " + u.Series.Label() }
 
+// Place names the release with its variant: "6.2", or "6.2+nss-files".
+func (u Unit) Place() string {
+	if u.Variant == "" {
+		return u.Release
+	}
+	return u.Release + "+" + u.Variant
+}
+
 // Cell returns one case of the unit.
 func (u Unit) Cell(c Case) CellID { return CellID{Unit: u, Case: c} }
 

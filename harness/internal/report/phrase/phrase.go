@@ -134,10 +134,14 @@ func bound(c verdict.Comparison, atLeast, atMost string) string {
 	return atLeast
 }
 
-// Short gives a comparison as a table shows it: "1.28x slower".
+// Short gives a comparison as a table shows it: "1.28x slower", or "4.00x
+// faster" for a quarter of the time.
 func Short(c verdict.Comparison) string {
 	if !shown(c) {
 		return string(c.Change)
+	}
+	if c.Change == verdict.Faster {
+		c.Ratio = new(1 / *c.Ratio)
 	}
 	return Bounded(c) + " " + string(c.Change)
 }
