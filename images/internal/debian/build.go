@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -51,10 +52,8 @@ func build(ctx context.Context, req image.Request, dir string) error {
 
 func (b *builder) fetch(ctx context.Context) (err error) {
 	b.Progress("download")
-	for _, sub := range []string{"debs", "boot", "kit"} {
-		if err := os.MkdirAll(filepath.Join(b.work, sub), 0o755); err != nil {
-			return err
-		}
+	if err := os.MkdirAll(filepath.Join(b.work, "kit"), 0o755); err != nil {
+		return err
 	}
 	if err := os.WriteFile(filepath.Join(b.work, "fetch.sh"), script("fetch.sh"), 0o644); err != nil {
 		return err
@@ -62,8 +61,12 @@ func (b *builder) fetch(ctx context.Context) (err error) {
 	var all []order
 	all, b.provenance.Notes = orders(b.Spec)
 	for _, o := range all {
-		if err := fromMirrors(b.Spec.Media, func(mirror string) error { return o.fetch(ctx, b.work, mirror) }); err != nil {
+		served, err := fromMirrors(b.Spec.Media, func(s source) error { return o.fetch(ctx, b.work, s) })
+		if err != nil {
 			return err
+		}
+		if served.note != "" && !slices.Contains(b.provenance.Notes, served.note) {
+			b.provenance.Notes = append(b.provenance.Notes, served.note)
 		}
 	}
 	b.tree, err = os.OpenRoot(filepath.Join(b.work, "tree"))
@@ -98,7 +101,7 @@ func (b *builder) addKernel(ctx context.Context) error {
 	kernel := filepath.Join(kit.dir, kernelFile)
 	if own := b.Spec.Kernel; own != nil && own.Path != "" {
 		b.provenance.Media = []image.Medium{{Name: "kernel", SHA256: own.SHA256}}
-		b.provenance.Notes = []string{"it runs on the user's own kernel"}
+		b.provenance.Notes = append(b.provenance.Notes, "it runs on the user's own kernel")
 		if isDeb(own.Path) {
 			debs = append(debs, own.Path)
 		} else {

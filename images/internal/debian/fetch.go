@@ -2,6 +2,7 @@ package debian
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -44,29 +45,61 @@ func orders(spec image.Spec) ([]order, []string) {
 	default:
 		// mmdebstrap wants something to unpack; this package is tiny and needs no other.
 		kernel := order{suite: "bookworm", arch: "i386", tree: "unused", include: []string{"sensible-utils"}, kernelPackage: "linux-image-686-pae"}
+		if spec.Kernel != nil && spec.Kernel.Path != "" { // only its modules are used
+			return []order{system, kernel}, nil
+		}
 		return []order{system, kernel}, []string{"trixie has no i386 kernel, so it runs on bookworm's"}
 	}
 	return []order{system}, nil
 }
 
-// noRelease matches apt's words for a mirror that answers but lacks the suite.
-var noRelease = regexp.MustCompile(`(does not have|no longer has) a Release file`)
-
-// fromMirrors tries the user's mirror alone, or else mmdebstrap's default
-// ("") and then, if the release is not there, the archive.
-func fromMirrors(own string, try func(mirror string) error) error {
-	err := try(own)
-	if err == nil || own != "" || !noRelease.MatchString(err.Error()) {
-		return err
-	}
-	if second := try(archive); second != nil {
-		return fmt.Errorf("not on Debian's main mirrors, and %s failed too: %w", archive, second)
-	}
-	return nil
+// A source is where packages come from.
+type source struct {
+	mirror     string // "" for mmdebstrap's default
+	noSecurity bool   // leave the default's security updates out
+	note       string // for the provenance
 }
 
-func (o order) fetch(ctx context.Context, dir, mirror string) error {
-	if err := os.RemoveAll(filepath.Join(dir, o.tree)); err != nil {
+// fallbacks follow a release as it is retired. Its security updates go first,
+// and their index can outlive the files.
+var fallbacks = []source{
+	{},
+	{noSecurity: true, note: "it has no security updates, since Debian's mirror no longer serves them"},
+	{mirror: archive, note: "it comes from Debian's archive, without security updates"},
+}
+
+// gone matches apt's words for a mirror that answers but lacks the suite or a file.
+var gone = regexp.MustCompile(`(does not have|no longer has) a Release file|404 +Not Found`)
+
+// fromMirrors tries the user's mirror alone, or else each fallback for as long
+// as something is gone. It returns the source that served.
+func fromMirrors(own string, try func(source) error) (source, error) {
+	sources := fallbacks
+	if own != "" {
+		sources = []source{{mirror: own}}
+	}
+	var errs []error
+	for _, s := range sources {
+		err := try(s)
+		if err == nil {
+			return s, nil
+		}
+		if errs = append(errs, err); !gone.MatchString(err.Error()) {
+			break
+		}
+	}
+	return source{}, errors.Join(errs...)
+}
+
+func (o order) fetch(ctx context.Context, dir string, from source) error {
+	// An earlier try may have left packages of other versions.
+	errs := []error{os.RemoveAll(filepath.Join(dir, o.tree))}
+	if o.busybox {
+		for _, sub := range []string{"debs", "boot"} {
+			errs = append(errs, os.RemoveAll(filepath.Join(dir, sub)), os.Mkdir(filepath.Join(dir, sub), 0o755))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
 		return err
 	}
 	merged, debs, busybox := "bin sbin lib", "debs", ""
@@ -85,12 +118,15 @@ func (o order) fetch(ctx context.Context, dir, mirror string) error {
 		"--skip=check/chrootless",
 		`--aptopt=Acquire::Retries "2"`, `--aptopt=Acquire::http::Timeout "15"`,
 		`--setup-hook=sh fetch.sh setup "$1"`, `--extract-hook=sh fetch.sh extract "$1"`}
+	if from.noSecurity {
+		args = append(args, `--setup-hook=sed -i '/-security /d' "$1/etc/apt/sources.list"`)
+	}
 	for _, name := range o.include {
 		args = append(args, "--include="+name)
 	}
 	args = append(args, o.suite, o.tree)
-	if mirror != "" {
-		args = append(args, mirror)
+	if from.mirror != "" {
+		args = append(args, from.mirror)
 	}
 	cmd := exec.Command("/bin/sh", args...)
 	cmd.Dir = dir
@@ -112,7 +148,7 @@ func (o order) fetch(ctx context.Context, dir, mirror string) error {
 
 var (
 	noRoom    = regexp.MustCompile(`No space left|enough free space`)
-	complaint = regexp.MustCompile(`(?m)^(E: |Err:|W: Failed|.*: not found$|.* Depends: ).*$`)
+	complaint = regexp.MustCompile(`(?m)^(E: |W: Failed|.*: not found$|.* Depends: ).*$`)
 	// echo is mmdebstrap saying that apt failed, with apt's whole command line.
 	echo = regexp.MustCompile(`^E: (mmdebstrap failed to run|apt download failed|setup failed)`)
 )

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,27 +12,25 @@ import (
 	"github.com/slowsince/slowsince/internal/image"
 )
 
-func TestOnlyAMissingReleaseIsLookedForInTheArchive(t *testing.T) {
-	gone := errors.New("E: The repository 'http://mirror.example/debian bullseye Release' does not have a Release file.")
+func TestOnlyWhatIsGoneIsLookedForElsewhere(t *testing.T) {
+	noSuite := errors.New("E: The repository 'http://mirror.example/debian bullseye Release' does not have a Release file.")
+	noFile := errors.New("E: Failed to fetch http://mirror.example/pool/libc6.deb  404  Not Found")
 	for _, c := range []struct {
-		own   string
-		first error
-		want  []string
+		own     string
+		answers []error
+		want    source
 	}{
-		{"", nil, []string{""}},
-		{"", gone, []string{"", archive}},
-		{"", errors.New("E: Unable to locate package nonesuch"), []string{""}},
-		{"http://mirror.example", gone, []string{"http://mirror.example"}},
+		{"", []error{nil}, source{}},
+		{"", []error{noFile, nil}, fallbacks[1]},
+		{"", []error{noSuite, noSuite, nil}, fallbacks[2]},
+		{"", []error{noSuite, noSuite, noSuite}, source{}},
+		{"", []error{errors.New("E: Unable to locate package nonesuch")}, source{}},
+		{"http://mirror.example", []error{noSuite}, source{}},
 	} {
-		var tried []string
-		err := fromMirrors(c.own, func(mirror string) error {
-			if tried = append(tried, mirror); mirror == archive {
-				return nil
-			}
-			return c.first
-		})
-		if !slices.Equal(tried, c.want) || (err != nil) != (c.first != nil && len(tried) == 1) {
-			t.Errorf("%q, %v: tried %q and got %v", c.own, c.first, tried, err)
+		tries := 0
+		served, err := fromMirrors(c.own, func(source) error { tries++; return c.answers[tries-1] })
+		if tries != len(c.answers) || served != c.want || !errors.Is(err, c.answers[tries-1]) {
+			t.Errorf("%q, %v: %d tries gave %+v, %v", c.own, c.answers, tries, served, err)
 		}
 	}
 }
@@ -51,7 +48,7 @@ func TestAMirrorWithoutTheRelease(t *testing.T) {
 	}
 	spec := image.Spec{Kind: image.Debian, Version: "bullseye", Arch: "amd64", Media: mirror.URL}
 	_, err = Get(t.Context(), image.Request{Spec: spec, Cache: c, Progress: func(string) {}})
-	if err == nil || !noRelease.MatchString(err.Error()) || !strings.Contains(err.Error(), mirror.URL) {
+	if err == nil || !gone.MatchString(err.Error()) || !strings.Contains(err.Error(), mirror.URL) {
 		t.Errorf("got %v", err)
 	}
 	if left, _ := c.List(); len(left) > 0 {
