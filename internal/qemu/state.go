@@ -1,6 +1,7 @@
 package qemu
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -45,10 +46,8 @@ func (vm *VM) Save(ctx context.Context, w io.Writer) error {
 	}
 	if err != nil {
 		state.Close()
-		_ = <-copied
-		return err
 	}
-	return <-copied
+	return cmp.Or(err, <-copied)
 }
 
 func (vm *VM) load(ctx context.Context, state io.Reader, feed *os.File) error {

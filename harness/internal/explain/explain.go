@@ -157,7 +157,7 @@ func (s *side) gap(topic findings.Topic, format string, args ...any) {
 	s.gaps = append(s.gaps, findings.Gap{Topic: topic, Reason: fmt.Sprintf(format, args...)})
 }
 
-func (s *side) name() string { return s.cell.Unit.Place() }
+func (s *side) name() string { return s.cell.Place() }
 
 func (s *side) release() plan.Release {
 	return s.Run.Plan.Releases[s.Run.Plan.ReleaseIndex(s.cell.Release)]

@@ -169,7 +169,7 @@ func named(result verdict.Result, workload, text string) (cells []plan.CellID, k
 	var places []string
 	place := ""
 	for _, c := range result.Cells {
-		name := c.Unit.Place()
+		name := c.Place()
 		if !slices.Contains(places, name) {
 			places = append(places, name)
 		}
@@ -194,7 +194,7 @@ func named(result verdict.Result, workload, text string) (cells []plan.CellID, k
 		keys = append(keys, key)
 	}
 	for _, c := range result.Cells {
-		if c.Unit.Place() == place && string(c.Case) == want["case"] && c.Params.Includes(params) &&
+		if c.Place() == place && string(c.Case) == want["case"] && c.Params.Includes(params) &&
 			(want["workload"] == "" || c.Workload == want["workload"]) && c.Status != verdict.Failed {
 			cells = append(cells, c.CellID)
 		}

@@ -89,7 +89,7 @@ func (e *Explanation) Title() string {
 func (e *Explanation) Names() (names [2]string) {
 	a, b := e.Cells[0], e.Cells[1]
 	for i, c := range e.Cells {
-		name := c.Unit.Place()
+		name := c.Place()
 		if a.Workload != b.Workload {
 			name += " " + c.Workload
 		}

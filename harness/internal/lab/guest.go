@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -176,8 +177,7 @@ func (g *Guest) await(ctx context.Context, wait func(context.Context) error) err
 		}
 		if err != nil {
 			cancel()
-			_ = <-done
-			return err
+			return cmp.Or(err, <-done)
 		}
 	}
 }
