@@ -152,14 +152,15 @@ func (c *Conn) Close() { _ = c.client.Close() }
 func (c *Conn) watch(ctx context.Context, f func() error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	patience := c.patience
 	go func() {
 		for {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(c.patience / 4):
+			case <-time.After(patience / 4):
 			}
-			silent := time.AfterFunc(c.patience, func() { cancel(fmt.Errorf("the guest has not answered for %v", c.patience)) })
+			silent := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the guest has not answered for %v", patience)) })
 			_, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) // a refusal is an answer too
 			silent.Stop()
 		}
