@@ -167,17 +167,24 @@ func (s session) command(args ...string) *exec.Cmd {
 		"-o", "KexAlgorithms=curve25519-sha256", "-p", port, "root@" + host}, args...)...)
 }
 
+// open tries again at once, since sshd goes to the background before it listens.
 func (s session) open(ctx context.Context) (*tether.Process, error) {
-	master, err := tether.Start(s.command("-M", "-N"))
-	if err != nil {
-		return nil, err
-	}
-	for deadline := time.Now().Add(time.Minute); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if _, err := os.Stat(filepath.Join(s.dir, "socket")); err == nil {
-			return master, nil
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		master, err := tether.Start(s.command("-M", "-N"))
+		if err != nil {
+			return nil, err
+		}
+		alive, ended := context.WithDeadline(ctx, deadline)
+		go func() { _ = master.Wait(); ended() }()
+		for ; alive.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			if _, err := os.Stat(filepath.Join(s.dir, "socket")); err == nil {
+				return master, nil
+			}
+		}
+		if master.Kill(); ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
 	}
-	master.Kill()
 	return nil, fmt.Errorf("ssh does not connect to %s", s.address)
 }
 
