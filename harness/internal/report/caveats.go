@@ -56,7 +56,7 @@ func (s *sheet) failedCells() int {
 // remarks returns what a reader should know of the images, and the retries.
 func (s *sheet) remarks() []phrase.Note {
 	var said groups[string, string]
-	for _, use := range s.run.Images {
+	for _, use := range s.imageUses() {
 		for _, text := range use.Notes {
 			said.addOnce(strings.TrimSuffix(text, "."), use.Release)
 		}

@@ -45,19 +45,27 @@ func (s *sheet) setting() []fact {
 	return facts
 }
 
+// imageUses returns what the releases ran on, in the plan's order. The manifest
+// lists images as they became ready, which differs from run to run.
+func (s *sheet) imageUses() (uses []store.ImageUse) {
+	for _, release := range s.run.Plan.Releases {
+		for _, use := range s.run.Images {
+			if use.Release == release.Name {
+				uses = append(uses, use)
+			}
+		}
+	}
+	return uses
+}
+
 // images returns each distinct image, titled with the releases that ran on it.
 func (s *sheet) images() (uses []store.ImageUse, titles []string) {
 	var releases groups[string, string]
-	for _, release := range s.run.Plan.Releases {
-		for _, use := range s.run.Images {
-			if use.Release != release.Name {
-				continue
-			}
-			if releases.values[use.Digest] == nil {
-				uses = append(uses, use)
-			}
-			releases.addOnce(use.Digest, use.Release)
+	for _, use := range s.imageUses() {
+		if releases.values[use.Digest] == nil {
+			uses = append(uses, use)
 		}
+		releases.addOnce(use.Digest, use.Release)
 	}
 	for _, names := range releases.all() {
 		titles = append(titles, "Image of "+phrase.List(names))

@@ -112,6 +112,10 @@ func TestSentences(t *testing.T) {
 			b.Images = []store.ImageUse{{Release: "b", Workload: "w", Provenance: image.Provenance{Notes: []string{"it boots another kernel"}}}}
 			b.Records = append(b.Records, store.Record{CellID: b.Records[0].CellID, Retry: &store.Failure{Stage: "boot", Message: "no answer"}})
 		}), "No change between the measured releases", []string{"Note on b: it boots another kernel.", `Note on a: tried again after a failure at stage "boot": no answer.`}},
+		"images built out of order": {line(1, 1).With(func(b *runtest.Builder) {
+			own := image.Provenance{Notes: []string{"it is the user's own disk"}}
+			b.Images = []store.ImageUse{{Release: "b", Workload: "w", Provenance: own}, {Release: "a", Workload: "w", Provenance: own}}
+		}), "No change between the measured releases", []string{"Note on a and b: "}},
 		"narrowed": {bisected(store.Narrowed, &store.Bracket{From: "c", To: "d"}, 1, absent, 1, 2, 2), "w is slower since d",
 			[]string{"narrowed the change to c -> d: slower.", "Note: a remark.", "visited 2 of 5 releases", "!failed", "!not run", "!no record"}},
 		"range": {bisected(store.Range, &store.Bracket{From: "a", To: "e", Skipped: []string{"b", "c", "d"}}, 1, absent, fails, absent, 2),
