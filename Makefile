@@ -41,10 +41,10 @@ fuzz:
 
 bench: tools
 	@scripts/need.sh openssh-client hyperfine
-	$(GO) run ./harness/internal/bench $(BIN) bin/bench-cache examples/debian.yaml
+	$(GO) run ./harness/bench $(BIN) bin/bench-cache examples/debian.yaml
 
 bench-scale: tools
-	$(GO) run ./harness/internal/bench $(BIN) bin/bench-cache --scale
+	$(GO) run ./harness/bench $(BIN) bin/bench-cache --scale
 
 lint:
 	scripts/lint.sh

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/slowsince/slowsince/harness/internal/report/runtest"
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/image"
 )

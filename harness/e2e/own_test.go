@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slowsince/slowsince/harness/internal/remote"
+	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
-	"github.com/slowsince/slowsince/internal/tether"
 )
 
 func must[T any](v T, err error) T {
@@ -44,7 +44,7 @@ workloads:
 `)
 	img := debianImage(t, image.Spec{Version: "trixie", Arch: "i386", Packages: []string{"extlinux", "sudo"}})
 	disk := filepath.Join(dir, "disk.qcow2")
-	must(tether.Output(t.Context(), "cp", img.Disk.Path, disk))
+	must(process.Output(t.Context(), "cp", img.Disk.Path, disk))
 	write(t, dir, "id", string(img.Login.Key), 0o600)
 	write(t, dir, "tool", "#!/bin/sh\nuname -m\n", 0o755)
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -128,7 +128,7 @@ func TestBisect(t *testing.T) {
 	}
 	dir := project(t, matrix)
 	r := command(t, dir, "bisect", "--json").expect(0).result()
-	if b := r.Bracket; b.From != "v5" || b.To != "v6" || len(r.Cells) > 6 || r.Bisect.Outcome != store.Narrowed {
+	if b := r.Bracket; b.From != "v5" || b.To != "v6" || len(r.Cells) > 6 || r.Bisect.Outcome != record.Narrowed {
 		t.Errorf("bracket %+v after %v", b, r.Bisect.Visited)
 	}
 	command(t, dir, "bisect", "--good", "v0", "--bad", "v1").expect(1)

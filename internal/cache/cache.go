@@ -22,14 +22,14 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A Shelf is one kind of entry.
-type Shelf string
+// A Kind is one kind of entry.
+type Kind string
 
-// The shelves, from the dearest to make again to the cheapest.
+// The kinds, from the dearest to make again to the cheapest.
 const (
-	Media     Shelf = "downloads"
-	Images    Shelf = "images"
-	Snapshots Shelf = "snapshots"
+	Media     Kind = "downloads"
+	Images    Kind = "images"
+	Snapshots Kind = "snapshots"
 )
 
 const (
@@ -39,7 +39,7 @@ const (
 
 // A Key names an entry. Inputs must hold everything that shapes its content.
 type Key struct {
-	Shelf  Shelf
+	Kind   Kind
 	Label  string // for people; shown by "images list"
 	Inputs []string
 }
@@ -67,9 +67,9 @@ func DefaultDir() (string, error) {
 }
 
 // Open opens the cache in dir, making it if need be. Images hold SSH keys, so
-// the shelves are closed to other users.
+// the kinds are closed to other users.
 func Open(dir string) (*Cache, error) {
-	for _, sub := range []Shelf{Media, Images, Snapshots, "locks"} {
+	for _, sub := range []Kind{Media, Images, Snapshots, "locks"} {
 		if err := os.MkdirAll(filepath.Join(dir, string(sub)), 0o700); err != nil {
 			return nil, fmt.Errorf("cannot use the cache (SLOWSINCE_CACHE moves it): %w", err)
 		}
@@ -80,7 +80,7 @@ func Open(dir string) (*Cache, error) {
 // Dir returns the cache's folder.
 func (c *Cache) Dir() string { return c.dir }
 
-func (c *Cache) path(k Key) string { return filepath.Join(c.dir, string(k.Shelf), k.name()) }
+func (c *Cache) path(k Key) string { return filepath.Join(c.dir, string(k.Kind), k.name()) }
 
 func (c *Cache) lock(path, role string) *flock.Flock {
 	return flock.New(filepath.Join(c.dir, "locks", filepath.Base(path)+"."+role))

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-var key = Key{Shelf: Images, Label: "../an image", Inputs: []string{"a"}}
+var key = Key{Kind: Images, Label: "../an image", Inputs: []string{"a"}}
 
 type fixture struct {
 	*Cache
@@ -45,7 +45,7 @@ func TestManyWantOneBuilds(t *testing.T) {
 		wg.Go(func() { f.get(key).Close() })
 	}
 	wg.Wait()
-	f.get(Key{Shelf: Images, Label: key.Label, Inputs: []string{"b"}}).Close()
+	f.get(Key{Kind: Images, Label: key.Label, Inputs: []string{"b"}}).Close()
 	if n := f.builds.Load(); n != 2 {
 		t.Errorf("%d builds for two keys", n)
 	}
@@ -63,7 +63,7 @@ func TestAFailedBuildLeavesNothing(t *testing.T) {
 
 func TestADamagedEntryIsBuiltAgain(t *testing.T) {
 	f := newFixture(t)
-	for _, damage := range []func(*Entry){(*Entry).Condemn, func(e *Entry) { _ = os.Truncate(e.Path("disk"), 1) }} {
+	for _, damage := range []func(*Entry){(*Entry).Invalidate, func(e *Entry) { _ = os.Truncate(e.Path("disk"), 1) }} {
 		old := f.get(key)
 		damage(old)
 		old.Close()

@@ -24,8 +24,8 @@ func (e *Entry) Path(name string) string { return filepath.Join(e.Dir, name) }
 // Close gives the entry up.
 func (e *Entry) Close() error { return e.use.Unlock() }
 
-// Condemn marks the entry as damaged, so that the next Get builds it again.
-func (e *Entry) Condemn() { _ = os.Remove(e.Path(recordFile)) }
+// Invalidate marks the entry as damaged, so that the next Get builds it again.
+func (e *Entry) Invalidate() { _ = os.Remove(e.Path(recordFile)) }
 
 type record struct {
 	Label string           `json:"label"`

@@ -9,7 +9,7 @@ import (
 
 // An Item describes an entry, or what an interrupted build left of one.
 type Item struct {
-	Shelf    Shelf
+	Kind     Kind
 	Label    string
 	Bytes    int64
 	LastUsed time.Time
@@ -20,20 +20,20 @@ type Item struct {
 // List describes all that the cache holds.
 func (c *Cache) List() ([]Item, error) {
 	var items []Item
-	for _, shelf := range []Shelf{Media, Images, Snapshots} {
-		dirs, err := os.ReadDir(filepath.Join(c.dir, string(shelf)))
+	for _, kind := range []Kind{Media, Images, Snapshots} {
+		dirs, err := os.ReadDir(filepath.Join(c.dir, string(kind)))
 		if err != nil {
 			return nil, err
 		}
 		for _, d := range dirs {
-			items = append(items, describe(shelf, filepath.Join(c.dir, string(shelf), d.Name())))
+			items = append(items, describe(kind, filepath.Join(c.dir, string(kind), d.Name())))
 		}
 	}
 	return items, nil
 }
 
-func describe(shelf Shelf, path string) Item {
-	item := Item{Shelf: shelf, Label: filepath.Base(path), path: path}
+func describe(kind Kind, path string) Item {
+	item := Item{Kind: kind, Label: filepath.Base(path), path: path}
 	rec, whole := readRecord(path)
 	if info, err := os.Stat(filepath.Join(path, recordFile)); err == nil && whole && !strings.HasSuffix(path, partialSuffix) {
 		item.Label, item.LastUsed, item.Whole = rec.Label, info.ModTime(), true
@@ -61,11 +61,11 @@ func (c *Cache) Drop(item Item) (bool, error) {
 
 // Sweep deletes what killed builds have left behind.
 func (c *Cache) Sweep() {
-	for _, shelf := range []Shelf{Media, Images, Snapshots} {
-		dirs, _ := os.ReadDir(filepath.Join(c.dir, string(shelf)))
+	for _, kind := range []Kind{Media, Images, Snapshots} {
+		dirs, _ := os.ReadDir(filepath.Join(c.dir, string(kind)))
 		for _, d := range dirs {
 			if strings.HasSuffix(d.Name(), partialSuffix) {
-				_, _ = c.Drop(Item{path: filepath.Join(c.dir, string(shelf), d.Name())}) // the next sweep tries again
+				_, _ = c.Drop(Item{path: filepath.Join(c.dir, string(kind), d.Name())}) // the next sweep tries again
 			}
 		}
 	}

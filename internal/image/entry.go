@@ -62,7 +62,7 @@ func Load(e *cache.Entry) (*Image, error) {
 		err = json.Unmarshal(provenance, &img.Provenance)
 	}
 	if err != nil {
-		e.Condemn()
+		e.Invalidate()
 		return nil, errors.Join(err, e.Close())
 	}
 	img.Login = Login{User: "root", Key: key, HostKey: hostKey}

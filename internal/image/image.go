@@ -5,6 +5,7 @@ package image
 
 import (
 	"context"
+	"io"
 
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/qemu"
@@ -79,6 +80,7 @@ type Request struct {
 	Spec     Spec
 	Cache    *cache.Cache
 	Refresh  bool               // build again even if it is cached
+	Console  io.Writer          // takes the console of a guest that installs itself; may be nil
 	Progress func(stage string) // such as "download base 12/30" or "build: newfs"; never nil
 }
 
@@ -103,6 +105,16 @@ type Image struct {
 	// GuestKernel and GuestInitrd, for a directly booted kernel, are the guest's
 	// own copies. A reboot starts from these, so that replacing them has effect.
 	GuestKernel, GuestInitrd string
+
+	// Shell runs every script. It is /bin/sh unless the image has none.
+	Shell string
+	// Tools, if set, is a folder of the programs that our own scripts need, for
+	// an image that may lack them. Users' scripts do not have it on their PATH.
+	Tools string
+	// Env, as NAME=VALUE, overrides the environment of users' scripts, and WorkDir
+	// is where they start, if not in /root.
+	Env     []string
+	WorkDir string
 
 	// Close lets the cache prune the image again. It is never nil.
 	Close func() error

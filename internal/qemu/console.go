@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slowsince/slowsince/internal/tether"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 const (
@@ -43,7 +43,7 @@ func DeadEnd(line string) string {
 // watches for dead ends.
 type console struct {
 	log    io.Writer
-	tail   *tether.Tail
+	tail   *process.Tail
 	onLine func(string)
 	onDead func(meaning string)
 

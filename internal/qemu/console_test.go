@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slowsince/slowsince/internal/tether"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 func TestDeadEndsAreSeenAtOnce(t *testing.T) {
@@ -20,7 +20,7 @@ func TestDeadEndsAreSeenAtOnce(t *testing.T) {
 		"Command line: quiet panic=-1\r\nsavecore: no panic: no dump\r\nlogin: ": "",
 	} {
 		got := ""
-		c := &console{tail: tether.NewTail(100), onDead: func(meaning string) { got = meaning }}
+		c := &console{tail: process.NewTail(100), onDead: func(meaning string) { got = meaning }}
 		for i := range len(output) { // a serial line gives a byte at a time
 			_, _ = c.Write([]byte{output[i]})
 		}
@@ -32,7 +32,7 @@ func TestDeadEndsAreSeenAtOnce(t *testing.T) {
 
 func TestAFloodIsBounded(t *testing.T) {
 	var log bytes.Buffer
-	c := &console{log: &log, tail: tether.NewTail(100), onDead: func(string) {}}
+	c := &console{log: &log, tail: process.NewTail(100), onDead: func(string) {}}
 	for range 2 * maxConsoleLog >> 16 {
 		_, _ = c.Write(bytes.Repeat([]byte("x"), 1<<16))
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/slowsince/slowsince/internal/tether"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 // Scratch returns an empty file in dir that has no name, so that it goes with
@@ -29,7 +29,7 @@ func Scratch(dir string) (*os.File, error) {
 
 // NewOverlay returns a scratch file in dir that is an empty overlay for base.
 func NewOverlay(ctx context.Context, dir string, base Disk) (*os.File, error) {
-	out, err := tether.Output(ctx, "qemu-img", "info", "--output=json", "-f", base.Format, base.Path)
+	out, err := process.Output(ctx, "qemu-img", "info", "--output=json", "-f", base.Format, base.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func NewOverlay(ctx context.Context, dir string, base Disk) (*os.File, error) {
 	}
 	cmd := exec.Command("qemu-img", "create", "-q", "-f", "qcow2", "/dev/fd/3", strconv.FormatInt(info.Size, 10))
 	cmd.ExtraFiles = []*os.File{f}
-	if err := tether.Run(ctx, cmd); err != nil {
+	if err := process.Run(ctx, cmd); err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func NewOverlay(ctx context.Context, dir string, base Disk) (*os.File, error) {
 // Compact turns a sparse raw disk into a qcow2 file, which stays small when a
 // CI system archives the cache, and deletes the raw one.
 func Compact(ctx context.Context, raw, qcow2 string) error {
-	if _, err := tether.Output(ctx, "qemu-img", "convert", "-f", "raw", "-O", "qcow2", raw, qcow2); err != nil {
+	if _, err := process.Output(ctx, "qemu-img", "convert", "-f", "raw", "-O", "qcow2", raw, qcow2); err != nil {
 		return err
 	}
 	return os.Remove(raw)
@@ -63,7 +63,7 @@ func Compact(ctx context.Context, raw, qcow2 string) error {
 
 // Version returns the installed QEMU's version, with its packager's suffix.
 var Version = sync.OnceValues(func() (string, error) {
-	out, err := tether.Output(context.Background(), Program("amd64"), "--version")
+	out, err := process.Output(context.Background(), Program("amd64"), "--version")
 	if err != nil {
 		return "", fmt.Errorf("cannot run QEMU (see \"slowsince doctor\"): %w", err)
 	}

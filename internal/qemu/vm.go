@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/slowsince/slowsince/internal/tether"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 // A Config describes a VM to start.
@@ -32,7 +32,7 @@ var ErrGuestExit = errors.New("the guest rebooted or powered off")
 
 // A VM is a running QEMU. Its methods are for one goroutine at a time.
 type VM struct {
-	process *tether.Process
+	process *process.Process
 	monitor *monitor
 	console *console
 	alive   context.Context
@@ -55,12 +55,12 @@ func Start(ctx context.Context, c Config) (*VM, error) {
 	alive, end := context.WithCancelCause(context.Background())
 	dead := func(meaning string) { end(errors.New(meaning)) }
 	vm := &VM{monitor: mon, alive: alive,
-		console: &console{log: c.Log, tail: tether.NewTail(8192), onLine: c.OnLine, onDead: dead, heard: time.Now()}}
-	stderr := &console{tail: tether.NewTail(2048), onDead: dead}
+		console: &console{log: c.Log, tail: process.NewTail(8192), onLine: c.OnLine, onDead: dead, heard: time.Now()}}
+	stderr := &console{tail: process.NewTail(2048), onDead: dead}
 	cmd := exec.Command(Program(c.Machine.Arch), Args(c)...)
 	cmd.Stdout, cmd.Stderr = vm.console, stderr
 	cmd.ExtraFiles = append([]*os.File{socket, c.Overlay, incoming}, c.BootFiles...)
-	vm.process, err = tether.Start(cmd)
+	vm.process, err = process.Start(cmd)
 	socket.Close()
 	incoming.Close()
 	if err != nil {
@@ -143,8 +143,8 @@ func (vm *VM) Blame(ctx context.Context, err error) error {
 }
 
 // Check returns an error if QEMU is frozen, or has stopped for want of disk space.
-func (vm *VM) Check(ctx context.Context, patience time.Duration) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("QEMU has not answered for %v", patience))
+func (vm *VM) Check(ctx context.Context, watchdog time.Duration) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, watchdog, fmt.Errorf("QEMU has not answered for %v", watchdog))
 	defer cancel()
 	status, err := vm.monitor.status(ctx, "query-status")
 	if status == "io-error" {

@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/measure"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
-var bisectExits = map[store.Outcome]int{
-	store.Narrowed: exitOK, store.SameEnds: exitFinding, store.EndFailed: exitFailed,
-	store.Range: exitUndecided, store.Undecided: exitUndecided,
+var bisectExits = map[record.Outcome]int{
+	record.Narrowed: exitOK, record.SameEnds: exitFinding, record.EndFailed: exitFailed,
+	record.Range: exitUndecided, record.Undecided: exitUndecided,
 }
 
 func bisectCommand() *cobra.Command {
@@ -63,7 +63,7 @@ func (s *sitting) bisect(cmd *cobra.Command, flags seriesFlags, good, bad string
 		return fmt.Errorf("both ends are %q; name two releases with --good and --bad", line[a])
 	}
 	line = line[min(a, b) : max(a, b)+1]
-	m := store.Manifest{Plan: *p, Bisection: &store.Bisection{Series: series, First: line[0], Last: line[len(line)-1], Visited: []string{}}}
+	m := record.Manifest{Plan: *p, Bisection: &record.Bisection{Series: series, First: line[0], Last: line[len(line)-1], Visited: []string{}}}
 	run, err := s.measure(cmd, m, func(ctx context.Context, b *measure.Bench) error {
 		return b.Bisect(ctx, series, line)
 	})

@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/gate"
 	"github.com/slowsince/slowsince/harness/internal/matrix"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
 func newCheck() *cobra.Command {
@@ -34,7 +35,7 @@ func newCheck() *cobra.Command {
 			return err
 		}
 		// An empty value, as from an unset variable, is an error and not a weaker check.
-		var baseline *store.Run
+		var baseline *record.Run
 		if cmd.Flags().Changed("baseline") {
 			if *baselineDir == "" {
 				return errors.New("--baseline needs a run folder")
@@ -58,10 +59,10 @@ func newCheck() *cobra.Command {
 		for _, note := range result.Notes {
 			note.Write(cmd.OutOrStdout(), terminalOf(cmd.OutOrStdout()))
 		}
-		if result.Outcome == gate.Pass {
+		if result.Status == gate.Pass {
 			return nil
 		}
-		return exit(map[gate.Outcome]int{gate.Slowdown: exitFinding, gate.Failed: exitFailed, gate.Undecided: exitUndecided}[result.Outcome])
+		return exit(map[gate.Status]int{gate.Slowdown: exitFinding, gate.Failed: exitFailed, gate.Undecided: exitUndecided}[result.Status])
 	}
 	return cmd
 }

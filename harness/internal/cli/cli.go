@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
 // The exit codes. Where several apply, the order is 2, 1, 3, 4.
@@ -80,7 +80,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		result = exitError{exitInterrupted, errors.New("interrupted")}
 	}
 	if result.err != nil {
-		fmt.Fprintln(stderr, "slowsince:", plain.Text(result.err.Error()))
+		fmt.Fprintln(stderr, "slowsince:", sanitize.Text(result.err.Error()))
 	}
 	return result.code
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/lab"
-	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -51,7 +51,7 @@ func doctorCommand() *cobra.Command {
 			if len(missing) > 0 {
 				lines = append(lines, "", "To get what is missing: "+installAdvice(missing))
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), plain.Text(strings.Join(lines, "\n")))
+			fmt.Fprintln(cmd.OutOrStdout(), sanitize.Text(strings.Join(lines, "\n")))
 			if len(missing) > 0 || !usable {
 				return exit(exitFailed)
 			}
@@ -111,7 +111,7 @@ func examineCache() (line string, usable bool) {
 }
 
 func examineAccelerator() string {
-	if engine := lab.Accelerator(); engine != "" {
+	if engine := provision.Accelerator(); engine != "" {
 		return fmt.Sprintf("note     the wall clock will use %s if a trial boot works", engine)
 	}
 	return "note     there is no KVM or HVF, so the wall clock will use emulation"

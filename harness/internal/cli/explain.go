@@ -11,12 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/explain"
-	"github.com/slowsince/slowsince/harness/internal/findings"
-	"github.com/slowsince/slowsince/harness/internal/host"
-	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/session/host"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
 
@@ -98,7 +99,7 @@ func (f *explainFlags) run(cmd *cobra.Command, dir string) error {
 
 // locateInputs takes the host paths from the matrix file, if one is named, and
 // refuses files that differ from the manifest's.
-func (f *explainFlags) locateInputs(run *store.Run, pairs []explain.Pair) error {
+func (f *explainFlags) locateInputs(run *record.Run, pairs []explain.Pair) error {
 	if f.file != "" {
 		p, err := matrix.Load(f.file)
 		if err != nil {
@@ -114,12 +115,12 @@ func (f *explainFlags) locateInputs(run *store.Run, pairs []explain.Pair) error 
 }
 
 // gather stores each explanation as it is made, so that an interrupt loses only one.
-func (f *explainFlags) gather(cmd *cobra.Command, run *store.Run, pairs []explain.Pair) (found []findings.Explanation, err error) {
-	stored, err := findings.Load(run.Dir)
+func (f *explainFlags) gather(cmd *cobra.Command, run *record.Run, pairs []explain.Pair) (found []evidence.Explanation, err error) {
+	stored, err := evidence.Load(run.Dir)
 	if err != nil {
 		return nil, err
 	}
-	l, closeLab, err := openLab(cmd, lab.Options{Plan: &run.Plan, RunDir: run.Dir})
+	l, closeLab, err := openLab(cmd, provision.Options{Plan: &run.Plan, RunDir: run.Dir})
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +148,7 @@ func (f *explainFlags) gather(cmd *cobra.Command, run *store.Run, pairs []explai
 }
 
 // readyLab refuses images that differ from the run's, and returns the largest guest's memory.
-func readyLab(ctx context.Context, l *lab.Lab, run *store.Run, pairs []explain.Pair) (memory int64, err error) {
+func readyLab(ctx context.Context, l *provision.Lab, run *record.Run, pairs []explain.Pair) (memory int64, err error) {
 	var units []plan.Unit
 	for _, pair := range pairs {
 		for _, cell := range pair.Cells {
@@ -155,10 +156,10 @@ func readyLab(ctx context.Context, l *lab.Lab, run *store.Run, pairs []explain.P
 			memory = max(memory, run.Plan.Releases[run.Plan.ReleaseIndex(cell.Release)].Memory)
 		}
 	}
-	uses := slices.DeleteFunc(slices.Clone(run.Images), func(use store.ImageUse) bool {
+	uses := slices.DeleteFunc(slices.Clone(run.Images), func(use record.ImageUse) bool {
 		return !slices.ContainsFunc(units, func(u plan.Unit) bool { return u.Release == use.Release && u.Workload == use.Workload })
 	})
-	if err := l.CheckImages(ctx, uses); errors.As(err, new(*lab.Failure)) {
+	if err := l.CheckImages(ctx, uses); errors.As(err, new(*provision.Failure)) {
 		return 0, failed(err)
 	} else if err != nil {
 		return 0, err
@@ -167,9 +168,9 @@ func readyLab(ctx context.Context, l *lab.Lab, run *store.Run, pairs []explain.P
 	return memory, failed(err)
 }
 
-func (f *explainFlags) print(w io.Writer, found []findings.Explanation) error {
+func (f *explainFlags) print(w io.Writer, found []evidence.Explanation) error {
 	if f.asJSON {
-		data, err := (&findings.File{Explanations: found}).JSON()
+		data, err := (&evidence.File{Explanations: found}).JSON()
 		if err == nil {
 			_, err = w.Write(data)
 		}

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/history"
+	"github.com/slowsince/slowsince/harness/internal/report/history"
 )
 
 func newHistory() *cobra.Command {

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slowsince/slowsince/harness/internal/lab"
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
@@ -50,14 +50,14 @@ func listImages(cmd *cobra.Command, _ []string) error {
 		fmt.Fprintf(w, "  %s\n", spec.Name())
 	}
 	var total int64
-	fmt.Fprintf(w, "\nCached in %s:\n", plain.Line(c.Dir()))
+	fmt.Fprintf(w, "\nCached in %s:\n", sanitize.Line(c.Dir()))
 	for _, item := range items {
 		used := "unfinished or damaged"
 		if item.Whole {
 			used = "used " + item.LastUsed.Format(time.DateOnly)
 		}
 		total += item.Bytes
-		fmt.Fprintf(w, "  %s\t%s\t%8s\t%s\n", item.Shelf, plain.Line(item.Label), megabytes(item.Bytes), used)
+		fmt.Fprintf(w, "  %s\t%s\t%8s\t%s\n", item.Kind, sanitize.Line(item.Label), megabytes(item.Bytes), used)
 	}
 	fmt.Fprintf(w, "  %s in all\n", megabytes(total))
 	return failed(w.Flush())
@@ -108,7 +108,7 @@ func cataloguePlan(names []string) *plan.Plan {
 }
 
 func buildImages(cmd *cobra.Command, p *plan.Plan, names []string, refresh bool) error {
-	l, closeLab, err := openLab(cmd, lab.Options{Plan: p, Refresh: refresh})
+	l, closeLab, err := openLab(cmd, provision.Options{Plan: p, Refresh: refresh})
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func buildImages(cmd *cobra.Command, p *plan.Plan, names []string, refresh bool)
 		if img, err := l.Image(cmd.Context(), u); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", u.Release, err))
 		} else {
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: ready, digest %.12s\n", plain.Line(u.Release), img.Provenance.Digest)
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: ready, digest %.12s\n", sanitize.Line(u.Release), img.Provenance.Digest)
 		}
 	}
 	return failed(errors.Join(errs...))
@@ -156,14 +156,14 @@ that have not been used lately. What a run is using is left alone.`,
 			var freed int64
 			for _, item := range items {
 				recent := time.Since(item.LastUsed).Hours() < 24*float64(days)
-				if !all && item.Whole && item.Shelf != cache.Snapshots && recent {
+				if !all && item.Whole && item.Kind != cache.Snapshots && recent {
 					continue
 				}
 				dropped, dropErr := c.Drop(item)
 				if err = errors.Join(err, dropErr); dropped {
 					freed += item.Bytes
 				} else {
-					fmt.Fprintf(cmd.OutOrStdout(), "In use, so kept: %s\n", plain.Line(item.Label))
+					fmt.Fprintf(cmd.OutOrStdout(), "In use, so kept: %s\n", sanitize.Line(item.Label))
 				}
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Freed %s.\n", megabytes(freed))

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
-	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
 func initCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func initCommand() *cobra.Command {
 			if cmd.Flags().Changed("file") {
 				next += " -f " + file
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), plain.Line(fmt.Sprintf("Wrote %s. Measure it with: %s", file, next)))
+			fmt.Fprintln(cmd.OutOrStdout(), sanitize.Line(fmt.Sprintf("Wrote %s. Measure it with: %s", file, next)))
 			return nil
 		},
 	}

@@ -7,15 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/lab"
 	"github.com/slowsince/slowsince/harness/internal/matrix"
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/progress"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/report/progress"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/internal/cache"
 )
 
-const defaultPatience = time.Minute
+const defaultWatchdog = time.Minute
 
 func measuringCommands() []*cobra.Command {
 	return []*cobra.Command{runCommand(), bisectCommand(), shellCommand(), imagesCommand(), doctorCommand()}
@@ -44,7 +44,7 @@ func (f *planFlags) load(cmd *cobra.Command) (*plan.Plan, error) {
 		p.Clock = clock
 	}
 	for _, warning := range matrix.Warnings(p) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", plain.Line(warning))
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", sanitize.Line(warning))
 	}
 	return p, nil
 }
@@ -60,11 +60,11 @@ func openCache() (*cache.Cache, error) {
 
 // openLab completes o with the cache and the progress display. The function
 // returned closes both; call it before printing results. It may be called twice.
-func openLab(cmd *cobra.Command, o lab.Options) (*lab.Lab, func(), error) {
+func openLab(cmd *cobra.Command, o provision.Options) (*provision.Lab, func(), error) {
 	var err error
-	o.Patience = defaultPatience
+	o.Watchdog = defaultWatchdog
 	if text := os.Getenv("SLOWSINCE_WATCHDOG"); text != "" {
-		if o.Patience, err = time.ParseDuration(text); err != nil || o.Patience < time.Second {
+		if o.Watchdog, err = time.ParseDuration(text); err != nil || o.Watchdog < time.Second {
 			return nil, nil, fmt.Errorf("SLOWSINCE_WATCHDOG is a time of at least 1s, such as 90s, not %q", text)
 		}
 	}
@@ -74,6 +74,6 @@ func openLab(cmd *cobra.Command, o lab.Options) (*lab.Lab, func(), error) {
 	o.Cache.Sweep()
 	board := progress.New(cmd.ErrOrStderr(), terminalWidth(cmd.ErrOrStderr()))
 	o.Progress, o.Warn = board.Set, board.Say
-	l := lab.New(o)
+	l := provision.New(o)
 	return l, func() { board.Close(); l.Close() }, nil
 }

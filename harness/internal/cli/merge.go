@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/merge"
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/store/merge"
 )
 
 func newMerge() *cobra.Command {
@@ -37,7 +37,7 @@ refuses shards that are missing, doubled or made from different inputs.`,
 			return err
 		}
 		for _, warning := range warnings {
-			fmt.Fprintln(cmd.ErrOrStderr(), "slowsince: warning:", plain.Line(warning))
+			fmt.Fprintln(cmd.ErrOrStderr(), "slowsince: warning:", sanitize.Line(warning))
 		}
 		run, err := store.Open(*dir)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
@@ -31,8 +32,8 @@ func runFolders(many bool) cobra.PositionalArgs {
 	}
 }
 
-func openRuns(dirs []string) ([]*store.Run, error) {
-	runs := make([]*store.Run, len(dirs))
+func openRuns(dirs []string) ([]*record.Run, error) {
+	runs := make([]*record.Run, len(dirs))
 	for i, dir := range dirs {
 		var err error
 		if runs[i], err = store.Open(dir); err != nil {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slowsince/slowsince/harness/internal/report/runtest"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
 
 func TestReadingCommands(t *testing.T) {

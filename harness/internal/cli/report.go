@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
@@ -30,8 +31,8 @@ nothing in the folder, and needs no QEMU.`,
 		if err != nil {
 			return err
 		}
-		write := map[string]func(io.Writer, *store.Run) error{
-			"text": func(w io.Writer, run *store.Run) error { return report.Text(w, run, terminalOf(w)) },
+		write := map[string]func(io.Writer, *record.Run) error{
+			"text": func(w io.Writer, run *record.Run) error { return report.Text(w, run, terminalOf(w)) },
 			"json": report.JSON, "html": report.HTML, "markdown": report.Markdown,
 			"junit": report.JUnit, "csv": report.CSV, "benchfmt": report.Benchfmt,
 		}[name]

@@ -12,7 +12,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/measure"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -50,7 +50,7 @@ func (s *sitting) run(cmd *cobra.Command, shardFlag string) error {
 		return err
 	}
 	units := slices.DeleteFunc(p.Units(), func(u plan.Unit) bool { return shard != nil && !shard.Holds(p, u.Release) })
-	run, err := s.measure(cmd, store.Manifest{Plan: *p, Shard: shard}, func(ctx context.Context, b *measure.Bench) error {
+	run, err := s.measure(cmd, record.Manifest{Plan: *p, Shard: shard}, func(ctx context.Context, b *measure.Bench) error {
 		return b.Run(ctx, units)
 	})
 	if err == nil && slices.ContainsFunc(verdict.Judge(run).Cells, func(c verdict.Cell) bool { return c.Status == verdict.Failed }) {

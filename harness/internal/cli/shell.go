@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/slowsince/slowsince/harness/internal/lab"
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/remote"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
 func shellCommand() *cobra.Command {
@@ -54,7 +54,7 @@ first). All changes are lost when the shell ends.`,
 }
 
 func shell(cmd *cobra.Command, p *plan.Plan, u plan.Unit) error {
-	l, closeLab, err := openLab(cmd, lab.Options{Plan: p})
+	l, closeLab, err := openLab(cmd, provision.Options{Plan: p})
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func shell(cmd *cobra.Command, p *plan.Plan, u plan.Unit) error {
 	}
 	defer g.Close()
 	l.Progress(u.Place(), "")
-	l.Warn(fmt.Sprintf("%s is set up. \"sh -e %s\" runs it; \"exit\" discards the guest.", plain.Line(u.Label()), lab.ScriptPath(string(plan.Subject))))
+	l.Warn(fmt.Sprintf("%s is set up. \"sh -e %s\" runs it; \"exit\" discards the guest.", sanitize.Line(u.Label()), provision.ScriptPath(string(plan.Subject))))
 
 	t := remote.Terminal{In: os.Stdin, Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
 	if in := int(os.Stdin.Fd()); term.IsTerminal(in) {

@@ -12,12 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/host"
-	"github.com/slowsince/slowsince/harness/internal/lab"
 	"github.com/slowsince/slowsince/harness/internal/measure"
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
+	"github.com/slowsince/slowsince/harness/internal/session/host"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
 
@@ -40,11 +41,11 @@ func (s *sitting) add(cmd *cobra.Command) {
 }
 
 // measure runs work in the folder that m describes, and returns the run as saved.
-func (s *sitting) measure(cmd *cobra.Command, m store.Manifest, work func(context.Context, *measure.Bench) error) (*store.Run, error) {
+func (s *sitting) measure(cmd *cobra.Command, m record.Manifest, work func(context.Context, *measure.Bench) error) (*record.Run, error) {
 	if cmd.Flags().Changed("jobs") && s.jobs < 1 {
 		return nil, fmt.Errorf("--jobs is at least 1, not %d", s.jobs)
 	}
-	l, closeLab, err := openLab(cmd, lab.Options{Plan: &m.Plan, Refresh: s.refresh, Cold: s.cold})
+	l, closeLab, err := openLab(cmd, provision.Options{Plan: &m.Plan, Refresh: s.refresh, Cold: s.cold})
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +54,8 @@ func (s *sitting) measure(cmd *cobra.Command, m store.Manifest, work func(contex
 	if err != nil {
 		return nil, failed(err)
 	}
-	this := store.Sitting{ID: rand.Text()[:12], Started: time.Now().UTC().Truncate(time.Second), Host: here}
-	m.Tool, m.Started, m.Sittings, m.Images = toolVersion(), this.Started, []store.Sitting{this}, []store.ImageUse{}
+	this := record.Invocation{ID: rand.Text()[:12], Started: time.Now().UTC().Truncate(time.Second), Host: here}
+	m.Tool, m.Started, m.Invocations, m.Images = toolVersion(), this.Started, []record.Invocation{this}, []record.ImageUse{}
 	out, err := s.open(cmd.Context(), l, m)
 	if err != nil {
 		return nil, err
@@ -67,10 +68,10 @@ func (s *sitting) measure(cmd *cobra.Command, m store.Manifest, work func(contex
 	bench.Close()
 	closeLab()
 	if err == nil {
-		err = out.Update(func(m *store.Manifest) { m.Complete = true })
+		err = out.Update(func(m *record.Manifest) { m.Complete = true })
 	}
-	var run *store.Run
-	out.View(func(r *store.Run) { run = r })
+	var run *record.Run
+	out.View(func(r *record.Run) { run = r })
 	return run, failed(errors.Join(err, s.report(cmd, run), out.Close()))
 }
 
@@ -86,7 +87,7 @@ func (s *sitting) capacity(p *plan.Plan) (jobs, alive int) {
 	return jobs, alive
 }
 
-func (s *sitting) open(ctx context.Context, l *lab.Lab, m store.Manifest) (*store.Writer, error) {
+func (s *sitting) open(ctx context.Context, l *provision.Lab, m record.Manifest) (*store.Writer, error) {
 	if s.out == "" {
 		var err error
 		if s.out, err = newRunDir(); err != nil {
@@ -101,11 +102,11 @@ func (s *sitting) open(ctx context.Context, l *lab.Lab, m store.Manifest) (*stor
 	if err != nil {
 		return nil, err
 	}
-	var old store.Manifest
-	out.View(func(run *store.Run) { old = run.Manifest })
+	var old record.Manifest
+	out.View(func(run *record.Run) { old = run.Manifest })
 	if err = checkResume(ctx, l, &old, &m); err == nil {
-		err = failed(out.Update(func(old *store.Manifest) {
-			old.Complete, old.Plan, old.Sittings = false, m.Plan, append(old.Sittings, m.Sittings...)
+		err = failed(out.Update(func(old *record.Manifest) {
+			old.Complete, old.Plan, old.Invocations = false, m.Plan, append(old.Invocations, m.Invocations...)
 		}))
 	}
 	if err != nil {
@@ -115,7 +116,7 @@ func (s *sitting) open(ctx context.Context, l *lab.Lab, m store.Manifest) (*stor
 	return out, nil
 }
 
-func checkResume(ctx context.Context, l *lab.Lab, old, now *store.Manifest) error {
+func checkResume(ctx context.Context, l *provision.Lab, old, now *record.Manifest) error {
 	switch difference := plan.Difference(&old.Plan, &now.Plan); {
 	case old.Bisection != nil:
 		return errors.New("cannot resume: the folder holds a bisection")
@@ -125,7 +126,7 @@ func checkResume(ctx context.Context, l *lab.Lab, old, now *store.Manifest) erro
 		return errors.New("cannot resume: --shard differs from that of the run")
 	}
 	err := l.CheckImages(ctx, old.Images)
-	if _, unavailable := errors.AsType[*lab.Failure](err); unavailable {
+	if _, unavailable := errors.AsType[*provision.Failure](err); unavailable {
 		return failed(err)
 	} else if err != nil {
 		return fmt.Errorf("cannot resume: %w", err)
@@ -145,7 +146,7 @@ func newRunDir() (string, error) {
 	}
 }
 
-func (s *sitting) report(cmd *cobra.Command, run *store.Run) (err error) {
+func (s *sitting) report(cmd *cobra.Command, run *record.Run) (err error) {
 	saveErr := report.Save(run)
 	if stdout := cmd.OutOrStdout(); s.json {
 		err = report.JSON(stdout, run)
@@ -153,7 +154,7 @@ func (s *sitting) report(cmd *cobra.Command, run *store.Run) (err error) {
 		err = report.Text(stdout, run, report.TextOptions{Colour: useColour(stdout), Width: terminalWidth(stdout)})
 	}
 	if saveErr == nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Saved:", plain.Line(filepath.Join(run.Dir, store.ReportFile)))
+		fmt.Fprintln(cmd.ErrOrStderr(), "Saved:", sanitize.Line(filepath.Join(run.Dir, store.ReportFile)))
 	}
 	return errors.Join(saveErr, err)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
-	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
 func validateCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func validateCommand() *cobra.Command {
 				return err
 			}
 			for _, warning := range matrix.Warnings(p) {
-				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", plain.Line(warning))
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", sanitize.Line(warning))
 			}
 			if asJSON {
 				out := json.NewEncoder(cmd.OutOrStdout())

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -23,10 +23,10 @@ func otherVariants(p *plan.Plan, cell plan.CellID) []plan.CellID {
 	return cells
 }
 
-func reached(c store.Cell) bool { return c.Failure != nil || len(c.Samples) > 0 }
+func reached(c record.Cell) bool { return c.Failure != nil || len(c.Samples) > 0 }
 
 // cures compares the slower side's other variants with both sides.
-func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *findings.Explanation) error {
+func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	fast, slow := e.Sides()
 	for _, cell := range otherVariants(&x.Run.Plan, e.Cells[slow]) {
 		variant := &side{Explainer: x, cell: cell, workload: sides[slow].workload}
@@ -37,38 +37,38 @@ func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *findings.Expla
 		e.Gaps = append(e.Gaps, variant.gaps...)
 		if run != nil {
 			usage, rule := usageOf(run.Cell(cell).Samples), x.rule(cell)
-			e.Cures = append(e.Cures, findings.Cure{Variant: cell.Variant, Seconds: usage.Real, TimedOut: usage.TimedOut,
+			e.Cures = append(e.Cures, evidence.Cure{Variant: cell.Variant, Seconds: usage.Real, TimedOut: usage.TimedOut,
 				Effect: rule.Across(x.Run, e.Cells[slow], run, cell), Left: rule.Across(x.Run, e.Cells[fast], run, cell)})
 		}
 	}
-	slices.SortStableFunc(e.Cures, func(a, b findings.Cure) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	slices.SortStableFunc(e.Cures, func(a, b evidence.Cure) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	return nil
 }
 
 // timing returns a run that holds the side's samples, or else leaves a gap.
 // A bisection measures no variants, so those are timed now, until they can be
 // judged against the given samples.
-func (s *side) timing(ctx context.Context, against []store.Sample) (*store.Run, error) {
+func (s *side) timing(ctx context.Context, against []record.Sample) (*record.Run, error) {
 	switch recorded := s.Run.Cell(s.cell); {
 	case recorded.Failure != nil:
-		s.gap(findings.OfCures, "%s, which failed in the run", s.name())
+		s.gap(evidence.OfCures, "%s, which failed in the run", s.name())
 		return nil, nil
 	case reached(recorded):
 		return s.Run, nil
 	case s.Run.Plan.Clock == plan.Wall:
-		s.gap(findings.OfCures, "%s, which the run did not measure; on the wall clock, only one run's times compare", s.name())
+		s.gap(evidence.OfCures, "%s, which the run did not measure; on the wall clock, only one run's times compare", s.name())
 		return nil, nil
 	}
-	samples, err := s.sample(ctx, s.cell.Params, "sample", nil, func(have []store.Sample) bool {
+	samples, err := s.sample(ctx, s.cell.Params, "sample", nil, func(have []record.Sample) bool {
 		return len(have) > 0 && have[0].TimedOut || len(have) >= s.Run.Plan.Samples.Max ||
 			slices.Contains(verdict.Looks(s.Run.Plan.Samples), len(have)) && !s.rule(s.cell).Compare(against, have).Doubt.Open()
 	})
 	if err != nil {
-		return nil, s.excuse(findings.OfCures, "the timing", err)
+		return nil, s.excuse(evidence.OfCures, "the timing", err)
 	}
-	run := &store.Run{Manifest: s.Run.Manifest}
+	run := &record.Run{Manifest: s.Run.Manifest}
 	for _, sample := range samples {
-		run.Add(store.Record{CellID: s.cell, Sample: &sample})
+		run.Add(record.Record{CellID: s.cell, Sample: &sample})
 	}
 	return run, nil
 }

@@ -1,7 +1,7 @@
 // Package explain gathers the evidence on a pair of cells: it boots their guests
 // again, sweeps the size, traces the command and asks what it loaded. Nothing
 // that it measures becomes a timing of the run, and it draws no conclusions:
-// package findings does that.
+// package evidence does that.
 package explain
 
 import (
@@ -16,32 +16,32 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
-	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-// A Guest is set up and warmed up for one unit, as a *lab.Guest is.
+// A Guest is set up and warmed up for one unit, as a *provision.Guest is.
 type Guest interface {
-	Sample(context.Context, plan.Case) (store.Sample, error)
+	Sample(context.Context, plan.Case) (record.Sample, error)
 	Stream(ctx context.Context, script string, limit time.Duration, stdout io.Writer) error
 	Close()
 }
 
 // An Explainer explains pairs of one run, one after the other.
 type Explainer struct {
-	Run  *store.Run
+	Run  *record.Run
 	Tool string // slowsince's version
-	// Open returns a guest. An error that is the guest's is a *lab.Failure.
+	// Open returns a guest. An error that is the guest's is a *provision.Failure.
 	Open     func(context.Context, plan.Unit) (Guest, error)
 	Progress func(release, stage string)
 	// Together lets the two sides' guests run at the same time.
 	Together bool
 
 	mu     sync.Mutex
-	timed  map[string][]store.Sample // by cell; a release is often in two pairs
+	timed  map[string][]record.Sample // by cell; a release is often in two pairs
 	broken error
 }
 
@@ -53,17 +53,17 @@ type side struct {
 	*Explainer
 	cell     plan.CellID
 	workload *plan.Workload
-	usage    findings.Usage
+	usage    evidence.Usage
 	rungs    []rung // the sizes that have a time, smallest first
-	software findings.Software
-	gaps     []findings.Gap
+	software evidence.Software
+	gaps     []evidence.Gap
 	down     error // why its guest does not come up
 }
 
 // Explain gathers what it can. What fails in a guest becomes a gap in the
 // explanation, so an error is the host's or an interrupt.
-func (x *Explainer) Explain(ctx context.Context, pair Pair) (findings.Explanation, error) {
-	e := findings.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Cells: pair.Cells,
+func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanation, error) {
+	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Cells: pair.Cells,
 		Comparison:   x.rule(pair.Cells[1]).Across(x.Run, pair.Cells[0], x.Run, pair.Cells[1]),
 		ControlRatio: pair.controlRatio, Warnings: pair.warnings}
 	var sides [2]*side
@@ -75,7 +75,7 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (findings.Explanatio
 			e.Commands[i] = w.Control
 		}
 	}
-	for _, gather := range []func(context.Context, [2]*side, *findings.Explanation) error{x.refineSplit, x.sweep, x.trace, x.cures} {
+	for _, gather := range []func(context.Context, [2]*side, *evidence.Explanation) error{x.refineSplit, x.sweep, x.trace, x.cures} {
 		if err := gather(ctx, sides, &e); err != nil {
 			return e, err
 		}
@@ -110,7 +110,7 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 	unit := s.cell.Unit
 	unit.Params = params
 	g, err := s.Open(ctx, unit)
-	if f, ok := errors.AsType[*lab.Failure](err); ok && f.Fault != store.CommandFault {
+	if f, ok := errors.AsType[*provision.Failure](err); ok && f.Fault != record.CommandFault {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.down, s.broken = err, cmp.Or(s.broken, fmt.Errorf("%s: %w", unit.Label(), err))
@@ -125,7 +125,7 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 
 // sample adds samples of the side's command until they are enough. With an
 // error, it still returns those that it has.
-func (s *side) sample(ctx context.Context, params plan.Params, stage string, samples []store.Sample, enough func([]store.Sample) bool) ([]store.Sample, error) {
+func (s *side) sample(ctx context.Context, params plan.Params, stage string, samples []record.Sample, enough func([]record.Sample) bool) ([]record.Sample, error) {
 	err := s.with(ctx, params, stage, func(g Guest) error {
 		for !enough(samples) {
 			sample, err := g.Sample(ctx, s.cell.Case)
@@ -140,8 +140,8 @@ func (s *side) sample(ctx context.Context, params plan.Params, stage string, sam
 }
 
 // excuse turns a guest's failure into a gap, and returns any other error.
-func (s *side) excuse(topic findings.Topic, what string, err error) error {
-	f, ok := errors.AsType[*lab.Failure](err)
+func (s *side) excuse(topic evidence.Topic, what string, err error) error {
+	f, ok := errors.AsType[*provision.Failure](err)
 	if !ok {
 		return err
 	}
@@ -153,8 +153,8 @@ func (s *side) excuse(topic findings.Topic, what string, err error) error {
 	return nil
 }
 
-func (s *side) gap(topic findings.Topic, format string, args ...any) {
-	s.gaps = append(s.gaps, findings.Gap{Topic: topic, Reason: fmt.Sprintf(format, args...)})
+func (s *side) gap(topic evidence.Topic, format string, args ...any) {
+	s.gaps = append(s.gaps, evidence.Gap{Topic: topic, Reason: fmt.Sprintf(format, args...)})
 }
 
 func (s *side) name() string { return s.cell.Place() }

@@ -12,12 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
-	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/report/runtest"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
 
 // A model is a guest whose command reads /db n times on release a, and n*n
@@ -36,10 +36,10 @@ func (m *model) reads() int {
 	return n
 }
 
-func (m *model) Sample(context.Context, plan.Case) (store.Sample, error) {
+func (m *model) Sample(context.Context, plan.Case) (record.Sample, error) {
 	const startUp = 0.001
 	sys := float64(m.reads()) * m.perRead
-	return store.Sample{Real: startUp + sys, User: startUp, Sys: sys}, nil
+	return record.Sample{Real: startUp + sys, User: startUp, Sys: sys}, nil
 }
 
 func (m *model) Stream(_ context.Context, script string, _ time.Duration, stdout io.Writer) error {
@@ -79,7 +79,7 @@ func explainModel(t *testing.T, change func(*model) error) (*Explainer, string, 
 }
 
 func TestExplain(t *testing.T) {
-	noTracer := &lab.Failure{Failure: store.Failure{Fault: store.CommandFault, Stage: "script", Message: "exit status 127", Stderr: "noise\nno strace\n"}}
+	noTracer := &provision.Failure{Failure: record.Failure{Fault: record.CommandFault, Stage: "script", Message: "exit status 127", Stderr: "noise\nno strace\n"}}
 	for name, c := range map[string]struct {
 		change func(*model) error
 		broken bool
@@ -110,7 +110,7 @@ func TestExplain(t *testing.T) {
 		}, false, []string{"Left out: n=40 failed on a", "quadratic on b", "are read"}},
 		"a guest that does not come up": {func(m *model) error {
 			if m.unit.Release == "b" {
-				return &lab.Failure{Failure: store.Failure{Fault: store.GuestFault, Stage: "boot", Message: "it hangs"}}
+				return &provision.Failure{Failure: record.Failure{Fault: record.GuestFault, Stage: "boot", Message: "it hangs"}}
 			}
 			return nil
 		}, true, []string{"strace failed on b (boot: it hangs)", "linear on a", "too few points on b", "mostly system time"}},
@@ -157,16 +157,16 @@ func TestLadder(t *testing.T) {
 }
 
 func TestSamplesThatAgreeAreNoProofOfTheSplit(t *testing.T) {
-	sample := store.Sample{Real: 0.02, User: 0.02}
-	few := usageOf([]store.Sample{sample, sample, sample})
-	many := usageOf([]store.Sample{sample, sample, sample, sample, sample, sample, sample, sample, sample})
+	sample := record.Sample{Real: 0.02, User: 0.02}
+	few := usageOf([]record.Sample{sample, sample, sample})
+	many := usageOf([]record.Sample{sample, sample, sample, sample, sample, sample, sample, sample, sample})
 	if few.SplitError < 0.002 || many.SplitError >= few.SplitError/2 {
 		t.Errorf("the error is %g s of 3 samples, and %g s of 9", few.SplitError, many.SplitError)
 	}
 }
 
 func TestOneSlowSampleIsNoNoise(t *testing.T) {
-	if got := medianError([]store.Sample{{Real: 1}, {Real: 1.001}, {Real: 1.4}}); got < 0.0005 || got > 0.002 {
+	if got := medianError([]record.Sample{{Real: 1}, {Real: 1.001}, {Real: 1.4}}); got < 0.0005 || got > 0.002 {
 		t.Errorf("got %g", got)
 	}
 }
@@ -180,7 +180,7 @@ owner diversion by dash from: /lib/libc.so.6
 owner libc6:amd64: /lib/libc.so.6
 version libc6 2.36-9
 `)
-	want := findings.Software{Kernel: "Linux 6.1", Loaded: []findings.Binary{
+	want := evidence.Software{Kernel: "Linux 6.1", Loaded: []evidence.Binary{
 		{Path: "/usr/lib/libc.so.6", MD5: "aa", Package: "libc6", Version: "2.36-9"}, {Path: "/opt/my tool", MD5: "bb"}}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // pushed returns the files that a unit's guest is given.
@@ -16,7 +16,7 @@ func pushed(p *plan.Plan, u plan.Unit) []plan.File {
 
 // CheckInputs returns an error if a host file that the pairs' guests are made
 // from is no longer what the run measured.
-func CheckInputs(run *store.Run, pairs []Pair) error {
+func CheckInputs(run *record.Run, pairs []Pair) error {
 	p, checked := &run.Plan, map[plan.File]bool{}
 	for _, pair := range pairs {
 		for _, cell := range pair.Cells {

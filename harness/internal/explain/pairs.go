@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -30,7 +30,7 @@ type Query struct {
 }
 
 // Pairs returns the pairs that a query asks for, which may be none.
-func Pairs(run *store.Run, q Query) ([]Pair, error) {
+func Pairs(run *record.Run, q Query) ([]Pair, error) {
 	if q.Workload != "" && run.Plan.Workload(q.Workload) == nil {
 		var names []string
 		for _, w := range run.Plan.Workloads {
@@ -89,7 +89,7 @@ func moved(result verdict.Result, workload string) []Pair {
 
 // onePerSweep keeps, of the pairs that differ only in size, the largest that
 // has two times. The others are its growth.
-func onePerSweep(run *store.Run, pairs []Pair) []Pair {
+func onePerSweep(run *record.Run, pairs []Pair) []Pair {
 	var kept []Pair
 	index := map[string]int{}
 	for _, pair := range pairs {
@@ -109,7 +109,7 @@ func onePerSweep(run *store.Run, pairs []Pair) []Pair {
 	return kept
 }
 
-func rank(run *store.Run, pair Pair) float64 {
+func rank(run *record.Run, pair Pair) float64 {
 	size, sign := 1.0, 1.0
 	for _, cell := range pair.Cells {
 		if param := axis(run.Plan.Workload(cell.Workload)); param != nil {

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/report/runtest"
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
 
 // withVariant adds the times of a variant "v".
@@ -59,7 +59,7 @@ func TestPairs(t *testing.T) {
 		pairs, err := Pairs(c.run.Run(t), c.query)
 		var got []string
 		for _, pair := range pairs {
-			got = append(got, (&findings.Explanation{Cells: pair.Cells}).Title())
+			got = append(got, (&evidence.Explanation{Cells: pair.Cells}).Title())
 		}
 		if err != nil {
 			got = append(got, err.Error())

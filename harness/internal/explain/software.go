@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 )
 
@@ -44,7 +44,7 @@ func (s *side) identify(ctx context.Context, params plan.Params, loaded []string
 		return g.Stream(ctx, withArguments(softwareScript, loaded...), softwareTime, &answer)
 	})
 	if err != nil {
-		return s.excuse(findings.OfSoftware, "the look-up", err)
+		return s.excuse(evidence.OfSoftware, "the look-up", err)
 	}
 	s.software = parseSoftware(answer.text.String())
 	s.software.Kernel += s.kernelChanges()
@@ -55,7 +55,7 @@ func (s *side) identify(ctx context.Context, params plan.Params, loaded []string
 		}
 		for i, b := range s.software.Loaded {
 			if b.MD5 == sum {
-				s.software.Loaded[i] = findings.Binary{Path: b.Path, MD5: sum, Pushed: true}
+				s.software.Loaded[i] = evidence.Binary{Path: b.Path, MD5: sum, Pushed: true}
 			}
 		}
 	}
@@ -81,13 +81,13 @@ func (s *side) kernelChanges() string {
 	return text
 }
 
-func parseSoftware(text string) findings.Software {
-	var software findings.Software
+func parseSoftware(text string) evidence.Software {
+	var software evidence.Software
 	owners, versions := map[string]string{}, map[string]string{}
 	for line := range strings.Lines(text) {
 		kind, rest, _ := strings.Cut(strings.TrimSuffix(line[:min(len(line), maxText)], "\n"), " ")
 		first, second, _ := strings.Cut(rest, " ")
-		switch b := (findings.Binary{Path: second, MD5: first}); kind {
+		switch b := (evidence.Binary{Path: second, MD5: first}); kind {
 		case "kernel":
 			software.Kernel = rest
 		case "file":

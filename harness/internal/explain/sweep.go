@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
-	"github.com/slowsince/slowsince/harness/internal/growth"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/growth"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -33,7 +33,7 @@ const (
 type rung struct {
 	growth.Point
 	params plan.Params
-	usage  findings.Usage
+	usage  evidence.Usage
 }
 
 // axis returns the parameter that a workload's growth is against: its size, or
@@ -79,13 +79,13 @@ func ladder(listed []plan.Value) []plan.Value {
 	return sizes
 }
 
-func (x *Explainer) sweep(ctx context.Context, sides [2]*side, e *findings.Explanation) error {
+func (x *Explainer) sweep(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	a, b := axis(sides[0].workload), axis(sides[1].workload)
 	if a == nil || b == nil || a.Name != b.Name {
-		sides[0].gap(findings.OfGrowth, `there is no size to vary; name a parameter under "size", or give one a list of numbers`)
+		sides[0].gap(evidence.OfGrowth, `there is no size to vary; name a parameter under "size", or give one a list of numbers`)
 		return nil
 	}
-	g := &findings.Growth{Param: a.Name}
+	g := &evidence.Growth{Param: a.Name}
 	e.Growth = g
 	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
 		err := s.climb(ctx, axis(s.workload))
@@ -109,14 +109,14 @@ func (s *side) climb(ctx context.Context, param *plan.Param) error {
 		// The wall clock drifts, so the run's times do not mix with new ones.
 		samples, err := s.time(ctx, params, s.Run.Plan.Clock == plan.Instructions || len(sizes) == len(param.Values))
 		if err != nil {
-			if err = s.excuse(findings.OfGrowth, at, err); err != nil || s.down != nil {
+			if err = s.excuse(evidence.OfGrowth, at, err); err != nil || s.down != nil {
 				return err
 			}
 			continue
 		}
 		usage := usageOf(samples)
 		if usage.TimedOut {
-			s.gap(findings.OfGrowth, "sizes from %s up on %s, where the command times out", at, s.name())
+			s.gap(evidence.OfGrowth, "sizes from %s up on %s, where the command times out", at, s.name())
 			return nil
 		}
 		noise := wallNoise
@@ -131,15 +131,15 @@ func (s *side) climb(ctx context.Context, param *plan.Param) error {
 
 // medianError estimates the standard error of the median time. Like the median,
 // it ignores the odd sample that something else in the guest has slowed.
-func medianError(samples []store.Sample) float64 {
+func medianError(samples []record.Sample) float64 {
 	const normal = 1.48 * 1.25 // from median to standard deviation, and from a mean's error to a median's
 	median := reals(samples).Quantile(0.5)
-	deviations := figures(samples, func(s store.Sample) float64 { return math.Abs(s.Real - median) })
+	deviations := figures(samples, func(s record.Sample) float64 { return math.Abs(s.Real - median) })
 	return normal * deviations.Quantile(0.5) / math.Sqrt(float64(len(samples)))
 }
 
 // time returns samples of the side's command at one point of the sweep.
-func (s *side) time(ctx context.Context, params plan.Params, fromRun bool) ([]store.Sample, error) {
+func (s *side) time(ctx context.Context, params plan.Params, fromRun bool) ([]record.Sample, error) {
 	cell := s.cell
 	cell.Params = params
 	if recorded := s.Run.Cell(cell); fromRun && verdict.Measured(recorded) {
@@ -158,13 +158,13 @@ func (s *side) time(ctx context.Context, params plan.Params, fromRun bool) ([]st
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.timed == nil {
-		s.timed = map[string][]store.Sample{}
+		s.timed = map[string][]record.Sample{}
 	}
 	s.timed[cell.Key()] = samples
 	return samples, nil
 }
 
-func (x *Explainer) enough(samples []store.Sample) bool {
+func (x *Explainer) enough(samples []record.Sample) bool {
 	switch {
 	case len(samples) == 0:
 		return false

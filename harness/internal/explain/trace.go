@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
-	"github.com/slowsince/slowsince/harness/internal/lab"
-	"github.com/slowsince/slowsince/harness/internal/remote"
-	"github.com/slowsince/slowsince/harness/internal/trace"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/trace"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/internal/image"
 )
 
@@ -79,14 +79,14 @@ func attempts(sides [2]*side) []attempt {
 func (s *side) tracer() tracer { return tracers[s.release().Image.OS()] }
 
 // trace counts both sides' calls, and asks each about what it loaded.
-func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *findings.Explanation) error {
+func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	var sums [2]*trace.Summary
-	var calls findings.Calls
+	var calls evidence.Calls
 	tries := attempts(sides)
 	for _, at := range tries[:min(len(tries), 2)] {
 		err := x.both(ctx, sides, func(ctx context.Context, i int, s *side) (err error) {
 			sums[i], calls.Traces[i], err = s.traceAt(ctx, at[i])
-			return s.excuse(findings.OfCalls, s.tracer().name, err)
+			return s.excuse(evidence.OfCalls, s.tracer().name, err)
 		})
 		if err != nil {
 			return err
@@ -101,7 +101,7 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *findings.Expla
 		nameOutput(calls.Rows)
 		e.Calls = &calls
 	} else {
-		sides[0].gap(findings.OfSoftware, "the programs and libraries, which are known from the traces")
+		sides[0].gap(evidence.OfSoftware, "the programs and libraries, which are known from the traces")
 	}
 	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
 		if e.Calls == nil {
@@ -112,10 +112,10 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *findings.Expla
 }
 
 // traceFolder is where the scripts keep their files in a guest.
-var traceFolder = lab.ScriptPath("trace") + ".d"
+var traceFolder = provision.ScriptPath("trace") + ".d"
 
 // nameOutput gives the pipe that the scripts make its usual name.
-func nameOutput(calls []findings.Call) {
+func nameOutput(calls []evidence.Call) {
 	for _, call := range calls {
 		for i, f := range call.Files {
 			if f.Path == traceFolder+"/output" {
@@ -127,9 +127,9 @@ func nameOutput(calls []findings.Call) {
 
 var errTraceTime = errors.New("the trace takes too long")
 
-func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t findings.Trace, err error) {
+func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evidence.Trace, err error) {
 	tr := s.tracer()
-	t = findings.Trace{Tracer: tr.name, Params: at.params, Seconds: at.usage.Real}
+	t = evidence.Trace{Tracer: tr.name, Params: at.params, Seconds: at.usage.Real}
 	err = s.with(ctx, at.params, "trace", func(g Guest) error {
 		limited, cancel := context.WithTimeoutCause(ctx, traceTime, errTraceTime)
 		defer cancel()
@@ -145,7 +145,7 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t find
 			cancel()
 		}
 		err := <-ended
-		f, failed := errors.AsType[*lab.Failure](err)
+		f, failed := errors.AsType[*provision.Failure](err)
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
@@ -173,7 +173,7 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t find
 }
 
 func failure(message string) error {
-	f := &lab.Failure{}
+	f := &provision.Failure{}
 	f.Stage, f.Message = "script", message
 	return f
 }
@@ -182,13 +182,13 @@ func failure(message string) error {
 func (s *side) traceScript(at rung) string {
 	start := "mkdir " + traceFolder + "\n"
 	if s.workload.Prepare != "" {
-		start += "/bin/sh -e " + lab.ScriptPath("prepare") + " >/dev/null\n"
+		start += "/bin/sh -e " + provision.ScriptPath("prepare") + " >/dev/null\n"
 	}
 	tr := s.tracer()
 	if at.usage.TimedOut { // there is no end to wait for
 		tr.seconds = min(tr.seconds, math.Ceil(at.usage.Real))
 	}
-	return start + withArguments(tr.script, lab.ScriptPath(string(s.cell.Case)), traceFolder,
+	return start + withArguments(tr.script, provision.ScriptPath(string(s.cell.Case)), traceFolder,
 		strconv.Itoa(int(tr.seconds)), trace.CutMark, strconv.FormatInt(tr.limit*ktraceBytesPerCall, 10))
 }
 

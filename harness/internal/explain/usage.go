@@ -9,9 +9,9 @@ import (
 
 	"github.com/aclements/go-moremath/stats"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
-	"github.com/slowsince/slowsince/harness/internal/lab"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 	splitTime        = 20 * time.Second // on the host, for each side
 )
 
-func figures(samples []store.Sample, figure func(store.Sample) float64) stats.Sample {
+func figures(samples []record.Sample, figure func(record.Sample) float64) stats.Sample {
 	xs := make([]float64, len(samples))
 	for i, s := range samples {
 		xs[i] = figure(s)
@@ -29,15 +29,15 @@ func figures(samples []store.Sample, figure func(store.Sample) float64) stats.Sa
 	return stats.Sample{Xs: xs}
 }
 
-func reals(samples []store.Sample) stats.Sample {
-	return figures(samples, func(s store.Sample) float64 { return s.Real })
+func reals(samples []record.Sample) stats.Sample {
+	return figures(samples, func(s record.Sample) float64 { return s.Real })
 }
 
 // usageOf sums up samples, of which there must be some. The split is pooled
 // over all of them, since each holds only a few ticks.
-func usageOf(samples []store.Sample) findings.Usage {
-	median := func(figure func(store.Sample) int64) int64 {
-		return int64(math.Round(figures(samples, func(s store.Sample) float64 { return float64(figure(s)) }).Quantile(0.5)))
+func usageOf(samples []record.Sample) evidence.Usage {
+	median := func(figure func(record.Sample) int64) int64 {
+		return int64(math.Round(figures(samples, func(s record.Sample) float64 { return float64(figure(s)) }).Quantile(0.5)))
 	}
 	timeouts := 0
 	for _, s := range samples {
@@ -45,28 +45,28 @@ func usageOf(samples []store.Sample) findings.Usage {
 			timeouts++
 		}
 	}
-	u := findings.Usage{Samples: len(samples), TimedOut: 2*timeouts >= len(samples), Real: reals(samples).Quantile(0.5),
-		MaxRSS:     median(func(s store.Sample) int64 { return s.MaxRSS }),
-		MinorFault: median(func(s store.Sample) int64 { return s.MinorFault }),
-		MajorFault: median(func(s store.Sample) int64 { return s.MajorFault }),
-		Voluntary:  median(func(s store.Sample) int64 { return s.Voluntary }),
-		Forced:     median(func(s store.Sample) int64 { return s.Forced }),
+	u := evidence.Usage{Samples: len(samples), TimedOut: 2*timeouts >= len(samples), Real: reals(samples).Quantile(0.5),
+		MaxRSS:     median(func(s record.Sample) int64 { return s.MaxRSS }),
+		MinorFault: median(func(s record.Sample) int64 { return s.MinorFault }),
+		MajorFault: median(func(s record.Sample) int64 { return s.MajorFault }),
+		Voluntary:  median(func(s record.Sample) int64 { return s.Voluntary }),
+		Forced:     median(func(s record.Sample) int64 { return s.Forced }),
 	}
 	return withSplit(u, samples)
 }
 
 // withSplit shares u.Real out as the samples do.
-func withSplit(u findings.Usage, samples []store.Sample) findings.Usage {
+func withSplit(u evidence.Usage, samples []record.Sample) evidence.Usage {
 	n, scale := float64(len(samples)), u.Real/reals(samples).Sum()
-	user := figures(samples, func(s store.Sample) float64 { return s.User })
-	sys := figures(samples, func(s store.Sample) float64 { return s.Sys })
+	user := figures(samples, func(s record.Sample) float64 { return s.User })
+	sys := figures(samples, func(s record.Sample) float64 { return s.Sys })
 	u.Samples, u.User, u.Sys = len(samples), user.Sum()*scale, sys.Sum()*scale
 
 	// Each tick lands in the kernel or not, so the error is a binomial's. One
 	// tick more of each kind keeps "none of three" from passing for certainty.
 	cpu := user.Sum() + sys.Sum()
-	share := (sys.Sum() + findings.Tick) / (cpu + 2*findings.Tick)
-	u.SplitError = math.Sqrt(cpu*findings.Tick*share*(1-share)) * scale
+	share := (sys.Sum() + evidence.Tick) / (cpu + 2*evidence.Tick)
+	u.SplitError = math.Sqrt(cpu*evidence.Tick*share*(1-share)) * scale
 	if n > 1 { // in real time, the host's noise may be larger still
 		u.SplitError = max(u.SplitError, max(user.StdDev(), sys.StdDev())*math.Sqrt(n)*scale)
 	}
@@ -74,7 +74,7 @@ func withSplit(u findings.Usage, samples []store.Sample) findings.Usage {
 }
 
 // refineSplit takes more samples where the run's are too few to split the step, and more would do.
-func (x *Explainer) refineSplit(ctx context.Context, sides [2]*side, e *findings.Explanation) error {
+func (x *Explainer) refineSplit(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	margin := e.Split().Margin
 	had := min(e.Usage[0].Samples, e.Usage[1].Samples)
 	wanted := float64(had) * margin * margin / (wantedMargin * wantedMargin)
@@ -88,12 +88,12 @@ func (x *Explainer) refineSplit(ctx context.Context, sides [2]*side, e *findings
 			return nil
 		}
 		start := time.Now()
-		samples, err := s.sample(ctx, s.cell.Params, "split", samples, func(have []store.Sample) bool {
+		samples, err := s.sample(ctx, s.cell.Params, "split", samples, func(have []record.Sample) bool {
 			return len(have) >= enough || time.Since(start) > splitTime
 		})
 		s.usage = withSplit(s.usage, samples)
 		e.Usage[i] = s.usage
-		if errors.As(err, new(*lab.Failure)) {
+		if errors.As(err, new(*provision.Failure)) {
 			return nil // the page gives the margin of the samples that there are
 		}
 		return err

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
 // Describe returns a plan as text for a terminal. It shows scripts as the shell
@@ -20,7 +20,7 @@ func Describe(p *plan.Plan) string {
 	for _, v := range p.Variants {
 		d.heading("variant %s", v.Name)
 		d.item("only", strings.Join(v.Only, ", "))
-		d.change(v.Change)
+		d.change(v.Layer)
 	}
 	for _, w := range p.Workloads {
 		d.workload(w)
@@ -40,12 +40,12 @@ func Describe(p *plan.Plan) string {
 type description struct{ strings.Builder }
 
 func (d *description) heading(format string, args ...any) {
-	fmt.Fprintln(d, plain.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(d, sanitize.Line(fmt.Sprintf(format, args...)))
 }
 
 // item writes a labelled text, if there is any.
 func (d *description) item(label, text string) {
-	for line := range strings.Lines(plain.Text(text)) {
+	for line := range strings.Lines(sanitize.Text(text)) {
 		fmt.Fprintln(d, strings.TrimRight(fmt.Sprintf("  %-9s %s", label, line), " \n"))
 		label = ""
 	}
@@ -66,10 +66,10 @@ func (d *description) release(r plan.Release) {
 		d.item("disk", fmt.Sprintf("%s (%s, %s)", disk.Path, disk.OS, disk.Bus))
 		d.item("login", disk.User+", with "+disk.Key)
 	}
-	d.change(r.Change)
+	d.change(r.Layer)
 }
 
-func (d *description) change(c plan.Change) {
+func (d *description) change(c plan.Layer) {
 	for _, f := range c.Files {
 		d.item("file", fmt.Sprintf("%s from %s (mode %04o, sha256 %.12s)", f.Guest, f.Host, f.Mode, f.SHA256))
 	}
@@ -95,7 +95,7 @@ func (d *description) workload(w plan.Workload) {
 		d.item("param", param.Name+" = "+strings.Join(values, ", "))
 	}
 	d.item("size", w.Size)
-	d.change(plan.Change{Files: w.Files, Setup: w.Setup})
+	d.change(plan.Layer{Files: w.Files, Setup: w.Setup})
 	d.item("prepare", w.Prepare)
 	d.item("run", w.Run)
 	d.item("control", w.Control)

@@ -107,7 +107,7 @@ func TestEveryKey(t *testing.T) {
 		{Name: "café", Memory: 1 << 30, CPUs: 2,
 			Image: image.Spec{Kind: image.Debian, Version: "bookworm", Arch: "i386", Media: "https://mirror.example/debian", DiskSize: 4 << 30,
 				Kernel: &image.Kernel{Path: "/project/bzImage", SHA256: "sum of bzImage", Append: "mitigations=off"}},
-			Change: plan.Change{Setup: "ldconfig", Reboot: true,
+			Layer: plan.Layer{Setup: "ldconfig", Reboot: true,
 				Files: []plan.File{{Guest: "/usr/bin/grep", Host: "/project/build/grep", Mode: 0o755, SHA256: "sum of grep"}}}},
 		{Name: "old", Memory: 1 << 30, CPUs: 2, Image: image.Spec{Kind: image.OwnDisk, Arch: "i386",
 			Disk: &image.Disk{Path: "/disks/old.qcow2", SHA256: "sum of old.qcow2", OS: "freebsd", User: "root", Key: "/id_rsa", Bus: "ide"}}},
@@ -121,7 +121,7 @@ func TestEveryKey(t *testing.T) {
 		Size: "n", Setup: "one\ntwo\n", Prepare: "p", Run: "true", Control: "c", Verify: "! v",
 		OKExit: []int{0, 1}, Timeout: 90 * time.Second, Threshold: 0.1,
 	}})
-	equal(t, "variants", p.Variants, []plan.Variant{{Name: "tuned", Only: []string{"5.10"}, Change: plan.Change{Setup: "s"}}})
+	equal(t, "variants", p.Variants, []plan.Variant{{Name: "tuned", Only: []string{"5.10"}, Layer: plan.Layer{Setup: "s"}}})
 	equal(t, "known", p.Known, []plan.Known{
 		{Workload: "lookup", Variant: new(""), Params: plan.Params{"n": number("2.50")}, From: "5.10", To: "old", MaxRatio: 1.5}})
 

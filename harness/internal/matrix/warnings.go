@@ -15,14 +15,14 @@ import (
 func Warnings(p *plan.Plan) []string {
 	var all []string
 	warnf := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
-	needsReboot := func(kind, name string, c plan.Change) {
+	needsReboot := func(kind, name string, c plan.Layer) {
 		if file := bootFile(c.Files); file != "" && !c.Reboot {
 			warnf("%s %q replaces %s, which has no effect without \"reboot: true\"", kind, name, file)
 		}
 	}
 	var parallel []string
 	for _, r := range p.Releases {
-		needsReboot("release", r.Name, r.Change)
+		needsReboot("release", r.Name, r.Layer)
 		if r.CPUs > 1 {
 			parallel = append(parallel, r.Name)
 		}
@@ -34,7 +34,7 @@ func Warnings(p *plan.Plan) []string {
 		warnf("the instruction clock runs one CPU at a time, so more cpus (%s) show no parallel speed-up; use \"clock: wall\"", strings.Join(parallel, ", "))
 	}
 	for _, v := range p.Variants {
-		needsReboot("variant", v.Name, v.Change)
+		needsReboot("variant", v.Name, v.Layer)
 		if len(v.Files) == 0 && v.Setup == "" && !v.Reboot {
 			warnf("variant %q changes nothing", v.Name)
 		}

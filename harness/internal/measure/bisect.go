@@ -5,16 +5,16 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/slowsince/slowsince/harness/internal/bisect"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/bisect"
 )
 
 // Bisect searches a line of releases, and records in the manifest how that ends.
 func (b *Bench) Bisect(ctx context.Context, s plan.Series, line []string) error {
 	result, err := bisect.Search(ctx, judge{b, s, line}, 0, len(line)-1)
-	return errors.Join(err, b.out.Update(func(m *store.Manifest) {
+	return errors.Join(err, b.out.Update(func(m *record.Manifest) {
 		record := m.Bisection
 		record.Outcome = result.Outcome
 		for _, i := range result.Visited {
@@ -23,9 +23,9 @@ func (b *Bench) Bisect(ctx context.Context, s plan.Series, line []string) error 
 		for _, n := range result.Notes {
 			record.Notes = append(record.Notes, fmt.Sprintf(remarks[n.Remark], line[n.Release], line[n.From], line[n.To]))
 		}
-		if result.Outcome == store.Narrowed || result.Outcome == store.Range {
+		if result.Outcome == record.Narrowed || result.Outcome == record.Range {
 			from, to := line[result.From], line[result.To]
-			record.Bracket = &store.Bracket{From: from, To: to, Skipped: m.Plan.Between(from, to)}
+			record.Bracket = &record.Bracket{From: from, To: to, Skipped: m.Plan.Between(from, to)}
 		}
 	}))
 }
@@ -51,11 +51,11 @@ func (j judge) Compare(ctx context.Context, from, to int, afresh bool) (verdict.
 		b.pool.empty()
 	}
 	var d duel
-	b.out.View(func(run *store.Run) { d = newDuel(run, j.series.On(j.line[from]), j.series.On(j.line[to]), afresh) })
+	b.out.View(func(run *record.Run) { d = newDuel(run, j.series.On(j.line[from]), j.series.On(j.line[to]), afresh) })
 	for {
 		var c verdict.Comparison
 		var orders []order
-		b.out.View(func(run *store.Run) { c, orders = d.next(run) })
+		b.out.View(func(run *record.Run) { c, orders = d.next(run) })
 		if len(orders) == 0 {
 			return c, nil
 		}

@@ -11,15 +11,16 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/slowsince/slowsince/harness/internal/lab"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/internal/image"
 )
 
 // A Bench measures into one run folder, for one sitting.
 type Bench struct {
-	lab     *lab.Lab
+	lab     *provision.Lab
 	out     *store.Writer
 	sitting string
 	jobs    int
@@ -32,7 +33,7 @@ type Bench struct {
 
 // New returns a Bench that runs up to jobs guests at once and keeps up to alive
 // of them in memory. It must be closed.
-func New(l *lab.Lab, out *store.Writer, sitting string, jobs, alive int) *Bench {
+func New(l *provision.Lab, out *store.Writer, sitting string, jobs, alive int) *Bench {
 	return &Bench{lab: l, out: out, sitting: sitting, jobs: jobs, pool: &pool{room: max(alive-jobs, 0)}, retried: map[string]bool{}}
 }
 
@@ -47,7 +48,7 @@ func (b *Bench) Run(ctx context.Context, units []plan.Unit) error {
 	}
 	for {
 		var orders []order
-		b.out.View(func(run *store.Run) { orders = next(run, units) })
+		b.out.View(func(run *record.Run) { orders = next(run, units) })
 		if len(orders) == 0 {
 			return nil
 		}
@@ -62,8 +63,8 @@ func (b *Bench) Run(ctx context.Context, units []plan.Unit) error {
 func (b *Bench) forgive(units []plan.Unit) error {
 	for _, u := range units {
 		for _, id := range b.cells(u) {
-			if f := b.cell(id).Failure; f != nil && f.Fault != store.CommandFault {
-				if err := b.out.Append(store.Record{CellID: id, Retry: f}); err != nil {
+			if f := b.cell(id).Failure; f != nil && f.Fault != record.CommandFault {
+				if err := b.out.Append(record.Record{CellID: id, Retry: f}); err != nil {
 					return err
 				}
 			}
@@ -72,8 +73,8 @@ func (b *Bench) forgive(units []plan.Unit) error {
 	return nil
 }
 
-func (b *Bench) cell(id plan.CellID) (c store.Cell) {
-	b.out.View(func(run *store.Run) { c = run.Cell(id) })
+func (b *Bench) cell(id plan.CellID) (c record.Cell) {
+	b.out.View(func(run *record.Run) { c = run.Cell(id) })
 	return c
 }
 
@@ -169,13 +170,13 @@ func (b *Bench) rounds(ctx context.Context, group []order) error {
 // noteImage records in the manifest what a unit runs on.
 func (b *Bench) noteImage(u plan.Unit, p image.Provenance) error {
 	known := false
-	b.out.View(func(run *store.Run) { _, known = run.Image(u.Release, u.Workload) })
+	b.out.View(func(run *record.Run) { _, known = run.Image(u.Release, u.Workload) })
 	if known {
 		return nil
 	}
-	err := b.out.Update(func(m *store.Manifest) {
+	err := b.out.Update(func(m *record.Manifest) {
 		if _, known := m.Image(u.Release, u.Workload); !known {
-			m.Images = append(m.Images, store.ImageUse{Release: u.Release, Workload: u.Workload, Provenance: p})
+			m.Images = append(m.Images, record.ImageUse{Release: u.Release, Workload: u.Workload, Provenance: p})
 		}
 	})
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/slowsince/slowsince/harness/internal/lab"
+	"github.com/slowsince/slowsince/harness/internal/provision"
 )
 
 // A pool keeps paused guests for their next samples, as many as there is room
@@ -18,10 +18,10 @@ type pool struct {
 
 type parked struct {
 	key   string
-	guest *lab.Guest
+	guest *provision.Guest
 }
 
-func (p *pool) take(key string) *lab.Guest {
+func (p *pool) take(key string) *provision.Guest {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	i := slices.IndexFunc(p.parked, func(e parked) bool { return e.key == key })
@@ -33,7 +33,7 @@ func (p *pool) take(key string) *lab.Guest {
 	return g
 }
 
-func (p *pool) put(key string, g *lab.Guest) {
+func (p *pool) put(key string, g *provision.Guest) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.parked = append(p.parked, parked{key, g})

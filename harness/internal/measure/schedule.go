@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -27,12 +27,12 @@ func toNextLook(budget plan.Samples, have int) int {
 
 // exhausted reports whether another sample of a cell would tell nothing: it has
 // failed, or has run into the time limit on a clock that would do so again.
-func exhausted(clock plan.Clock, c store.Cell) bool {
+func exhausted(clock plan.Clock, c record.Cell) bool {
 	return c.Failure != nil || clock == plan.Instructions && len(c.Samples) > 0 && verdict.TimedOut(c.Samples)
 }
 
 // pairOrders returns what it takes to look at an open pair once more.
-func pairOrders(p *plan.Plan, a, b plan.Unit, x, y []store.Sample) []order {
+func pairOrders(p *plan.Plan, a, b plan.Unit, x, y []record.Sample) []order {
 	if p.Clock == plan.Instructions {
 		return []order{{a, toNextLook(p.Samples, len(x))}, {b, toNextLook(p.Samples, len(y))}}
 	}
@@ -43,7 +43,7 @@ func pairOrders(p *plan.Plan, a, b plan.Unit, x, y []store.Sample) []order {
 
 // next returns the samples to take before the verdicts are tried again: the
 // least that the budget asks of every unit, and after that more for open pairs.
-func next(run *store.Run, units []plan.Unit) []order {
+func next(run *record.Run, units []plan.Unit) []order {
 	p := &run.Plan
 	wanted := map[string]int{}
 	want := func(orders ...order) {
@@ -53,7 +53,7 @@ func next(run *store.Run, units []plan.Unit) []order {
 			}
 		}
 	}
-	samples := func(u plan.Unit) []store.Sample { return run.Cell(u.Cell(plan.Subject)).Samples }
+	samples := func(u plan.Unit) []record.Sample { return run.Cell(u.Cell(plan.Subject)).Samples }
 
 	for _, u := range units {
 		for _, c := range p.Workload(u.Workload).Cases() {
@@ -83,7 +83,7 @@ func next(run *store.Run, units []plan.Unit) []order {
 }
 
 // openPairs returns the pairs whose verdict more samples could settle.
-func openPairs(run *store.Run) [][2]plan.Unit {
+func openPairs(run *record.Run) [][2]plan.Unit {
 	whole := *run
 	whole.Shard = nil // a shard can judge the pairs within it
 	result := verdict.Judge(&whole)
@@ -112,7 +112,7 @@ type duel struct {
 	skip  [2]int // earlier samples that do not count
 }
 
-func newDuel(run *store.Run, from, to plan.Unit, afresh bool) duel {
+func newDuel(run *record.Run, from, to plan.Unit, afresh bool) duel {
 	d := duel{units: [2]plan.Unit{from, to}}
 	for i, u := range d.units {
 		if afresh {
@@ -124,9 +124,9 @@ func newDuel(run *store.Run, from, to plan.Unit, afresh bool) duel {
 
 // next returns the verdict so far, and the samples to take if it is still open.
 // There is neither if one side has failed.
-func (d duel) next(run *store.Run) (c verdict.Comparison, orders []order) {
+func (d duel) next(run *record.Run) (c verdict.Comparison, orders []order) {
 	p := &run.Plan
-	var cells [2]store.Cell
+	var cells [2]record.Cell
 	for i, u := range d.units {
 		if cells[i] = run.Cell(u.Cell(plan.Subject)); cells[i].Failure != nil {
 			return c, nil

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/slowsince/slowsince/harness/internal/bisect"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/bisect"
 )
 
 const threshold = 0.05
@@ -19,7 +19,7 @@ const threshold = 0.05
 // A world stands in for guests on a restless host. It drives the real schedule
 // and the real rule. docs/verdicts.md quotes what "go test -v" prints here.
 type world struct {
-	*store.Run
+	*record.Run
 	rand   *rand.Rand
 	cost   []float64 // of each release; 0 for a broken one
 	spread float64   // of the skewed noise
@@ -28,7 +28,7 @@ type world struct {
 }
 
 func newWorld(seed uint64, cost []float64, spread float64) *world {
-	w := &world{Run: &store.Run{}, rand: rand.New(rand.NewPCG(seed, 7)), cost: cost, spread: spread}
+	w := &world{Run: &record.Run{}, rand: rand.New(rand.NewPCG(seed, 7)), cost: cost, spread: spread}
 	w.Plan = plan.Plan{Clock: plan.Wall, Samples: plan.Samples{Min: 3, Max: 30}, Workloads: []plan.Workload{{Name: "w", Threshold: threshold}}}
 	for i := range cost {
 		w.Plan.Releases = append(w.Plan.Releases, plan.Release{Name: fmt.Sprint(i)})
@@ -50,13 +50,13 @@ func (w *world) take(orders []order) {
 			w.mood += 0.001 + 0.002*w.rand.NormFloat64()
 		}
 		for i, o := range orders {
-			rec := store.Record{CellID: o.unit.Cell(plan.Subject), Failure: &store.Failure{}}
+			rec := record.Record{CellID: o.unit.Cell(plan.Subject), Failure: &record.Failure{}}
 			if cost := w.cost[w.Plan.ReleaseIndex(o.unit.Release)]; cost > 0 {
 				seconds := cost * math.Exp(w.mood+bias[i]+w.spread*w.rand.ExpFloat64())
 				if w.rand.Float64() < 0.03 {
 					seconds *= 1 + 2*w.rand.Float64()
 				}
-				rec.Failure, rec.Sample = nil, &store.Sample{Real: seconds, User: seconds, Round: w.round}
+				rec.Failure, rec.Sample = nil, &record.Sample{Real: seconds, User: seconds, Round: w.round}
 			}
 			if n < o.count {
 				w.Add(rec)
@@ -129,7 +129,7 @@ func (w *world) Broken(release int) bool {
 func TestSimulatedBisections(t *testing.T) {
 	t.Parallel()
 	const histories = 1000
-	outcomes, wrong, extra := map[store.Outcome]int{}, 0, 0.0
+	outcomes, wrong, extra := map[record.Outcome]int{}, 0, 0.0
 	for seed := range uint64(histories) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		n := 4 + r.IntN(61)
@@ -144,20 +144,20 @@ func TestSimulatedBisections(t *testing.T) {
 			}
 		}
 		w := newWorld(seed, cost, 0.02)
-		w.Bisection = &store.Bisection{}
+		w.Bisection = &record.Bisection{}
 		got, err := bisect.Search(t.Context(), w, 0, n-1)
 		if err != nil {
 			t.Fatal(err)
 		}
 		outcomes[got.Outcome]++
-		if got.Outcome == store.SameEnds || got.From >= at || got.To < at {
+		if got.Outcome == record.SameEnds || got.From >= at || got.To < at {
 			wrong++
 		}
 		extra += (float64(len(got.Visited)) - math.Log2(float64(n))) / histories
 	}
 	t.Logf("%d histories: %v, %d wrong; log2(n) + %.2f releases visited", histories, outcomes, wrong, extra)
 	// A broken release beside the step, 19% of the time, leaves only a range.
-	if wrong >= histories/100 || outcomes[store.Narrowed] < histories*3/4 || extra > 2.6 {
+	if wrong >= histories/100 || outcomes[record.Narrowed] < histories*3/4 || extra > 2.6 {
 		t.Error("outside the limits")
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/lab"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // visit takes count more samples of each case of a unit, and parks its guest.
@@ -38,18 +38,18 @@ func (b *Bench) visit(ctx context.Context, u plan.Unit, count, round int) error 
 
 // sample takes one sample, or records why not. It returns the guest to go on
 // with: a new one if g was lost, and nil if none could be had.
-func (b *Bench) sample(ctx context.Context, g *lab.Guest, id plan.CellID, round int) (*lab.Guest, error) {
+func (b *Bench) sample(ctx context.Context, g *provision.Guest, id plan.CellID, round int) (*provision.Guest, error) {
 	for b.cell(id).Failure == nil {
 		sample, err := g.Sample(ctx, id.Case)
 		if err == nil {
-			sample.Sitting, sample.Round = b.sitting, round
-			return g, b.out.Append(store.Record{CellID: id, Sample: &sample})
+			sample.Invocation, sample.Round = b.sitting, round
+			return g, b.out.Append(record.Record{CellID: id, Sample: &sample})
 		}
-		f, ok := errors.AsType[*lab.Failure](err)
+		f, ok := errors.AsType[*provision.Failure](err)
 		if !ok || ctx.Err() != nil {
 			return g, err
 		}
-		if err := b.fail(f, id); err != nil || f.Fault != store.GuestFault {
+		if err := b.fail(f, id); err != nil || f.Fault != record.GuestFault {
 			return g, err
 		}
 		g.Close()
@@ -66,10 +66,10 @@ func (b *Bench) live(u plan.Unit) []plan.CellID {
 }
 
 // guest returns a running guest for a unit, or nil if its cells are given up.
-func (b *Bench) guest(ctx context.Context, u plan.Unit) (*lab.Guest, error) {
+func (b *Bench) guest(ctx context.Context, u plan.Unit) (*provision.Guest, error) {
 	for len(b.live(u)) > 0 {
 		g, err := b.wake(ctx, u)
-		f, ok := errors.AsType[*lab.Failure](err)
+		f, ok := errors.AsType[*provision.Failure](err)
 		if ctx.Err() != nil && err != nil {
 			return nil, context.Cause(ctx)
 		} else if !ok {
@@ -82,7 +82,7 @@ func (b *Bench) guest(ctx context.Context, u plan.Unit) (*lab.Guest, error) {
 	return nil, nil
 }
 
-func (b *Bench) wake(ctx context.Context, u plan.Unit) (*lab.Guest, error) {
+func (b *Bench) wake(ctx context.Context, u plan.Unit) (*provision.Guest, error) {
 	if g := b.pool.take(u.Key()); g != nil {
 		if err := g.Resume(ctx); err != nil {
 			g.Close()
@@ -101,13 +101,13 @@ func (b *Bench) wake(ctx context.Context, u plan.Unit) (*lab.Guest, error) {
 }
 
 // fail records a failure of cells of one unit. When it is the guest's, each gets one fresh try.
-func (b *Bench) fail(f *lab.Failure, ids ...plan.CellID) error {
+func (b *Bench) fail(f *provision.Failure, ids ...plan.CellID) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	outcome := "failed"
 	for _, id := range ids {
-		rec := store.Record{CellID: id, Failure: &f.Failure}
-		if f.Fault == store.GuestFault && !b.retried[id.Key()] {
+		rec := record.Record{CellID: id, Failure: &f.Failure}
+		if f.Fault == record.GuestFault && !b.retried[id.Key()] {
 			b.retried[id.Key()] = true
 			rec.Failure, rec.Retry, outcome = nil, rec.Failure, "gets a fresh guest"
 		}

@@ -45,11 +45,23 @@ type Release struct {
 	Image  image.Spec `json:"image"`  // without packages, which come with each workload
 	Memory int64      `json:"memory"` // bytes
 	CPUs   int        `json:"cpus"`
-	Change
+	// CPU is the model, such as x86-64-v3. It is "" where the image has only one,
+	// and in runs from before the key existed, which had x86-64-v1.
+	CPU      string   `json:"cpu,omitempty"`
+	Packages []string `json:"packages,omitempty"`
+	Commit   *Commit  `json:"commit,omitempty"` // set if the release is built from a repository
+	Layer
 }
 
-// A Change is applied to a booted guest: files, then setup, then the reboot.
-type Change struct {
+// A Commit is the source that a release is built from.
+type Commit struct {
+	Hash    string `json:"hash"`
+	Subject string `json:"subject,omitempty"`
+	Author  string `json:"author,omitempty"`
+}
+
+// A Layer is applied to a booted guest: files, then setup, then the reboot.
+type Layer struct {
 	Files  []File `json:"files,omitempty"`
 	Setup  string `json:"setup,omitempty"`
 	Reboot bool   `json:"reboot,omitempty"`
@@ -67,7 +79,7 @@ type File struct {
 type Variant struct {
 	Name string   `json:"name"`
 	Only []string `json:"only,omitempty"` // releases; empty for all
-	Change
+	Layer
 }
 
 // A Workload is a command to time and the scripts around it.
@@ -86,6 +98,8 @@ type Workload struct {
 	OKExit    []int         `json:"ok_exit"`
 	Timeout   time.Duration `json:"timeout_ns"`
 	Threshold float64       `json:"threshold"` // 0.05 for 5%
+	// MemoryThreshold is 0 unless a step in memory is to trip the gate.
+	MemoryThreshold float64 `json:"memory_threshold,omitempty"`
 }
 
 // A Known entry is a slowdown that the gate lets pass.
@@ -130,7 +144,7 @@ func (p *Plan) Variant(name string) Variant {
 
 // Portable returns c without its host paths. The digests stand for them, so
 // that the same change is equal wherever it was checked out.
-func (c Change) Portable() Change {
+func (c Layer) Portable() Layer {
 	c.Files = portableFiles(c.Files)
 	return c
 }
@@ -144,7 +158,7 @@ func (w Workload) Portable() Workload {
 // Portable returns r without its host paths. Local media are left to the
 // image's provenance, which knows them by content.
 func (r Release) Portable() Release {
-	r.Change = r.Change.Portable()
+	r.Layer = r.Layer.Portable()
 	if !strings.Contains(r.Image.Media, "://") {
 		r.Image.Media = ""
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/report/runtest"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
 
 // BenchmarkLargeRun opens a run of 100,000 samples and saves its page, which is
@@ -50,8 +50,8 @@ func largeRun(b *testing.B, releases, sizes int) string {
 		if id.Case == plan.Subject && run.Plan.ReleaseIndex(id.Release) > releases/2 {
 			seconds *= 2
 		}
-		run.Records = append(run.Records, store.Record{CellID: id,
-			Sample: &store.Sample{Real: seconds, User: seconds, MaxRSS: 3000, Output: 100, Engine: "icount", Sitting: run.Sittings[0].ID}})
+		run.Records = append(run.Records, record.Record{CellID: id,
+			Sample: &record.Sample{Real: seconds, User: seconds, MaxRSS: 3000, Output: 100, Engine: "icount", Invocation: run.Invocations[0].ID}})
 	}
 	return run.Write(b)
 }

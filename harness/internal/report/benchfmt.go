@@ -8,15 +8,15 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 // Benchfmt writes each sample in Go's benchmark format. The format has no way
 // to say "failed" or "at least", so such cells are only named in comments.
-func Benchfmt(w io.Writer, run *store.Run) error {
+func Benchfmt(w io.Writer, run *record.Run) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "clock: %s\n", run.Plan.Clock)
 	machine := ""
@@ -29,8 +29,8 @@ func Benchfmt(w io.Writer, run *store.Run) error {
 		for _, s := range run.Cell(cell.CellID).Samples {
 			// benchstat keeps results apart whose configuration differs.
 			if run.Plan.Clock == plan.Wall {
-				host := run.Host(s.Sitting)
-				if m := fmt.Sprintf("host: %s\ncpu: %s\nengine: %s\n", plain.Line(host.Name), plain.Line(host.CPU), plain.Line(s.Engine)); m != machine {
+				host := run.Host(s.Invocation)
+				if m := fmt.Sprintf("host: %s\ncpu: %s\nengine: %s\n", sanitize.Line(host.Name), sanitize.Line(host.CPU), sanitize.Line(s.Engine)); m != machine {
 					machine = m
 					fmt.Fprint(out, m)
 				}

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
-	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -15,18 +15,18 @@ func (s *sheet) bisectionNote() phrase.Note {
 	ends := fmt.Sprintf("the ends, %s and %s,", b.First, b.Last)
 	note := phrase.Note{Tone: phrase.Warning}
 	switch {
-	case b.Outcome == store.Narrowed && b.Bracket != nil:
+	case b.Outcome == record.Narrowed && b.Bracket != nil:
 		note.Text = "The bisection narrowed the change to " + phrase.Bracket(b.Bracket.From, b.Bracket.To)
 		if change := s.bracketChange(); change.Moved() {
 			note.Tone, note.Text = phrase.Tone(change), note.Text+": "+string(change)
 		}
-	case b.Outcome == store.Range && b.Bracket != nil:
+	case b.Outcome == record.Range && b.Bracket != nil:
 		note.Text = "The bisection can give only a range: the change lies within " + phrase.Bracket(b.Bracket.From, b.Bracket.To)
-	case b.Outcome == store.SameEnds:
+	case b.Outcome == record.SameEnds:
 		note.Tone, note.Text = phrase.Tone(verdict.Same), "There is nothing to bisect: "+ends+" are the same"
-	case b.Outcome == store.Undecided:
+	case b.Outcome == record.Undecided:
 		note.Tone, note.Text = phrase.Tone(verdict.Undecided), "The bisection is undecided: "+ends+" were shown neither to differ nor to agree"
-	case b.Outcome == store.EndFailed:
+	case b.Outcome == record.EndFailed:
 		note.Tone, note.Text = phrase.Failed, "The bisection could not start: one of "+ends+" failed"
 	default:
 		note.Text = "The bisection stopped before it had an answer"

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/history"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/history"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
-	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -111,7 +111,7 @@ func failureNote(cell verdict.Cell) phrase.Note {
 	return note
 }
 
-func exitStatus(f *store.Failure) string {
+func exitStatus(f *record.Failure) string {
 	if f.Exit == nil || strings.HasSuffix(firstLine(f.Message), fmt.Sprint("status ", *f.Exit)) {
 		return ""
 	}

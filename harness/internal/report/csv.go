@@ -6,15 +6,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 // CSV writes a row for each cell, with the step that ends at it. Times are
 // seconds, and what is not known is empty.
-func CSV(w io.Writer, run *store.Run) error {
+func CSV(w io.Writer, run *record.Run) error {
 	records := [][]string{strings.Fields(`release workload variant params case clock status samples
 		median low high user sys limit from change ratio ratio_low ratio_high at_least failure`)}
 	for _, r := range newSheet(run).rows {
@@ -50,7 +50,7 @@ func csvRecord(clock plan.Clock, c *verdict.Cell, step *verdict.Step) []string {
 
 // csvText keeps a spreadsheet from taking text for a formula.
 func csvText(text string) string {
-	text = plain.Line(text)
+	text = sanitize.Line(text)
 	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
 		return "'" + text
 	}

@@ -13,13 +13,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/slowsince/slowsince/harness/internal/report/runtest"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 // checkFormats renders a run in every format, and checks what must hold whatever the run.
-func checkFormats(t *testing.T, run *store.Run) map[string]string {
+func checkFormats(t *testing.T, run *record.Run) map[string]string {
 	t.Helper()
 	out := map[string]string{}
 	for name, f := range formats {

@@ -12,11 +12,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slowsince/slowsince/harness/internal/gate"
-	"github.com/slowsince/slowsince/harness/internal/history"
-	"github.com/slowsince/slowsince/harness/internal/merge"
-	"github.com/slowsince/slowsince/harness/internal/report/runtest"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/history"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/store/merge"
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
+	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
 var scalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?|[-+.\deE]*\d|true|false|null`)
@@ -50,8 +51,8 @@ func FuzzRunFolder(f *testing.F) {
 	for _, b := range []*runtest.Builder{runtest.Hostile(), runtest.Sweep(), runtest.Line(1, 2).Wall("h").Part(1, 1),
 		runtest.Line(1, fails, timeOut).Control(1, 1, 1).Known("a", "b", 2),
 		runtest.New("a", "b", "a", "b").Subject(1, 2),
-		bisected(store.Narrowed, &store.Bracket{From: "a", To: "b"}, 1, 2, absent, absent, 2)} {
-		b.Records = slices.DeleteFunc(b.Records, func(r store.Record) bool { return r.Sample != nil && r.Sample.Round > 3 })
+		bisected(record.Narrowed, &record.Bracket{From: "a", To: "b"}, 1, 2, absent, absent, 2)} {
+		b.Records = slices.DeleteFunc(b.Records, func(r record.Record) bool { return r.Sample != nil && r.Sample.Round > 3 })
 		seeds = append(seeds, b.Write(f))
 	}
 	for _, dir := range seeds {
@@ -75,8 +76,8 @@ func FuzzRunFolder(f *testing.F) {
 		checkFormats(t, run)
 		// These may refuse the run, but not crash on it.
 		_, _ = gate.Check(run, run.Plan.Known, run)
-		_, _ = merge.Join(filepath.Join(dir, "merged"), []*store.Run{run})
-		if h, err := history.New([]*store.Run{run, run}); err == nil {
+		_, _ = merge.Join(filepath.Join(dir, "merged"), []*record.Run{run})
+		if h, err := history.New([]*record.Run{run, run}); err == nil {
 			if err := errors.Join(h.Text(io.Discard, TextOptions{}), h.HTML(io.Discard)); err != nil {
 				t.Fatal(err)
 			}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
-	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -26,7 +26,7 @@ func (s *sheet) answer() string {
 	if shard := s.run.Shard; shard != nil {
 		return fmt.Sprintf("Shard %d of %d, not yet merged", shard.Index, shard.Count)
 	}
-	if b := s.run.Bisection; b != nil && b.Outcome != store.Narrowed {
+	if b := s.run.Bisection; b != nil && b.Outcome != record.Narrowed {
 		return strings.TrimSuffix(s.bisectionNote().Text, ".")
 	}
 	all := slices.Concat(s.result.Steps, s.result.Drifts)

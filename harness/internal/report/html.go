@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/chart"
 	"github.com/slowsince/slowsince/harness/internal/report/page"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
@@ -35,7 +36,7 @@ type reportPage struct {
 }
 
 type explained struct {
-	findings.Page
+	evidence.Page
 	Plots []chart.Plot
 }
 
@@ -47,7 +48,7 @@ type sampleTable struct {
 type sampleRow struct{ Release, Role, Median, User, Sys, Times string }
 
 // Save writes the run's page into its folder.
-func Save(run *store.Run) error {
+func Save(run *record.Run) error {
 	var out bytes.Buffer
 	if err := HTML(&out, run); err != nil {
 		return err
@@ -56,7 +57,7 @@ func Save(run *store.Run) error {
 }
 
 // HTML writes the report as one self-contained page.
-func HTML(w io.Writer, run *store.Run) error {
+func HTML(w io.Writer, run *record.Run) error {
 	s := newSheet(run)
 	p := reportPage{
 		Frame: page.Frame{Headline: s.headline(), Byline: s.started() + " · " + phrase.Clock(run.Plan.Clock), Notes: s.summary()},
@@ -66,7 +67,7 @@ func HTML(w io.Writer, run *store.Run) error {
 	if s.unsplit() {
 		p.SplitNote = splitKey
 	}
-	if file, err := findings.Load(run.Dir); err != nil { // the samples are worth a page without them
+	if file, err := evidence.Load(run.Dir); err != nil { // the samples are worth a page without them
 		p.Unexplained = []phrase.Note{{Tone: phrase.Warning, Text: "The findings of explain are left out: " + err.Error()}}
 	} else {
 		for _, e := range file.Explanations {
@@ -145,7 +146,7 @@ func (s *sheet) samples() []sampleTable {
 }
 
 // times lists samples in one unit, with enough digits to show how counted instructions vary.
-func times(samples []store.Sample) string {
+func times(samples []record.Sample) string {
 	scale, unit := phrase.Unit(samples[0].Real)
 	var text []byte
 	for _, sample := range samples {

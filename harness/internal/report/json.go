@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -16,7 +16,7 @@ import (
 var actsOnTerminal = regexp.MustCompile(`[\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
 // JSON writes the public result.
-func JSON(w io.Writer, run *store.Run) error {
+func JSON(w io.Writer, run *record.Run) error {
 	data, err := json.MarshalIndent(verdict.Judge(run), "", "  ")
 	if err != nil {
 		return err

@@ -6,12 +6,12 @@ import (
 	"io"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/gate"
-	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
 type junitCounts struct {
@@ -52,7 +52,7 @@ type junitProblem struct {
 // JUnit writes a suite for each row, with a test for each cell, step and drift.
 // It follows the gate: a new slowdown is a failure, a failed cell an error, and
 // what is undecided is skipped.
-func JUnit(w io.Writer, run *store.Run) error {
+func JUnit(w io.Writer, run *record.Run) error {
 	s := newSheet(run)
 	doc := &junitRun{Name: "slowsince, " + phrase.Clock(run.Plan.Clock)}
 	for _, r := range s.rows {
@@ -63,10 +63,10 @@ func JUnit(w io.Writer, run *store.Run) error {
 			}
 		}
 		for _, step := range r.steps() {
-			doc.add(junitCase{Name: phrase.Bracket(step.From, step.To)}, s.onStep(step).Outcome, s.stepNote(r, step))
+			doc.add(junitCase{Name: phrase.Bracket(step.From, step.To)}, s.onStep(step).Status, s.stepNote(r, step))
 		}
 		for _, drift := range r.drifts {
-			doc.add(junitCase{Name: "drift " + phrase.Bracket(drift.From, drift.To)}, s.onDrift(drift).Outcome, s.driftNote(r, drift))
+			doc.add(junitCase{Name: "drift " + phrase.Bracket(drift.From, drift.To)}, s.onDrift(drift).Status, s.driftNote(r, drift))
 		}
 		for _, c := range r.columns {
 			if c.effect != nil {
@@ -92,7 +92,7 @@ func JUnit(w io.Writer, run *store.Run) error {
 }
 
 func (j *junitRun) open(suite string) {
-	j.Suites = append(j.Suites, &junitSuite{Name: plain.Line(suite)})
+	j.Suites = append(j.Suites, &junitSuite{Name: sanitize.Line(suite)})
 }
 
 func (j *junitRun) addCell(name string, cell *verdict.Cell) {
@@ -110,12 +110,12 @@ func (j *junitRun) addCell(name string, cell *verdict.Cell) {
 }
 
 // add adds a test to the suite that was opened last.
-func (j *junitRun) add(test junitCase, outcome gate.Outcome, note phrase.Note) {
+func (j *junitRun) add(test junitCase, outcome gate.Status, note phrase.Note) {
 	suite := j.Suites[len(j.Suites)-1]
 	var text strings.Builder
 	note.Write(&text, grid.Terminal{})
-	test.Class, test.Name = suite.Name, plain.Line(test.Name)
-	problem := &junitProblem{plain.Line(note.Text), text.String()}
+	test.Class, test.Name = suite.Name, sanitize.Line(test.Name)
+	problem := &junitProblem{sanitize.Line(note.Text), text.String()}
 	for _, counts := range []*junitCounts{&j.junitCounts, &suite.junitCounts} {
 		counts.Tests++
 		switch outcome {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -19,11 +19,11 @@ var markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[
 	"#", `\#`, "$", `\$`, "<", "&lt;", "&", "&amp;", "://", `\://`, "www.", `www\.`,
 	"@", "@&#8288;") // a word joiner, since a backslash does not stop a mention
 
-func markdownText(text string) string { return markup.Replace(plain.Line(text)) }
+func markdownText(text string) string { return markup.Replace(sanitize.Line(text)) }
 
 // Markdown writes the report for a job summary or a bug report. Releases go
 // down its tables, which cannot wrap.
-func Markdown(w io.Writer, run *store.Run) error {
+func Markdown(w io.Writer, run *record.Run) error {
 	s, out := newSheet(run), bufio.NewWriter(w)
 	fmt.Fprintf(out, "## %s\n\n", markdownText(s.headline()))
 	markdownNotes(out, s.summary())
@@ -59,7 +59,7 @@ func markdownNotes(w io.Writer, notes []phrase.Note) {
 		for _, q := range note.Quotes {
 			fmt.Fprintf(w, "\n  %s:\n\n", markdownText(q.Title))
 			// An indented block has no fence that the text could close.
-			for line := range strings.Lines(plain.Text(q.Text)) {
+			for line := range strings.Lines(sanitize.Text(q.Text)) {
 				fmt.Fprintln(w, "     ", strings.TrimSuffix(line, "\n"))
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/findings"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/chart"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
@@ -134,7 +134,7 @@ func telling(rows []*row) (releases []string, measured int) {
 	return slices.DeleteFunc(slices.Clone(all), func(release string) bool { return !chosen[release] }), len(all)
 }
 
-func growthPlots(e *findings.Explanation) []chart.Plot {
+func growthPlots(e *evidence.Explanation) []chart.Plot {
 	if e.Growth == nil || len(e.Growth.Points[0])+len(e.Growth.Points[1]) == 0 {
 		return nil
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
-	"github.com/slowsince/slowsince/harness/internal/store"
 )
 
 // A fact is one thing that is needed to repeat a run.
@@ -35,7 +35,7 @@ func (s *sheet) setting() []fact {
 	p := &s.run.Plan
 	facts := []fact{{"Run", fmt.Sprintf("%s, by slowsince %s", s.started(), s.run.Tool)},
 		{"Clock", fmt.Sprintf("%s, %d to %d samples a cell", p.Clock, p.Samples.Min, p.Samples.Max)}}
-	for _, sitting := range s.run.Sittings {
+	for _, sitting := range s.run.Invocations {
 		h := sitting.Host
 		host := fact{"Host", fmt.Sprintf("%s: %s, %s, %s; QEMU %s", h.Name, h.OS, h.CPU, phrase.Count(h.Cores, "core"), h.QEMU)}
 		if !slices.Contains(facts, host) {
@@ -47,7 +47,7 @@ func (s *sheet) setting() []fact {
 
 // imageUses returns what the releases ran on, in the plan's order. The manifest
 // lists images as they became ready, which differs from run to run.
-func (s *sheet) imageUses() (uses []store.ImageUse) {
+func (s *sheet) imageUses() (uses []record.ImageUse) {
 	for _, release := range s.run.Plan.Releases {
 		for _, use := range s.run.Images {
 			if use.Release == release.Name {
@@ -59,7 +59,7 @@ func (s *sheet) imageUses() (uses []store.ImageUse) {
 }
 
 // images returns each distinct image, titled with the releases that ran on it.
-func (s *sheet) images() (uses []store.ImageUse, titles []string) {
+func (s *sheet) images() (uses []record.ImageUse, titles []string) {
 	var releases groups[string, string]
 	for _, use := range s.imageUses() {
 		if releases.values[use.Digest] == nil {
@@ -113,7 +113,7 @@ func (s *sheet) planSheets() []factSheet {
 	for _, w := range s.run.Plan.Workloads {
 		f := factSheet{Title: "Workload " + w.Name}
 		f.add("packages", strings.Join(w.Packages, ", "))
-		f.addChange(plan.Change{Files: w.Files, Setup: w.Setup})
+		f.addChange(plan.Layer{Files: w.Files, Setup: w.Setup})
 		f.add("prepare", w.Prepare)
 		f.add("run", w.Run)
 		f.add("control", w.Control)
@@ -124,7 +124,7 @@ func (s *sheet) planSheets() []factSheet {
 	}
 	for _, v := range s.run.Plan.Variants {
 		f := factSheet{Title: "Variant " + v.Name}
-		f.addChange(v.Change)
+		f.addChange(v.Layer)
 		sheets = append(sheets, f)
 	}
 	for _, r := range s.run.Plan.Releases {
@@ -138,13 +138,13 @@ func (s *sheet) planSheets() []factSheet {
 			f.add("kernel", strings.TrimSpace(cmp.Or(k.SHA256, "Debian's")+" "+k.Append))
 		}
 		f.add("machine", fmt.Sprintf("%d MiB, %s", r.Memory>>20, phrase.Count(r.CPUs, "CPU")))
-		f.addChange(r.Change)
+		f.addChange(r.Layer)
 		sheets = append(sheets, f)
 	}
 	return sheets
 }
 
-func (f *factSheet) addChange(c plan.Change) {
+func (f *factSheet) addChange(c plan.Layer) {
 	for _, file := range c.Files {
 		f.add("file", file.Guest+" "+file.SHA256)
 	}

@@ -9,16 +9,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/gate"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
-	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
 // A sheet is a run's verdicts, arranged as the matrix.
 type sheet struct {
-	run       *store.Run
+	run       *record.Run
 	result    verdict.Result
 	rows      []*row
 	shortfall string // why the run is not all there, or ""
@@ -40,7 +40,7 @@ type column struct {
 	effect           *verdict.Effect
 }
 
-func newSheet(run *store.Run) *sheet {
+func newSheet(run *record.Run) *sheet {
 	s := &sheet{run: run, result: verdict.Judge(run), shortfall: gate.Shortfall(run)}
 	rows, columns := map[string]*row{}, map[string]*column{}
 	for _, series := range run.Plan.Series() {

@@ -6,23 +6,23 @@ import (
 	"io"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
 // TextOptions describe the terminal.
 type TextOptions = grid.Terminal
 
 // Text writes the matrix for a terminal. The verdicts come last, where the eye is.
-func Text(w io.Writer, run *store.Run, opts TextOptions) error {
+func Text(w io.Writer, run *record.Run, opts TextOptions) error {
 	s, out := newSheet(run), bufio.NewWriter(w)
 	for _, sentence := range s.key() {
 		opts.Paragraph(out, "", sentence)
 	}
 	for _, r := range s.rows {
-		fmt.Fprintf(out, "\n%s\n", opts.Paint(grid.Bold, plain.Line(r.Label())))
+		fmt.Fprintf(out, "\n%s\n", opts.Paint(grid.Bold, sanitize.Line(r.Label())))
 		opts.Table(out, r.textTable())
 	}
 	for _, failure := range s.failures() {

@@ -8,8 +8,9 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/report/runtest"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/internal/image"
 )
 
@@ -19,16 +20,16 @@ const (
 	timeOut = runtest.TimeOut
 )
 
-type format = func(io.Writer, *store.Run) error
+type format = func(io.Writer, *record.Run) error
 
 func textOn(opts TextOptions) format {
-	return func(w io.Writer, run *store.Run) error { return Text(w, run, opts) }
+	return func(w io.Writer, run *record.Run) error { return Text(w, run, opts) }
 }
 
 var formats = map[string]format{"text": textOn(TextOptions{}), "json": JSON, "html": HTML,
 	"markdown": Markdown, "junit": JUnit, "csv": CSV, "benchfmt": Benchfmt}
 
-func render(t testing.TB, f format, run *store.Run) string {
+func render(t testing.TB, f format, run *record.Run) string {
 	t.Helper()
 	var out strings.Builder
 	if err := f(&out, run); err != nil {
@@ -61,9 +62,9 @@ w: b -> c is the same, within 5%.
 	}
 }
 
-func bisected(outcome store.Outcome, bracket *store.Bracket, seconds ...float64) *runtest.Builder {
+func bisected(outcome record.Outcome, bracket *record.Bracket, seconds ...float64) *runtest.Builder {
 	b := runtest.Line(seconds...)
-	b.Bisection = &store.Bisection{Series: b.Plan.Series()[0], First: "a", Last: "e", Outcome: outcome, Bracket: bracket,
+	b.Bisection = &record.Bisection{Series: b.Plan.Series()[0], First: "a", Last: "e", Outcome: outcome, Bracket: bracket,
 		Visited: []string{"a", "e"}, Notes: []string{"a remark"}}
 	return b
 }
@@ -96,34 +97,34 @@ func TestSentences(t *testing.T) {
 		"interrupted": {line(1, absent, 2).With(func(b *runtest.Builder) { b.Complete = false }),
 			"w got slower between a and c (the run is incomplete)", []string{"did not reach b", "not run", "interrupted", "--resume"}},
 		"records lost": {line(1, 1, absent), "No change between the measured releases (the run is incomplete)", []string{"no record of w on c"}},
-		"waited": {line(1, 2).Each("", func(s *store.Sample) { s.User, s.Sys = 0, 0 }), "Undecided in 1 of 1 pair",
+		"waited": {line(1, 2).Each("", func(s *record.Sample) { s.User, s.Sys = 0, 0 }), "Undecided in 1 of 1 pair",
 			[]string{"a -> b is undecided", "use --clock wall", "!slower"}},
-		"many undecided": {line(1, 1, 1, 1, 1).Each("", func(s *store.Sample) { s.BlocksIn = 9 }), "Undecided in 4 of 4 pairs",
+		"many undecided": {line(1, 1, 1, 1, 1).Each("", func(s *record.Sample) { s.BlocksIn = 9 }), "Undecided in 4 of 4 pairs",
 			[]string{"4 pairs are undecided", "a -> b, b -> c, c -> d and d -> e", "read the disk"}},
-		"other work": {line(1, 1, 1).Each("c", func(s *store.Sample) { s.Output = 0 }), "No change between the measured releases",
+		"other work": {line(1, 1, 1).Each("c", func(s *record.Sample) { s.Output = 0 }), "No change between the measured releases",
 			[]string{"Warning: the output went from 100 to 0 bytes"}},
-		"two engines": {line(1, 9).Wall("h").Each("b", func(s *store.Sample) { s.Engine = "kvm" }), "Undecided in 1 of 1 pair",
+		"two engines": {line(1, 9).Wall("h").Each("b", func(s *record.Sample) { s.Engine = "kvm" }), "Undecided in 1 of 1 pair",
 			[]string{"wall clock (engine: tcg for a; kvm for b)", "different hosts or accelerators", "!9.00x"}},
 		"known": {line(1, 2).Known("a", "b", 3), "w is slower since b", []string{"It is known, and within its max_ratio of 3."}},
 		"shard": {line(1, 2, 3, 4).Part(2, 2), "Shard 2 of 2, not yet merged", []string{"shard 2 of 2", "3.000 s", "!not run", "!slower"}},
 		"variant": {runtest.Sweep(), "w is slower since b",
 			[]string{"w n=4000 +cure: against unchanged b, the variant is faster, 0.0333x", "!no pair"}},
 		"remarks": {line(1, 1).With(func(b *runtest.Builder) {
-			b.Images = []store.ImageUse{{Release: "b", Workload: "w", Provenance: image.Provenance{Notes: []string{"it boots another kernel"}}}}
-			b.Records = append(b.Records, store.Record{CellID: b.Records[0].CellID, Retry: &store.Failure{Stage: "boot", Message: "no answer"}})
+			b.Images = []record.ImageUse{{Release: "b", Workload: "w", Provenance: image.Provenance{Notes: []string{"it boots another kernel"}}}}
+			b.Records = append(b.Records, record.Record{CellID: b.Records[0].CellID, Retry: &record.Failure{Stage: "boot", Message: "no answer"}})
 		}), "No change between the measured releases", []string{"Note on b: it boots another kernel.", `Note on a: tried again after a failure at stage "boot": no answer.`}},
 		"images built out of order": {line(1, 1).With(func(b *runtest.Builder) {
 			own := image.Provenance{Notes: []string{"it is the user's own disk"}}
-			b.Images = []store.ImageUse{{Release: "b", Workload: "w", Provenance: own}, {Release: "a", Workload: "w", Provenance: own}}
+			b.Images = []record.ImageUse{{Release: "b", Workload: "w", Provenance: own}, {Release: "a", Workload: "w", Provenance: own}}
 		}), "No change between the measured releases", []string{"Note on a and b: "}},
-		"narrowed": {bisected(store.Narrowed, &store.Bracket{From: "c", To: "d"}, 1, absent, 1, 2, 2), "w is slower since d",
+		"narrowed": {bisected(record.Narrowed, &record.Bracket{From: "c", To: "d"}, 1, absent, 1, 2, 2), "w is slower since d",
 			[]string{"narrowed the change to c -> d: slower.", "Note: a remark.", "visited 2 of 5 releases", "!failed", "!not run", "!no record"}},
-		"range": {bisected(store.Range, &store.Bracket{From: "a", To: "e", Skipped: []string{"b", "c", "d"}}, 1, absent, fails, absent, 2),
+		"range": {bisected(record.Range, &record.Bracket{From: "a", To: "e", Skipped: []string{"b", "c", "d"}}, 1, absent, fails, absent, 2),
 			"The bisection can give only a range: the change lies within a -> e; 1 cell failed",
 			[]string{"did not visit b and d", "because c failed", "may also have come with b, c and d"}},
-		"same ends": {bisected(store.SameEnds, nil, 1, absent, absent, absent, 1),
+		"same ends": {bisected(record.SameEnds, nil, 1, absent, absent, absent, 1),
 			"There is nothing to bisect: the ends, a and e, are the same", []string{"!slower"}},
-		"failed end": {bisected(store.EndFailed, nil, 1, absent, absent, absent, fails),
+		"failed end": {bisected(record.EndFailed, nil, 1, absent, absent, absent, fails),
 			"The bisection could not start: one of the ends, a and e, failed; 1 cell failed", []string{"e failed at stage"}},
 	} {
 		t.Run(name, func(t *testing.T) {

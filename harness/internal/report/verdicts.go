@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/gate"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
 // verdicts returns what the run shows, row by row, and last a bisection's outcome.

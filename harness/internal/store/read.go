@@ -1,3 +1,5 @@
+// Package store reads and writes run folders: a manifest, an append-only file of
+// records, and console logs.
 package store
 
 import (
@@ -11,6 +13,16 @@ import (
 	"path/filepath"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
+
+// The files of a run folder.
+const (
+	ManifestFile = "manifest.json"
+	RecordsFile  = "samples.jsonl"
+	ExplainFile  = "explain.json"
+	ReportFile   = "report.html"
+	ConsoleDir   = "consoles"
 )
 
 const (
@@ -19,7 +31,7 @@ const (
 )
 
 // Open reads a run folder.
-func Open(dir string) (*Run, error) {
+func Open(dir string) (*record.Run, error) {
 	data, err := os.ReadFile(filepath.Join(dir, ManifestFile))
 	if err != nil {
 		if info, statErr := os.Stat(dir); statErr != nil {
@@ -29,7 +41,7 @@ func Open(dir string) (*Run, error) {
 		}
 		return nil, err
 	}
-	run := &Run{Dir: dir}
+	run := &record.Run{Dir: dir}
 	if run.Manifest, err = parseManifest(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, ManifestFile), err)
 	}
@@ -38,27 +50,27 @@ func Open(dir string) (*Run, error) {
 		return nil, fmt.Errorf("the run is damaged: %w", err)
 	}
 	defer records.Close()
-	if err := run.readRecords(records); err != nil {
+	if err := readRecords(run, records); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", records.Name(), err)
 	}
 	return run, nil
 }
 
-func parseManifest(data []byte) (Manifest, error) {
-	var m Manifest
+func parseManifest(data []byte) (record.Manifest, error) {
+	var m record.Manifest
 	var head struct{ Format int }
 	if err := json.Unmarshal(data, &head); err != nil {
 		return m, fmt.Errorf("damaged: %w", err)
 	}
-	if head.Format > Format {
-		return m, fmt.Errorf("the run has format %d, and this slowsince reads up to %d: use a newer release", head.Format, Format)
+	if head.Format > record.Format {
+		return m, fmt.Errorf("the run has format %d, and this slowsince reads up to %d: use a newer release", head.Format, record.Format)
 	}
 	if head.Format < 1 {
 		return m, errors.New("not the manifest of a slowsince run")
 	}
 	err := json.Unmarshal(data, &m)
 	if err == nil {
-		err = m.check()
+		err = checkManifest(&m)
 	}
 	if err != nil {
 		return m, fmt.Errorf("damaged: %w", err)
@@ -66,8 +78,8 @@ func parseManifest(data []byte) (Manifest, error) {
 	return m, nil
 }
 
-// check refuses what the rest of the program takes for granted.
-func (m *Manifest) check() error {
+// checkManifest refuses what the rest of the program takes for granted.
+func checkManifest(m *record.Manifest) error {
 	p := &m.Plan
 	switch {
 	case len(p.Releases) == 0 || len(p.Workloads) == 0:
@@ -96,7 +108,7 @@ func (m *Manifest) check() error {
 // readRecords skips a last line that lacks its newline, which is what a crash
 // leaves. A bad line anywhere else is an error: leaving it out could turn a
 // failed cell into a timing.
-func (r *Run) readRecords(from io.Reader) error {
+func readRecords(r *record.Run, from io.Reader) error {
 	lines := bufio.NewReaderSize(from, maxRecord)
 	for n := 1; ; n++ {
 		line, err := lines.ReadSlice('\n')
@@ -119,8 +131,8 @@ func (r *Run) readRecords(from io.Reader) error {
 	}
 }
 
-func parseRecord(line []byte) (Record, error) {
-	var rec Record
+func parseRecord(line []byte) (record.Record, error) {
+	var rec record.Record
 	if err := json.Unmarshal(line, &rec); err != nil {
 		return rec, err
 	}

@@ -7,10 +7,11 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 var (
-	manifest = Manifest{Plan: plan.Plan{Clock: plan.Instructions, Samples: plan.Samples{Min: 1, Max: 1},
+	manifest = record.Manifest{Plan: plan.Plan{Clock: plan.Instructions, Samples: plan.Samples{Min: 1, Max: 1},
 		Releases: []plan.Release{{Name: "a"}}, Workloads: []plan.Workload{{Name: "w"}}}}
 	cell = plan.Series{Workload: "w", Params: plan.Params{"v": {Text: "5.10", Literal: true}}}.On("a").Cell(plan.Subject)
 )
@@ -30,7 +31,7 @@ func twoSamples(t *testing.T) string {
 		t.Error("a second writer got in")
 	}
 	for range 2 {
-		check(t, w.Append(Record{CellID: cell, Sample: &Sample{Real: 1}}))
+		check(t, w.Append(record.Record{CellID: cell, Sample: &record.Sample{Real: 1}}))
 	}
 	check(t, w.Close())
 	return dir
@@ -48,7 +49,7 @@ func TestACrashCostsOnlyTheLastLine(t *testing.T) {
 		kept := len(run.Cell(cell).Samples)
 		w, err := Reopen(dir)
 		check(t, err)
-		check(t, w.Append(Record{CellID: cell, Sample: &Sample{Real: 2}}))
+		check(t, w.Append(record.Record{CellID: cell, Sample: &record.Sample{Real: 2}}))
 		check(t, w.Close())
 		run, err = Open(dir)
 		check(t, err)

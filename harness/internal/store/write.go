@@ -16,19 +16,20 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // A Writer adds to a run folder, and keeps other writers out of it.
 // It is safe for concurrent use.
 type Writer struct {
 	mu      sync.Mutex
-	run     *Run
+	run     *record.Run
 	records *os.File
 	size    int64 // of the whole lines in records
 }
 
 // Create starts a run in dir, which must be new or empty.
-func Create(dir string, m Manifest) (*Writer, error) {
+func Create(dir string, m record.Manifest) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
@@ -41,9 +42,9 @@ func Create(dir string, m Manifest) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Format = Format
-	w := &Writer{run: &Run{Dir: dir, Manifest: m}, records: records}
-	if err := w.Update(func(*Manifest) {}); err != nil {
+	m.Format = record.Format
+	w := &Writer{run: &record.Run{Dir: dir, Manifest: m}, records: records}
+	if err := w.Update(func(*record.Manifest) {}); err != nil {
 		return nil, errors.Join(err, records.Close(), os.Remove(records.Name()))
 	}
 	return w, nil
@@ -96,7 +97,7 @@ func (w *Writer) dropTornLine() error {
 }
 
 // Append stores a record. On an error, the file is as it was.
-func (w *Writer) Append(rec Record) error {
+func (w *Writer) Append(rec record.Record) error {
 	line, err := json.Marshal(rec)
 	if err != nil {
 		return err
@@ -113,7 +114,7 @@ func (w *Writer) Append(rec Record) error {
 }
 
 // Update changes the manifest and stores it.
-func (w *Writer) Update(change func(*Manifest)) error {
+func (w *Writer) Update(change func(*record.Manifest)) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	change(&w.run.Manifest)
@@ -125,7 +126,7 @@ func (w *Writer) Update(change func(*Manifest)) error {
 }
 
 // View calls f with the run as it stands. Nothing is added until f returns.
-func (w *Writer) View(f func(*Run)) {
+func (w *Writer) View(f func(*record.Run)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	f(w.run)

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/perf/benchmath"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // A Status says whether a cell has a timing.
@@ -31,15 +31,23 @@ type Cell struct {
 	Interval *[2]float64 `json:"interval"`
 	User     *float64    `json:"user"`
 	Sys      *float64    `json:"sys"`
-	Limit    *float64    `json:"limit,omitempty"` // of a Timeout cell: it takes at least this long
+	// MaxRSS is the peak memory of the command's largest process, plus that of the
+	// servers that a setup started, which is also given by itself.
+	MaxRSS    *int64 `json:"max_rss_kb"`
+	ServerRSS int64  `json:"server_rss_kb,omitempty"`
+	// Others is the time that other processes took of the median, and Idle the time in
+	// which nothing ran. They are nil where the guest does not tell them apart.
+	Others *float64 `json:"others,omitempty"`
+	Idle   *float64 `json:"idle,omitempty"`
+	Limit  *float64 `json:"limit,omitempty"` // of a Timeout cell: it takes at least this long
 
-	Engine  string          `json:"engine,omitempty"`
-	Failure *store.Failure  `json:"failure,omitempty"`
-	Retries []store.Failure `json:"retries,omitempty"`
+	Engine  string           `json:"engine,omitempty"`
+	Failure *record.Failure  `json:"failure,omitempty"`
+	Retries []record.Failure `json:"retries,omitempty"`
 }
 
 // Summarize sums a cell up. It returns false for one that was never reached.
-func Summarize(c store.Cell) (Cell, bool) {
+func Summarize(c record.Cell) (Cell, bool) {
 	sum := Cell{CellID: c.CellID, Samples: len(c.Samples), Failure: c.Failure, Retries: c.Retries}
 	if sum.Params == nil {
 		sum.Params = plan.Params{}
@@ -58,8 +66,8 @@ func Summarize(c store.Cell) (Cell, bool) {
 		return sum, true
 	}
 	sum.Status, sum.Median = OK, new(median(xs))
-	sum.User = new(medianOf(c.Samples, func(s store.Sample) float64 { return s.User }))
-	sum.Sys = new(medianOf(c.Samples, func(s store.Sample) float64 { return s.Sys }))
+	sum.User = new(medianOf(c.Samples, func(s record.Sample) float64 { return s.User }))
+	sum.Sys = new(medianOf(c.Samples, func(s record.Sample) float64 { return s.Sys }))
 	sum.Interval = &[2]float64{slices.Min(xs), slices.Max(xs)}
 	if ci := benchmath.AssumeNothing.Summary(benchmath.NewSample(xs, &benchmath.DefaultThresholds), 0.95); !math.IsInf(ci.Hi-ci.Lo, 0) {
 		sum.Interval = &[2]float64{ci.Lo, ci.Hi}
@@ -68,4 +76,4 @@ func Summarize(c store.Cell) (Cell, bool) {
 }
 
 // Measured reports whether a cell has a timing or a time-out to compare.
-func Measured(c store.Cell) bool { return c.Failure == nil && len(c.Samples) > 0 }
+func Measured(c record.Cell) bool { return c.Failure == nil && len(c.Samples) > 0 }

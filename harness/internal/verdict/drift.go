@@ -4,12 +4,12 @@ import (
 	"math"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // drifts looks in each stretch of steps that did not move for the largest rise
 // and the largest fall.
-func (r Rule) drifts(run *store.Run, steps []Step) []Step {
+func (r Rule) drifts(run *record.Run, steps []Step) []Step {
 	var found []Step
 	start := 0
 	for end := 0; end <= len(steps); end++ {
@@ -30,7 +30,7 @@ func quiet(s Step) bool {
 	return s.Change == Same || !s.AtLeast && (s.Doubt.Open() || s.Doubt == AtThreshold)
 }
 
-func (r Rule) drift(run *store.Run, stretch []Step, sign float64) (Step, bool) {
+func (r Rule) drift(run *record.Run, stretch []Step, sign float64) (Step, bool) {
 	if len(stretch) < 2 {
 		return Step{}, false
 	}

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // ResultFormat is the version of the JSON result.
@@ -21,22 +21,24 @@ type Result struct {
 	// differ. One that may be there but is not proven is Undecided.
 	Drifts  []Step   `json:"drifts"`
 	Effects []Effect `json:"effects"`
+	// MemorySteps are the same pairs judged by peak memory, with Slower for more.
+	MemorySteps []Step `json:"memory_steps"`
 
-	Shard   *plan.Shard      `json:"shard,omitempty"`
-	Bracket *store.Bracket   `json:"bracket,omitempty"`
-	Bisect  *store.Bisection `json:"bisection,omitempty"`
-	Images  []store.ImageUse `json:"images"`
-	Damage  []string         `json:"damage,omitempty"`
+	Shard   *plan.Shard       `json:"shard,omitempty"`
+	Bracket *record.Bracket   `json:"bracket,omitempty"`
+	Bisect  *record.Bisection `json:"bisection,omitempty"`
+	Images  []record.ImageUse `json:"images"`
+	Damage  []string          `json:"damage,omitempty"`
 }
 
 // RuleFor returns the rule that a run's verdicts on a workload follow.
-func RuleFor(m *store.Manifest, workload string) Rule {
+func RuleFor(m *record.Manifest, workload string) Rule {
 	return NewRule(&m.Plan, workload, pairs(m))
 }
 
 // pairs bounds the number of steps and effects. A shard counts those of the
 // whole plan, so that merging changes no verdict.
-func pairs(m *store.Manifest) int {
+func pairs(m *record.Manifest) int {
 	if m.Bisection != nil {
 		return 2 * int(math.Ceil(math.Log2(float64(len(m.Plan.Releases)))+1))
 	}
@@ -52,10 +54,10 @@ func pairs(m *store.Manifest) int {
 }
 
 // Judge computes the verdicts of a run.
-func Judge(run *store.Run) Result {
+func Judge(run *record.Run) Result {
 	res := Result{Format: ResultFormat, Clock: run.Plan.Clock, Complete: run.Complete,
 		Cells: []Cell{}, Steps: []Step{}, Drifts: []Step{}, Effects: []Effect{},
-		Shard: run.Shard, Bisect: run.Bisection, Images: append([]store.ImageUse{}, run.Images...), Damage: run.Damage}
+		Shard: run.Shard, Bisect: run.Bisection, Images: append([]record.ImageUse{}, run.Images...), Damage: run.Damage}
 	if run.Bisection != nil {
 		res.Bracket = run.Bisection.Bracket
 	}
@@ -86,7 +88,7 @@ func Judge(run *store.Run) Result {
 	return res
 }
 
-func (r Rule) effects(run *store.Run, s plan.Series, measured []string) []Effect {
+func (r Rule) effects(run *record.Run, s plan.Series, measured []string) []Effect {
 	if s.Variant == "" {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // A Change is the verdict on a pair of cells.
@@ -63,8 +63,9 @@ type Comparison struct {
 	Ratio    *float64    `json:"ratio"`    // later over earlier; nil if both timed out
 	Interval *[2]float64 `json:"interval"` // nil if the samples are too few, or one side timed out
 	// AtLeast marks a ratio bounded by a time-out: the true one is further from 1.
-	AtLeast bool  `json:"at_least"`
-	Doubt   Doubt `json:"doubt,omitempty"`
+	AtLeast bool   `json:"at_least"`
+	Doubt   Doubt  `json:"doubt,omitempty"`
+	Detail  string `json:"detail,omitempty"` // a clause with the figures behind the doubt
 }
 
 const (
@@ -114,7 +115,7 @@ func NewRule(p *plan.Plan, workload string, pairs int) Rule {
 //
 // Under the wall clock only the rounds that both took part in count. If there
 // are none, the caller must have seen to it that they come from one host.
-func (r Rule) Compare(a, b []store.Sample) Comparison {
+func (r Rule) Compare(a, b []record.Sample) Comparison {
 	floor, apart := wallFloor, false
 	if r.Clock == plan.Wall {
 		if x, y := SideBySide(a, b); len(x) > 0 {
@@ -196,7 +197,7 @@ func (r Rule) judge(s span) Change {
 
 // Precise reports whether a cell would decide all but borderline pairs against
 // another like it, such as itself in another run.
-func (r Rule) Precise(samples []store.Sample) bool {
+func (r Rule) Precise(samples []record.Sample) bool {
 	if TimedOut(samples) || waited(samples) || readDisk(samples) {
 		return true
 	}

@@ -10,31 +10,31 @@ import (
 	"github.com/aclements/go-moremath/stats"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // times returns samples of a command that only computes, taken in rounds 1, 2, ...
-func times(seconds ...float64) []store.Sample {
-	samples := make([]store.Sample, len(seconds))
+func times(seconds ...float64) []record.Sample {
+	samples := make([]record.Sample, len(seconds))
 	for i, s := range seconds {
-		samples[i] = store.Sample{Real: s, User: s, Round: i + 1}
+		samples[i] = record.Sample{Real: s, User: s, Round: i + 1}
 	}
 	return samples
 }
 
-func steady(seconds float64, n int) []store.Sample {
+func steady(seconds float64, n int) []record.Sample {
 	return times(slices.Repeat([]float64{seconds}, n)...)
 }
 
-func with(samples []store.Sample, change func(*store.Sample)) []store.Sample {
+func with(samples []record.Sample, change func(*record.Sample)) []record.Sample {
 	for i := range samples {
 		change(&samples[i])
 	}
 	return samples
 }
 
-func limited() []store.Sample {
-	return with(times(60), func(s *store.Sample) { s.TimedOut = true })
+func limited() []record.Sample {
+	return with(times(60), func(s *record.Sample) { s.TimedOut = true })
 }
 
 func TestCompare(t *testing.T) {
@@ -42,7 +42,7 @@ func TestCompare(t *testing.T) {
 	for _, c := range []struct {
 		name  string
 		rule  Rule
-		a, b  []store.Sample
+		a, b  []record.Sample
 		want  Change
 		doubt Doubt
 	}{
@@ -54,8 +54,8 @@ func TestCompare(t *testing.T) {
 		{"one sample", counted, times(1), times(2), Undecided, FewSamples},
 		{"an odd run", counted, times(1, 1.1, 1), steady(1, 3), Undecided, Noise},
 		{"an odd run, outvoted", counted, append(steady(1, 11), times(1.1)...), steady(1, 12), Same, ""},
-		{"sleeping", counted, steady(1, 3), with(steady(2, 3), func(s *store.Sample) { s.User = 0.1 }), Undecided, Waited},
-		{"reading", counted, steady(1, 3), with(steady(2, 3), func(s *store.Sample) { s.BlocksIn = 8 }), Undecided, ReadDisk},
+		{"sleeping", counted, steady(1, 3), with(steady(2, 3), func(s *record.Sample) { s.User = 0.1 }), Undecided, Waited},
+		{"reading", counted, steady(1, 3), with(steady(2, 3), func(s *record.Sample) { s.BlocksIn = 8 }), Undecided, ReadDisk},
 		{"time-out", counted, steady(1, 3), limited(), Slower, ""},
 		{"time-out cured", counted, limited(), steady(1, 3), Faster, ""},
 		{"just under the limit", counted, steady(59.5, 3), limited(), Undecided, TimeLimit},
@@ -63,8 +63,8 @@ func TestCompare(t *testing.T) {
 		{"wall, too few", wall, steady(1, 3), steady(2, 3), Undecided, FewSamples},
 		{"wall, enough", wall, steady(1, 8), steady(2, 8), Slower, ""},
 		{"wall, later rounds do not count", wall, steady(1, 8), times(1, 1, 1, 1, 1, 1, 1, 1, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9), Same, ""},
-		{"wall, another day", wall, steady(1, 8), with(steady(1.3, 8), func(s *store.Sample) { s.Sitting = "x" }), Undecided, Apart},
-		{"wall, another engine", wall, steady(1, 8), with(steady(9, 8), func(s *store.Sample) { s.Engine = "kvm" }), Undecided, OtherMachine},
+		{"wall, another day", wall, steady(1, 8), with(steady(1.3, 8), func(s *record.Sample) { s.Invocation = "x" }), Undecided, Apart},
+		{"wall, another engine", wall, steady(1, 8), with(steady(9, 8), func(s *record.Sample) { s.Engine = "kvm" }), Undecided, OtherMachine},
 	} {
 		got := c.rule.Compare(c.a, c.b)
 		if got.Change != c.want || got.Doubt != c.doubt || (got.Doubt != "") != (got.Doubt.Advice() != "") {
@@ -124,8 +124,8 @@ func TestNthDifference(t *testing.T) {
 }
 
 // history returns a run of releases a, b, ... with those times; 0 is a failure.
-func history(subject, control []float64) *store.Run {
-	run := &store.Run{}
+func history(subject, control []float64) *record.Run {
+	run := &record.Run{}
 	run.Plan = plan.Plan{Clock: plan.Instructions, Samples: plan.Samples{Min: 3, Max: 30},
 		Workloads: []plan.Workload{{Name: "w", Control: "c", Threshold: 0.05}}}
 	for i := range subject {
@@ -135,10 +135,10 @@ func history(subject, control []float64) *store.Run {
 		for i, seconds := range line {
 			id := plan.Series{Workload: "w"}.On(run.Plan.Releases[i].Name).Cell(c)
 			for _, s := range steady(1e-3+seconds, 3) {
-				run.Add(store.Record{CellID: id, Sample: &s})
+				run.Add(record.Record{CellID: id, Sample: &s})
 			}
 			if seconds == 0 {
-				run.Add(store.Record{CellID: id, Failure: &store.Failure{}})
+				run.Add(record.Record{CellID: id, Failure: &record.Failure{}})
 			}
 		}
 	}
@@ -181,14 +181,14 @@ func TestAShardHasNoSteps(t *testing.T) {
 }
 
 func TestOtherWorkIsWarnedOf(t *testing.T) {
-	before := with(steady(1, 3), func(s *store.Sample) { s.Output = 5000 })
-	if got := otherWork(before, with(steady(1, 3), func(s *store.Sample) { s.Output = 5200 })); got != nil {
+	before := with(steady(1, 3), func(s *record.Sample) { s.Output = 5000 })
+	if got := otherWork(before, with(steady(1, 3), func(s *record.Sample) { s.Output = 5200 })); got != nil {
 		t.Errorf("a like output: %q", got)
 	}
-	if got := otherWork(before, with(steady(0.1, 3), func(s *store.Sample) { s.Output, s.Exit = 40, 1 })); len(got) != 2 {
+	if got := otherWork(before, with(steady(0.1, 3), func(s *record.Sample) { s.Output, s.Exit = 40, 1 })); len(got) != 2 {
 		t.Errorf("an early exit: %q", got)
 	}
-	if !offCPU(before, with(steady(1.4, 3), func(s *store.Sample) { s.User = 1.05 })) || offCPU(before, steady(1.4, 3)) {
+	if !offCPU(before, with(steady(1.4, 3), func(s *record.Sample) { s.User = 1.05 })) || offCPU(before, steady(1.4, 3)) {
 		t.Error("time off the CPU is not told from time on it")
 	}
 }

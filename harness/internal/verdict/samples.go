@@ -3,11 +3,11 @@ package verdict
 import (
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // medianOf returns the median of one figure of the samples.
-func medianOf(samples []store.Sample, figure func(store.Sample) float64) float64 {
+func medianOf(samples []record.Sample, figure func(record.Sample) float64) float64 {
 	xs := make([]float64, len(samples))
 	for i, s := range samples {
 		xs[i] = figure(s)
@@ -15,7 +15,7 @@ func medianOf(samples []store.Sample, figure func(store.Sample) float64) float64
 	return median(xs)
 }
 
-func reals(samples []store.Sample) []float64 {
+func reals(samples []record.Sample) []float64 {
 	xs := make([]float64, len(samples))
 	for i, s := range samples {
 		xs[i] = s.Real
@@ -24,7 +24,7 @@ func reals(samples []store.Sample) []float64 {
 }
 
 // TimedOut reports whether the median is hidden by the time limit.
-func TimedOut(samples []store.Sample) bool {
+func TimedOut(samples []record.Sample) bool {
 	n := 0
 	for _, s := range samples {
 		if s.TimedOut {
@@ -34,31 +34,31 @@ func TimedOut(samples []store.Sample) bool {
 	return 2*n >= len(samples)
 }
 
-func waited(samples []store.Sample) bool {
-	return medianOf(samples, func(s store.Sample) float64 { return (s.User + s.Sys) / s.Real }) < 0.5
+func waited(samples []record.Sample) bool {
+	return medianOf(samples, func(s record.Sample) float64 { return (s.User + s.Sys) / s.Real }) < 0.5
 }
 
-func readDisk(samples []store.Sample) bool {
-	return medianOf(samples, func(s store.Sample) float64 { return float64(s.BlocksIn) }) >= 1
+func readDisk(samples []record.Sample) bool {
+	return medianOf(samples, func(s record.Sample) float64 { return float64(s.BlocksIn) }) >= 1
 }
 
 // SideBySide returns the samples of a and of b from the rounds that both took
 // part in. A host's drift reaches those alike.
-func SideBySide(a, b []store.Sample) (x, y []store.Sample) {
-	if slices.EqualFunc(a, b, func(s, t store.Sample) bool { return s.Round == t.Round && s.Sitting == t.Sitting }) {
+func SideBySide(a, b []record.Sample) (x, y []record.Sample) {
+	if slices.EqualFunc(a, b, func(s, t record.Sample) bool { return s.Round == t.Round && s.Invocation == t.Invocation }) {
 		return a, b // the usual case, spared the copying
 	}
 	return inRoundsOf(a, b), inRoundsOf(b, a)
 }
 
-func inRoundsOf(samples, other []store.Sample) []store.Sample {
+func inRoundsOf(samples, other []record.Sample) []record.Sample {
 	type round struct {
 		sitting string
 		number  int
 	}
 	shared := make(map[round]bool, len(other))
 	for _, s := range other {
-		shared[round{s.Sitting, s.Round}] = true
+		shared[round{s.Invocation, s.Round}] = true
 	}
-	return slices.DeleteFunc(slices.Clone(samples), func(s store.Sample) bool { return !shared[round{s.Sitting, s.Round}] })
+	return slices.DeleteFunc(slices.Clone(samples), func(s record.Sample) bool { return !shared[round{s.Invocation, s.Round}] })
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // A Scope says what the control adds to a step that moved.
@@ -28,6 +28,7 @@ type Step struct {
 	ControlRatio *float64 `json:"control_ratio"`
 	Scope        Scope    `json:"scope,omitempty"`
 	Warnings     []string `json:"warnings,omitempty"`
+	Notes        []string `json:"notes,omitempty"` // clauses on where the difference lies
 }
 
 // An Effect is the verdict on a variant against the unchanged release.
@@ -38,7 +39,7 @@ type Effect struct {
 
 // Across compares a cell of one run with a cell of another, or of the same.
 // Both must be Measured.
-func (r Rule) Across(runA *store.Run, a plan.CellID, runB *store.Run, b plan.CellID) Comparison {
+func (r Rule) Across(runA *record.Run, a plan.CellID, runB *record.Run, b plan.CellID) Comparison {
 	x, y := runA.Cell(a).Samples, runB.Cell(b).Samples
 	c := r.Compare(x, y)
 	if r.Clock == plan.Wall {
@@ -50,17 +51,17 @@ func (r Rule) Across(runA *store.Run, a plan.CellID, runB *store.Run, b plan.Cel
 }
 
 // oneHost reports whether all of samples come from the host of other's first.
-func oneHost(run *store.Run, samples []store.Sample, otherRun *store.Run, other []store.Sample) bool {
-	host := otherRun.Host(other[0].Sitting)
+func oneHost(run *record.Run, samples []record.Sample, otherRun *record.Run, other []record.Sample) bool {
+	host := otherRun.Host(other[0].Invocation)
 	for _, s := range samples {
-		if run.Host(s.Sitting) != host {
+		if run.Host(s.Invocation) != host {
 			return false
 		}
 	}
 	return true
 }
 
-func (r Rule) step(run *store.Run, s plan.Series, from, to string) Step {
+func (r Rule) step(run *record.Run, s plan.Series, from, to string) Step {
 	a, b := s.On(from), s.On(to)
 	step := Step{Series: s, From: from, To: to, Skipped: run.Plan.Between(from, to),
 		Comparison: r.Across(run, a.Cell(plan.Subject), run, b.Cell(plan.Subject))}
@@ -104,14 +105,14 @@ func (r Rule) scope(subject, control Comparison) Scope {
 
 // otherWork warns where two sides may not have done the same thing: a command
 // that gives up early looks like a speed-up.
-func otherWork(a, b []store.Sample) []string {
+func otherWork(a, b []record.Sample) []string {
 	const caveat = ", so the two may not have done the same work"
 	var warnings []string
-	exit := func(s store.Sample) float64 { return float64(s.Exit) }
+	exit := func(s record.Sample) float64 { return float64(s.Exit) }
 	if x, y := medianOf(a, exit), medianOf(b, exit); x != y {
 		warnings = append(warnings, fmt.Sprintf("the exit status went from %.0f to %.0f%s", x, y, caveat))
 	}
-	output := func(s store.Sample) float64 { return float64(s.Output) }
+	output := func(s record.Sample) float64 { return float64(s.Output) }
 	if x, y := medianOf(a, output), medianOf(b, output); max(x, y) > 1.25*min(x, y) && (math.Abs(x-y) > 16 || min(x, y) == 0) {
 		warnings = append(warnings, fmt.Sprintf("the output went from %.0f to %.0f bytes%s", x, y, caveat))
 	}
@@ -119,7 +120,7 @@ func otherWork(a, b []store.Sample) []string {
 }
 
 // offCPU reports whether user and system time explain less than half of a change.
-func offCPU(a, b []store.Sample) bool {
-	cpu := func(s store.Sample) float64 { return s.User + s.Sys }
+func offCPU(a, b []record.Sample) bool {
+	cpu := func(s record.Sample) float64 { return s.User + s.Sys }
 	return (medianOf(b, cpu)-medianOf(a, cpu))/(median(reals(b))-median(reals(a))) < 0.5
 }

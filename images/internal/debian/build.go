@@ -19,8 +19,8 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
-	"github.com/slowsince/slowsince/internal/tether"
 )
 
 const defaultDiskSize = 2 << 30
@@ -188,7 +188,7 @@ func (b *builder) install(ctx context.Context) error {
 		"-E", "hash_seed=736c6f77-7369-6e63-6500-000000000001,root_owner=0:0",
 		"-d", "tree", "disk.raw", fmt.Sprintf("%dk", cmp.Or(b.Spec.DiskSize, defaultDiskSize)>>10))
 	mkfs.Dir = b.work
-	if err := tether.Run(ctx, mkfs); err != nil {
+	if err := process.Run(ctx, mkfs); err != nil {
 		if strings.Contains(err.Error(), "Could not allocate") {
 			return fmt.Errorf("the packages do not fit on the guest's disk; raise machine.disk: %w", err)
 		}

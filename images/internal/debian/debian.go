@@ -89,7 +89,7 @@ func cacheKey(spec image.Spec) (cache.Key, error) {
 	spec.Kernel = nil // neither its path nor its command line shapes the disk
 	inputs, _ := json.Marshal(spec)
 	version, err := qemu.Version()
-	return cache.Key{Shelf: cache.Images, Label: label, Inputs: []string{string(inputs), kernel, version, recipe()}}, err
+	return cache.Key{Kind: cache.Images, Label: label, Inputs: []string{string(inputs), kernel, version, recipe()}}, err
 }
 
 // recipe is a digest of how images are made.

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slowsince/slowsince/internal/tether"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 // A database is dpkg's record of packages that are unpacked and not yet
@@ -41,7 +41,7 @@ func eachMember(ctx context.Context, deb, part string, f func(name string, h *ta
 	defer r.Close()
 	cmd := exec.Command("dpkg-deb", part, deb)
 	cmd.Stdout = w
-	go func() { w.CloseWithError(tether.Run(ctx, cmd)) }()
+	go func() { w.CloseWithError(process.Run(ctx, cmd)) }()
 	for members := tar.NewReader(r); ; {
 		h, err := members.Next()
 		if errors.Is(err, io.EOF) {

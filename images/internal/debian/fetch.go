@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"github.com/slowsince/slowsince/internal/image"
-	"github.com/slowsince/slowsince/internal/tether"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 // archive is where a release goes when it leaves the main mirrors.
@@ -132,9 +132,9 @@ func (o order) fetch(ctx context.Context, dir string, from source) error {
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "LC_ALL=C", "TMPDIR="+dir, "MERGED_DIRS="+merged, "DEBS="+debs,
 		"KERNEL_PACKAGE="+o.kernelPackage, "WITH_BUSYBOX="+busybox)
-	log := tether.NewTail(16 << 10)
+	log := process.NewTail(16 << 10)
 	cmd.Stdout, cmd.Stderr = log, log
-	if err := tether.Run(ctx, cmd); err != nil {
+	if err := process.Run(ctx, cmd); err != nil {
 		if ctx.Err() != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ type fault struct {
 var errSilent = errors.New("the server does not answer")
 
 // attempt makes one request, and returns the size that the file then has.
-func (c *Client) attempt(ctx context.Context, u *url.URL, path string, limit int64, patience time.Duration) (size int64, err error) {
+func (c *Client) attempt(ctx context.Context, u *url.URL, path string, limit int64, stallLimit time.Duration) (size int64, err error) {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return 0, err
@@ -42,7 +42,7 @@ func (c *Client) attempt(ctx context.Context, u *url.URL, path string, limit int
 
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	watchdog := time.AfterFunc(patience, func() { abort(errSilent) })
+	watchdog := time.AfterFunc(stallLimit, func() { abort(errSilent) })
 	defer watchdog.Stop()
 	resp, err := c.get(ctx, u, size)
 	if err != nil {

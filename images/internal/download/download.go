@@ -66,7 +66,7 @@ func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64
 		return &UnreachableError{u.Redacted(), h.failure}
 	}
 	contactBy := time.Now().Add(c.Contact)
-	patience := func() time.Duration {
+	stallLimit := func() time.Duration {
 		if c.recall(u).answered {
 			return c.Stall
 		}
@@ -74,7 +74,7 @@ func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64
 	}
 	var most int64
 	for failures := 0; ; {
-		size, err := c.attempt(ctx, u, path, limit, patience())
+		size, err := c.attempt(ctx, u, path, limit, stallLimit())
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -89,7 +89,7 @@ func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64
 			most, failures = size, 0
 		}
 		pause := max(c.Backoff<<failures, fault.retryAfter)
-		if failures++; failures == attempts || pause >= patience() {
+		if failures++; failures == attempts || pause >= stallLimit() {
 			c.learn(u, host{failure: fault, failedAt: time.Now()})
 			return &UnreachableError{u.Redacted(), fault}
 		}

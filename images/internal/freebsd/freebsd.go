@@ -61,7 +61,7 @@ func Get(ctx context.Context, req image.Request) (*image.Image, error) {
 		return nil, err
 	}
 	diskSize := cmp.Or(req.Spec.DiskSize, defaultDiskSize)
-	key := cache.Key{Shelf: cache.Images, Label: req.Spec.Name(), Inputs: []string{m.ID, recipe(diskSize), qemuVersion}}
+	key := cache.Key{Kind: cache.Images, Label: req.Spec.Name(), Inputs: []string{m.ID, recipe(diskSize), qemuVersion}}
 	if req.Refresh {
 		if err := req.Cache.Remove(ctx, key); err != nil {
 			return nil, err

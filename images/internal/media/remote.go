@@ -76,7 +76,7 @@ func parseMirror(address string) (*url.URL, error) {
 
 // load reads the sets from the cache, downloading them first if need be.
 func (r *remote) load(ctx context.Context) (*distset.System, error) {
-	key := cache.Key{Shelf: cache.Media, Label: "freebsd/" + r.Release.Version + " sets", Inputs: []string{r.address}}
+	key := cache.Key{Kind: cache.Media, Label: "freebsd/" + r.Release.Version + " sets", Inputs: []string{r.address}}
 	for {
 		var system *distset.System
 		entry, err := r.Cache.Get(ctx, key, func(dir string) (err error) {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/slowsince/slowsince/harness/internal/plain"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
 // A Terminal is where text goes.
@@ -46,7 +46,7 @@ func (t Terminal) Paint(style Style, text string) string {
 // Paragraph writes indented text. It wraps only on a terminal, so that a log can be searched.
 func (t Terminal) Paragraph(w io.Writer, indent, text string) {
 	line := ""
-	for i, word := range strings.Split(plain.Line(text), " ") {
+	for i, word := range strings.Split(sanitize.Line(text), " ") {
 		switch {
 		case i == 0:
 			line = indent + word
@@ -77,7 +77,7 @@ func (t Terminal) Table(w io.Writer, rows [][]Cell) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], columns(plain.Line(cell.Text)))
+			widths[i] = max(widths[i], columns(sanitize.Line(cell.Text)))
 		}
 	}
 	for start, end := 1, 1; start < len(widths); start = end {
@@ -88,10 +88,10 @@ func (t Terminal) Table(w io.Writer, rows [][]Cell) {
 			fmt.Fprintln(w)
 		}
 		for _, row := range rows {
-			label := plain.Line(row[0].Text)
+			label := sanitize.Line(row[0].Text)
 			line := t.Paint(row[0].Style, label) + strings.Repeat(" ", widths[0]-columns(label))
 			for i := start; i < end; i++ {
-				text := plain.Line(row[i].Text)
+				text := sanitize.Line(row[i].Text)
 				line += strings.Repeat(" ", gap+widths[i]-columns(text)) + t.Paint(row[i].Style, text)
 			}
 			fmt.Fprintln(w, strings.TrimRight(line, " "))

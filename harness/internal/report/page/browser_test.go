@@ -14,17 +14,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slowsince/slowsince/harness/internal/history"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
-	"github.com/slowsince/slowsince/harness/internal/report/runtest"
-	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/report/history"
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
 
 var keep = flag.String("keep", "", "also write the pages to this folder, to look at")
 
 func pages(t *testing.T) map[string][]byte {
 	pages := map[string][]byte{}
-	for name, run := range map[string]*store.Run{
+	for name, run := range map[string]*record.Run{
 		"long": runtest.Long().Run(t), "sweep": runtest.Sweep().Run(t), "hostile": runtest.Hostile().Run(t),
 		"real": runtest.Open(t, filepath.Join("..", "testdata", "format-1")),
 	} {
@@ -34,7 +34,7 @@ func pages(t *testing.T) map[string][]byte {
 		}
 		pages[name+".html"] = out.Bytes()
 	}
-	var runs []*store.Run
+	var runs []*record.Run
 	for _, b := range runtest.Nights([]float64{1, 2}, []float64{1, 2}, []float64{1, runtest.Fails}, []float64{1, 3}, []float64{0.5, 3}) {
 		runs = append(runs, b.Run(t))
 	}

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -46,7 +46,7 @@ func Write[T any](w io.Writer, body string, data T) error {
 		return err
 	}
 	// The template has escaped markup, but a page can be sent to a terminal too.
-	_, err = io.WriteString(w, plain.Text(out.String()))
+	_, err = io.WriteString(w, sanitize.Text(out.String()))
 	return err
 }
 

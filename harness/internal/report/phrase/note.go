@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/plain"
 	"github.com/slowsince/slowsince/harness/internal/report/grid"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -47,13 +47,13 @@ type Quote struct{ Title, Text string }
 
 // Write prints a note for a terminal.
 func (n Note) Write(w io.Writer, t grid.Terminal) {
-	fmt.Fprintln(w, t.Paint(n.Tone.Style(), plain.Line(n.Text)))
+	fmt.Fprintln(w, t.Paint(n.Tone.Style(), sanitize.Line(n.Text)))
 	for _, detail := range n.Details {
 		t.Paragraph(w, "  ", detail)
 	}
 	for _, q := range n.Quotes {
-		fmt.Fprintf(w, "  %s:\n", plain.Line(q.Title))
-		for line := range strings.Lines(plain.Text(q.Text)) {
+		fmt.Fprintf(w, "  %s:\n", sanitize.Line(q.Title))
+		for line := range strings.Lines(sanitize.Text(q.Text)) {
 			fmt.Fprintln(w, "    |", strings.TrimSuffix(line, "\n"))
 		}
 	}

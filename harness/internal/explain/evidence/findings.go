@@ -1,0 +1,152 @@
+// Package evidence is what "slowsince explain" found: the types of its file in
+// a run folder, and the page that they make. Every later release must open what
+// this one writes, so fields may be added but not changed.
+//
+// The file holds evidence only. What may be concluded from it is decided here,
+// without a guest, each time a page is made.
+package evidence
+
+import (
+	"github.com/slowsince/slowsince/harness/internal/explain/growth"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// Format is the version of the file that this release writes.
+const Format = 1
+
+// A File is the content of store.ExplainFile.
+type File struct {
+	Format       int           `json:"format"`
+	Explanations []Explanation `json:"explanations"`
+}
+
+// An Explanation is the evidence on one pair of cells. Every array of two in it
+// holds the earlier cell's figure, then the later one's.
+type Explanation struct {
+	Tool       string             `json:"tool"` // slowsince's version
+	Clock      plan.Clock         `json:"clock"`
+	Cells      [2]plan.CellID     `json:"cells"`
+	Commands   [2]string          `json:"commands"`
+	Comparison verdict.Comparison `json:"comparison"` // the run's verdict
+	// ControlRatio is the ratio of the two controls, if the pair is a step that has one.
+	ControlRatio *float64    `json:"control_ratio,omitempty"`
+	Warnings     []string    `json:"warnings,omitempty"`
+	Usage        [2]Usage    `json:"usage"`
+	Growth       *Growth     `json:"growth,omitempty"`
+	Calls        *Calls      `json:"calls,omitempty"`
+	Software     [2]Software `json:"software"`
+	Cures        []Cure      `json:"cures,omitempty"`
+	Gaps         []Gap       `json:"gaps,omitempty"`
+}
+
+// A Topic is a section of the page.
+type Topic string
+
+// The topics that can have gaps.
+const (
+	OfGrowth   Topic = "growth"
+	OfCalls    Topic = "calls"
+	OfSoftware Topic = "software"
+	OfCures    Topic = "cures"
+)
+
+// A Gap is why a section, or a part of it, is missing.
+type Gap struct {
+	Topic  Topic  `json:"topic"`
+	Reason string `json:"reason"` // a clause; may quote a guest
+}
+
+// Usage is what one run of a command takes. Times are seconds on the guest's clock.
+type Usage struct {
+	Samples  int     `json:"samples"`
+	TimedOut bool    `json:"timed_out,omitempty"` // Real is the limit, and the rest may be far too low
+	Real     float64 `json:"real"`
+	User     float64 `json:"user"`
+	Sys      float64 `json:"sys"`
+	// SplitError is the standard error of User and of Sys, which a kernel tells
+	// apart only by sampling at each tick.
+	SplitError float64 `json:"split_error"`
+	MaxRSS     int64   `json:"max_rss_kb"`
+	MinorFault int64   `json:"minor_faults"`
+	MajorFault int64   `json:"major_faults"`
+	Voluntary  int64   `json:"voluntary_switches"`
+	Forced     int64   `json:"forced_switches"`
+}
+
+// Growth is a sweep of one parameter on both sides.
+type Growth struct {
+	Param  string            `json:"param"`
+	Points [2][]growth.Point `json:"points"` // by size
+	Fits   [2]growth.Fit     `json:"fits"`
+}
+
+// Calls compares one traced run on each side.
+type Calls struct {
+	Traces [2]Trace `json:"traces"`
+	Rows   []Call   `json:"rows"` // the largest differences, largest first
+}
+
+// A Trace sums up one traced run.
+type Trace struct {
+	Tracer    string      `json:"tracer"`
+	Params    plan.Params `json:"params"`              // may hold a smaller size than the cell's
+	Seconds   float64     `json:"seconds"`             // the time at that size, untraced
+	Total     int64       `json:"total"`               // calls
+	Processes int64       `json:"processes,omitempty"` // that were seen to exit
+	Cut       string      `json:"cut,omitempty"`       // the limit that ended it early
+	Drops     int64       `json:"drops,omitempty"`     // places where the tracer said that it lost records
+	Skipped   int64       `json:"skipped,omitempty"`   // lines that were no record
+}
+
+// A Call is a system call, or a family of calls that do one job.
+type Call struct {
+	Name    string   `json:"name"`
+	Members []string `json:"members,omitempty"` // of a family
+	Counts  [2]int64 `json:"counts"`
+	Files   []Target `json:"files,omitempty"` // those that most of the difference is on
+}
+
+// Distance returns how far two counts lie apart.
+func Distance(counts [2]int64) int64 { return max(counts[1]-counts[0], counts[0]-counts[1]) }
+
+// A Target is a file, or DIR/* for many in one folder, and the calls on it.
+type Target struct {
+	Path   string   `json:"path"`
+	Counts [2]int64 `json:"counts"`
+}
+
+// Software is what ran on one side.
+type Software struct {
+	Kernel string   `json:"kernel,omitempty"`
+	Loaded []Binary `json:"loaded,omitempty"`
+}
+
+// A Binary is a program or library that the command loaded.
+type Binary struct {
+	Path    string `json:"path"`
+	Package string `json:"package,omitempty"`
+	Version string `json:"version,omitempty"`
+	MD5     string `json:"md5,omitempty"`    // the one digest that every guest can compute
+	Pushed  bool   `json:"pushed,omitempty"` // by the matrix file, so it is no package's
+}
+
+// A Cure is a variant, tried on the slower side's release.
+type Cure struct {
+	Variant  string             `json:"variant"`
+	Seconds  float64            `json:"seconds"` // the limit, if it timed out
+	TimedOut bool               `json:"timed_out,omitempty"`
+	Effect   verdict.Comparison `json:"effect"` // against the slower side
+	Left     verdict.Comparison `json:"left"`   // against the faster side
+}
+
+// Sides returns the index of the faster side and of the slower.
+func (e *Explanation) Sides() (fast, slow int) {
+	if e.Usage[1].Real < e.Usage[0].Real {
+		return 1, 0
+	}
+	return 0, 1
+}
+
+// Complete reports whether the trace holds every call.
+func (t Trace) Complete() bool { return t.Cut == "" && t.Drops == 0 }

@@ -1,0 +1,72 @@
+package evidence
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/growth"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+)
+
+func (e *Explanation) growthSection() Section {
+	s, g, names := e.newSection("Growth", OfGrowth), e.Growth, e.Names()
+	if g == nil {
+		return s
+	}
+	times := map[float64][2]string{}
+	for i, points := range g.Points {
+		for _, p := range points {
+			row := times[p.Size]
+			row[i] = phrase.Seconds(p.Seconds)
+			times[p.Size] = row
+		}
+	}
+	s.Table = e.newTable(g.Param, true)
+	for _, size := range slices.Sorted(maps.Keys(times)) {
+		s.Table.add(strconv.FormatFloat(size, 'f', -1, 64), times[size][0], times[size][1])
+	}
+
+	s.conclude("Growth with %s: %s, %s.", g.Param, g.order(0, names[0]), g.order(1, names[1]))
+	for i, fit := range g.Fits {
+		if fit.Shape != growth.Power {
+			continue
+		}
+		exponents, fixed := fmt.Sprintf("exponents from %.2f to %.2f fit", fit.Range[0], fit.Range[1]), "no fixed cost"
+		if fit.Range[0] == fit.Range[1] {
+			exponents = fmt.Sprintf("the exponent %.2f fits", fit.Exponent)
+		}
+		if fit.Fixed > 0 {
+			fixed = "a fixed cost of " + phrase.Seconds(fit.Fixed)
+		}
+		s.note("On %s, %s, with %s.", names[i], exponents, fixed)
+		if fit.Points < len(g.Points[i]) {
+			s.note("On %s, only the %d largest sizes follow that curve.", names[i], fit.Points)
+		} else if fit.Points == growth.MinPoints {
+			s.note("On %s, three sizes fix the curve but cannot test it; add a fourth.", names[i])
+		}
+	}
+	return s
+}
+
+func (g *Growth) order(i int, side string) string {
+	fit := g.Fits[i]
+	switch fit.Shape {
+	case growth.Power:
+		doubt := ""
+		if fit.Points < len(g.Points[i]) {
+			doubt = fmt.Sprintf(", at the %d largest sizes", fit.Points)
+		} else if fit.Points == growth.MinPoints {
+			doubt = ", from only three sizes"
+		}
+		return fmt.Sprintf("%s on %s (exponent %.2f%s)", fit.Order(), side, fit.Exponent, doubt)
+	case growth.Flat:
+		return fit.Order() + " on " + side
+	case growth.TooFew:
+		return fmt.Sprintf("too few points on %s (%d, and a fit needs %d)", side, fit.Points, growth.MinPoints)
+	case growth.Unclear:
+		return "unclear on " + side + " (the noise leaves the exponent open)"
+	}
+	return "no power of the size fits on " + side
+}

@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/slowsince/slowsince/internal/image"
+)
+
+// A Recipe is all that it takes to make a guest: an image, and the layers on top
+// of it. It need not come from a plan, and its files must exist on the host.
+type Recipe struct {
+	// Unit names the guest in progress lines and logs. Scripts see its release and parameters.
+	Unit     Unit
+	Image    image.Spec
+	Memory   int64
+	CPUs     int
+	CPU      string
+	Layers   []NamedLayer
+	Workload Workload
+}
+
+// A NamedLayer is a layer of a recipe.
+type NamedLayer struct {
+	Name string // such as "release a"
+	Layer
+	Shared bool // other recipes build on it too
+}
+
+// Recipe returns the recipe for a unit, whose parameters need not be the plan's.
+func (p *Plan) Recipe(u Unit) Recipe { return p.RecipeOn(p.Releases[p.ReleaseIndex(u.Release)], u) }
+
+// RecipeOn is Recipe for a release that is given, such as one that has just been built.
+func (p *Plan) RecipeOn(r Release, u Unit) Recipe {
+	w := p.Workload(u.Workload)
+	recipe := Recipe{Unit: u, Image: r.Image, Memory: r.Memory, CPUs: r.CPUs, CPU: r.CPU, Workload: *w}
+	recipe.Image.Packages = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Packages, w.Packages))))
+	points := len(p.Workloads) > 1 || len(w.Points()) > 1 || w.Size != ""
+	for _, l := range []NamedLayer{
+		{"release " + r.Name, r.Layer, points || len(p.Variants) > 0},
+		{"variant " + u.Variant, p.Variant(u.Variant).Layer, points},
+	} {
+		if len(l.Files) > 0 || l.Setup != "" || l.Reboot {
+			recipe.Layers = append(recipe.Layers, l)
+		}
+	}
+	return recipe
+}

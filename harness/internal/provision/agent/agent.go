@@ -1,0 +1,88 @@
+// Package agent reads the lines that the guest's agent prints, and judges the
+// guest's clock by them. A guest can print anything, so nothing is trusted.
+package agent
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
+
+// maxSeconds is far above any time limit, and below what overflows.
+const maxSeconds = 1e9
+
+// A line is a kind and then NAME=VALUE fields. The first error sticks.
+type line struct {
+	fields map[string]string
+	err    error
+}
+
+// parse reads the last line of output.
+func parse(output, kind string) *line {
+	output = strings.TrimSpace(output)
+	words := strings.Fields(output[strings.LastIndexByte(output, '\n')+1:])
+	l := &line{fields: map[string]string{}}
+	if len(words) == 0 || words[0] != kind {
+		l.err = fmt.Errorf("the agent printed no %s line but %.200q", kind, output)
+		return l
+	}
+	for _, word := range words[1:] {
+		name, value, _ := strings.Cut(word, "=")
+		l.fields[name] = value
+	}
+	return l
+}
+
+func (l *line) refuse(name string) {
+	if l.err != nil {
+		return
+	}
+	l.err = fmt.Errorf("the agent printed %s=%.40q", name, l.fields[name])
+	if l.fields[name] == "-1" {
+		l.err = fmt.Errorf("the guest's clock runs backwards (%s is negative)", name)
+	}
+}
+
+func (l *line) count(name string) int64 {
+	n, err := strconv.ParseInt(l.fields[name], 0, 64)
+	if err != nil || n < 0 {
+		l.refuse(name)
+	}
+	return n
+}
+
+func (l *line) seconds(name string, limit float64) float64 {
+	s, err := strconv.ParseFloat(l.fields[name], 64)
+	if err != nil || !(s >= 0 && s <= limit) {
+		l.refuse(name)
+	}
+	return s
+}
+
+// A Result is one run of a command.
+type Result struct {
+	record.Sample
+	Stderr string // its end
+}
+
+// ParseResult reads the output of "agent time" or "agent do".
+func ParseResult(output string) (Result, error) {
+	l := parse(output, "sample")
+	o := Result{Sample: record.Sample{
+		Real: l.seconds("real", maxSeconds), User: l.seconds("user", maxSeconds), Sys: l.seconds("sys", maxSeconds),
+		MaxRSS: l.count("maxrss"), MinorFault: l.count("minflt"), MajorFault: l.count("majflt"), BlocksIn: l.count("inblock"),
+		Voluntary: l.count("nvcsw"), Forced: l.count("nivcsw"),
+		Exit: int(l.count("exit")), TimedOut: l.count("timeout") != 0, Output: l.count("output"),
+	}}
+	stderr, err := hex.DecodeString(l.fields["stderr"])
+	if err != nil {
+		l.refuse("stderr")
+	}
+	if o.Stderr = string(stderr); l.err == nil && o.Real < 1e-9 {
+		l.err = fmt.Errorf("the guest's clock stands still: a command took no time")
+	}
+	return o, l.err
+}

@@ -1,0 +1,140 @@
+package provision
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/slowsince/slowsince/guest"
+	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/internal/qemu"
+)
+
+const maxBootFile = 512 << 20
+
+func (g *Guest) agent() ([]byte, error) {
+	spec := g.lab.release(g.unit).Image
+	return guest.Agent(spec.OS(), spec.Arch)
+}
+
+// boot starts the unchanged image and gives it the agent.
+func (g *Guest) boot(ctx context.Context) error {
+	g.lab.Progress(g.unit.Place(), "boot")
+	program, err := g.agent()
+	if err != nil {
+		return err
+	}
+	if g.overlay, err = qemu.NewOverlay(ctx, g.lab.Cache.Dir(), g.image.Disk); err != nil {
+		return g.lab.Cache.Explain(err)
+	}
+	if err := g.start(ctx, qemu.Config{Machine: g.machine}); err != nil {
+		return err
+	}
+	err = g.try(ctx, "push the agent", func(ctx context.Context) error {
+		// SFTP works as the login user, who need not be root.
+		_, err := g.conn.Ask(ctx, fmt.Sprintf("mkdir -p %s && chown %s %[1]s", guestDir, remote.Quote(g.login.User)))
+		if err == nil {
+			err = g.conn.Put(ctx, agentPath, bytes.NewReader(program))
+		}
+		if err == nil {
+			_, err = g.conn.Ask(ctx, "chmod 755 "+agentPath)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return g.afterBoot(ctx)
+}
+
+func (g *Guest) afterBoot(ctx context.Context) error {
+	if g.engine != qemu.ICount && g.image.WallSetup != "" {
+		if err := g.ask(ctx, "set the clock up", g.image.WallSetup); err != nil {
+			return err
+		}
+	}
+	if err := g.checkClock(ctx); err != nil {
+		return err
+	}
+	return g.awaitQuiet(ctx)
+}
+
+// awaitQuiet waits until a short loop gets the CPU to itself. A kernel goes on
+// starting up behind sshd: Linux 6.12 tests its ciphers for most of a second,
+// and a command timed meanwhile takes up to twice as long.
+func (g *Guest) awaitQuiet(ctx context.Context) error {
+	const tries, enough = 300, 0.95
+	if err := g.putScript(ctx, "quiet", `i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); done`); err != nil {
+		return err
+	}
+	for range tries {
+		o, err := g.run(ctx, job{stage: "wait for quiet", script: "quiet", timed: true, limit: time.Minute})
+		if err != nil || o.User+o.Sys >= enough*o.Real {
+			return err
+		}
+	}
+	g.lab.Warn(g.unit.Release + " stays busy after booting, which will add to its times")
+	return nil
+}
+
+// ask runs a command of ours, whose failure is the guest's.
+func (g *Guest) ask(ctx context.Context, stage, command string) error {
+	return g.try(ctx, stage, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeoutCause(ctx, bootLimit, fmt.Errorf("it did not end in %v", bootLimit))
+		defer cancel()
+		_, err := g.conn.Ask(ctx, command)
+		return err
+	})
+}
+
+// reboot lets the guest shut down, which ends QEMU, and starts a new QEMU on
+// the same overlay.
+func (g *Guest) reboot(ctx context.Context) error {
+	g.lab.Progress(g.unit.Place(), "reboot")
+	c := qemu.Config{Machine: g.machine}
+	if g.image.GuestKernel != "" {
+		for _, path := range []string{g.image.GuestKernel, g.image.GuestInitrd} {
+			f, err := g.fetchBootFile(ctx, path)
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			c.BootFiles = append(c.BootFiles, f)
+		}
+	}
+	err := g.try(ctx, "shut down", func(ctx context.Context) error {
+		_, err := g.conn.Ask(ctx, g.image.Reboot)
+		if _, refused := errors.AsType[*remote.StatusError](err); refused {
+			return err
+		}
+		// A broken connection is what we expect.
+		err = g.await(ctx, func(ctx context.Context) error { <-ctx.Done(); return nil })
+		if errors.Is(context.Cause(ctx), qemu.ErrGuestExit) {
+			return nil
+		}
+		return errors.Join(err, errors.New("the guest did not reboot"))
+	})
+	if err != nil {
+		return err
+	}
+	g.powerOff()
+	if err := g.start(ctx, c); err != nil {
+		return err
+	}
+	return g.afterBoot(ctx)
+}
+
+func (g *Guest) fetchBootFile(ctx context.Context, path string) (*os.File, error) {
+	f, err := qemu.Scratch(g.lab.Cache.Dir())
+	if err != nil {
+		return nil, err
+	}
+	if err := g.try(ctx, "fetch "+path, func(ctx context.Context) error { return g.conn.Get(ctx, path, f, maxBootFile) }); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}

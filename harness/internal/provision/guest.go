@@ -1,0 +1,215 @@
+package provision
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/agent"
+	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/qemu"
+)
+
+// Where our files are in a guest. FreeBSD and Debian may empty /tmp at boot.
+const (
+	guestDir  = "/var/tmp/slowsince"
+	agentPath = guestDir + "/agent"
+)
+
+// bootLimit is four times the slowest boot seen, on a busy host.
+const bootLimit = 10 * time.Minute
+
+// A Guest is a running VM, set up for one unit. It is for one goroutine at a time.
+type Guest struct {
+	lab      *Lab
+	unit     plan.Unit
+	workload *plan.Workload
+	image    *image.Image
+	machine  qemu.Machine
+	engine   qemu.Engine
+	login    image.Login
+
+	overlay *os.File
+	log     *os.File // nil without a run folder
+	vm      *qemu.VM
+	conn    *remote.Conn
+	// warmUp holds what went wrong in a case's warm-up, for Sample to return.
+	warmUp map[plan.Case]attempt
+}
+
+func (l *Lab) newGuest(u plan.Unit, img *image.Image, engine qemu.Engine) *Guest {
+	g := &Guest{lab: l, unit: u, workload: l.Plan.Workload(u.Workload), image: img, machine: img.Machine,
+		engine: engine, login: img.Login, warmUp: map[plan.Case]attempt{}}
+	g.machine.Memory, g.machine.CPUs = l.release(u).Memory, l.release(u).CPUs
+	return g
+}
+
+// Close kills the guest and discards its disk.
+func (g *Guest) Close() {
+	g.stop()
+	g.log.Close()
+	g.lab.Progress(g.unit.Place(), "")
+}
+
+// stop discards the VM and its disk, if there are any.
+func (g *Guest) stop() {
+	g.powerOff()
+	g.overlay.Close()
+	g.overlay = nil
+}
+
+func (g *Guest) powerOff() {
+	g.hangUp()
+	if g.vm != nil {
+		g.vm.Close()
+		g.vm = nil
+	}
+}
+
+func (g *Guest) hangUp() {
+	if g.conn != nil {
+		g.conn.Close()
+		g.conn = nil
+	}
+}
+
+// Pause stops the guest, so that it takes nothing from one being measured.
+func (g *Guest) Pause(ctx context.Context) error { return g.try(ctx, "pause", g.vm.Pause) }
+
+// Resume undoes Pause.
+func (g *Guest) Resume(ctx context.Context) error { return g.try(ctx, "resume", g.vm.Resume) }
+
+// try runs one step, ends it if the VM dies, and makes a *Failure of its error.
+func (g *Guest) try(ctx context.Context, stage string, step func(context.Context) error) error {
+	alive, cancel := g.vm.While(ctx)
+	defer cancel()
+	err := step(alive)
+	if _, ok := errors.AsType[*Failure](err); ok || err == nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	f := g.failure(record.GuestFault, stage, g.lab.Cache.Explain(g.vm.Blame(ctx, err)).Error())
+	f.Console = g.vm.Console()
+	return f
+}
+
+func (g *Guest) failure(fault record.Fault, stage, message string) *Failure {
+	f := &Failure{record.Failure{Fault: fault, Stage: stage, Message: message}}
+	if g.log != nil {
+		f.Log = store.ConsoleLog(g.unit)
+	}
+	return f
+}
+
+// start starts QEMU on the overlay, from power-on or from c.State, and logs in.
+func (g *Guest) start(ctx context.Context, c qemu.Config) (err error) {
+	ready := make(chan struct{}, 1)
+	c.Engine, c.Disk, c.Overlay = g.engine, g.image.Disk, g.overlay
+	c.OnLine = func(line string) {
+		if len(ready) == 0 && strings.Contains(line, g.image.Ready) {
+			ready <- struct{}{}
+		}
+	}
+	if g.log != nil {
+		c.Log = g.log
+	}
+	if g.vm, err = qemu.Start(ctx, c); err != nil {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return g.failure(record.GuestFault, "start QEMU", err.Error())
+	}
+	if c.State == nil && g.image.Ready != "" {
+		err = g.try(ctx, "boot", func(ctx context.Context) error {
+			return g.await(ctx, func(ctx context.Context) error {
+				select {
+				case <-ready:
+					return nil
+				case <-ctx.Done():
+					return context.Cause(ctx)
+				}
+			})
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return g.connect(ctx)
+}
+
+func (g *Guest) connect(ctx context.Context) error {
+	return g.try(ctx, "SSH login", func(ctx context.Context) error {
+		return g.await(ctx, func(ctx context.Context) (err error) {
+			if g.conn, err = remote.Dial(ctx, g.vm.Address(), g.login, g.lab.Watchdog); err == nil {
+				g.login.HostKey = g.conn.HostKey
+			}
+			return err
+		})
+	})
+}
+
+// await runs a wait that has no SSH connection to watch the guest by, and
+// watches QEMU instead.
+func (g *Guest) await(ctx context.Context, wait func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, bootLimit, fmt.Errorf("nothing happened for %v", bootLimit))
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- wait(ctx) }()
+	for started := time.Now(); ; {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(2 * time.Second):
+		}
+		err := g.vm.Check(ctx, g.lab.Watchdog)
+		if err == nil && g.engine.Accelerated() {
+			err = g.checkAccelerated(time.Since(started))
+		}
+		if err != nil {
+			cancel()
+			return cmp.Or(err, <-done)
+		}
+	}
+}
+
+// checkClock refuses a guest whose clock would give wrong results.
+func (g *Guest) checkClock(ctx context.Context) error {
+	read := func(ctx context.Context) (agent.Reading, error) {
+		ctx, cancel := context.WithTimeoutCause(ctx, g.lab.Watchdog, errors.New("the guest's timer does not tick"))
+		defer cancel()
+		sent := time.Now()
+		output, err := g.conn.Ask(ctx, agentPath+" clock "+rand.Text())
+		if err != nil {
+			return agent.Reading{}, err
+		}
+		r, err := agent.ParseReading(output)
+		r.Sent, r.Received = sent, time.Now()
+		return r, err
+	}
+	return g.try(ctx, "clock check", func(ctx context.Context) error {
+		first, err := read(ctx)
+		if err != nil {
+			return err
+		}
+		if g.engine == qemu.ICount {
+			return first.CheckInstructions()
+		}
+		time.Sleep(time.Second)
+		second, err := read(ctx)
+		if err != nil {
+			return err
+		}
+		return agent.CheckWall(first, second)
+	})
+}

@@ -1,0 +1,71 @@
+// Package record is a run as plain data: its manifest, and what happened to each
+// cell. Verdicts and reports are computed from it. Every later release must
+// open what this one writes, so fields may be added but not changed.
+package record
+
+import (
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/image"
+)
+
+// Format is the version of the run folder that this release writes.
+const Format = 1
+
+// A Manifest says what a run set out to measure, where, and on what.
+type Manifest struct {
+	Format      int          `json:"format"`
+	Tool        string       `json:"tool"` // slowsince's version
+	Started     time.Time    `json:"started"`
+	Complete    bool         `json:"complete"` // false until the run has ended by itself
+	Plan        plan.Plan    `json:"plan"`
+	Shard       *plan.Shard  `json:"shard,omitempty"` // set in an unmerged shard
+	Bisection   *Bisection   `json:"bisection,omitempty"`
+	Invocations []Invocation `json:"sittings"`
+	Images      []ImageUse   `json:"images"`
+}
+
+// An Invocation is one process's share of a run. Resuming or merging adds more.
+type Invocation struct {
+	ID      string    `json:"id"` // unique everywhere
+	Started time.Time `json:"started"`
+	Host    Host      `json:"host"`
+}
+
+// A Host is the machine that ran the guests.
+type Host struct {
+	Name  string `json:"name"`
+	OS    string `json:"os"` // such as linux/amd64
+	CPU   string `json:"cpu"`
+	Cores int    `json:"cores"`
+	QEMU  string `json:"qemu"`
+}
+
+// An ImageUse says what a release ran on for one workload. Workloads with other
+// packages have other images.
+type ImageUse struct {
+	Release  string `json:"release"`
+	Workload string `json:"workload"`
+	image.Provenance
+}
+
+// Host returns the host of an invocation.
+func (m *Manifest) Host(invocation string) Host {
+	for _, s := range m.Invocations {
+		if s.ID == invocation {
+			return s.Host
+		}
+	}
+	return Host{}
+}
+
+// Image returns what a release ran on for a workload, if the run got that far.
+func (m *Manifest) Image(release, workload string) (image.Provenance, bool) {
+	for _, use := range m.Images {
+		if use.Release == release && use.Workload == workload {
+			return use.Provenance, true
+		}
+	}
+	return image.Provenance{}, false
+}

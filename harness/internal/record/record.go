@@ -1,0 +1,102 @@
+package record
+
+import "github.com/slowsince/slowsince/harness/internal/plan"
+
+// A Record is one line of the records file: one event in the life of a cell.
+// Exactly one of Sample, Failure and Retry is set.
+type Record struct {
+	plan.CellID
+	Sample  *Sample  `json:"sample,omitempty"`
+	Failure *Failure `json:"failure,omitempty"` // the cell was given up
+	Retry   *Failure `json:"retry,omitempty"`   // the cell got a fresh try after this
+}
+
+// A Sample is one timed run of a command. Times are seconds on the guest's clock.
+type Sample struct {
+	Real       float64 `json:"real"` // the time limit, if TimedOut
+	User       float64 `json:"user"`
+	Sys        float64 `json:"sys"`
+	MaxRSS     int64   `json:"max_rss_kb"`
+	MinorFault int64   `json:"minor_faults"`
+	MajorFault int64   `json:"major_faults"`
+	BlocksIn   int64   `json:"blocks_in"`
+	Voluntary  int64   `json:"voluntary_switches"`
+	Forced     int64   `json:"forced_switches"`
+	Exit       int     `json:"exit"`
+	Output     int64   `json:"output_bytes"`
+	TimedOut   bool    `json:"timed_out,omitempty"`
+
+	Engine     string `json:"engine"` // icount, tcg, kvm or hvf
+	Invocation string `json:"sitting"`
+	// Round, under the wall clock, is shared by the samples of a sitting that
+	// were taken back to back, one from each guest. It counts from 1.
+	Round int `json:"round,omitempty"`
+}
+
+// A Fault is whose fault a failure is.
+type Fault string
+
+// The faults.
+const (
+	ImageFault   Fault = "image"   // it could not be fetched or built
+	GuestFault   Fault = "guest"   // it did not come up, or stopped answering
+	CommandFault Fault = "command" // one of the user's scripts failed
+)
+
+// A Failure says why a cell has no timing. Its texts may come from a guest and
+// hold anything.
+type Failure struct {
+	Fault   Fault  `json:"fault"`
+	Stage   string `json:"stage"`
+	Message string `json:"message"`
+	Exit    *int   `json:"exit"` // of the command; 128 plus the signal if one ended it
+	Stderr  string `json:"stderr,omitempty"`
+	Console string `json:"console,omitempty"` // the last lines
+	Log     string `json:"log,omitempty"`     // the whole console: a path within the run folder
+}
+
+// A Cell is all that the records say of one cell.
+type Cell struct {
+	plan.CellID
+	Samples []Sample
+	Failure *Failure // if set, the samples are no timing
+	Retries []Failure
+}
+
+// A Run is the content of a run folder.
+type Run struct {
+	Dir string
+	Manifest
+	Damage []string // what could not be read, in words
+	cells  map[string]*Cell
+}
+
+// Cell returns what is known of a cell, which may be nothing.
+func (r *Run) Cell(id plan.CellID) Cell {
+	if c := r.cells[id.Key()]; c != nil {
+		return *c
+	}
+	return Cell{CellID: id}
+}
+
+// Add applies a record to the run in memory.
+func (r *Run) Add(rec Record) {
+	if r.cells == nil {
+		r.cells = map[string]*Cell{}
+	}
+	key := rec.Key()
+	c := r.cells[key]
+	if c == nil {
+		c = &Cell{CellID: rec.CellID}
+		r.cells[key] = c
+	}
+	switch {
+	case rec.Sample != nil:
+		c.Samples = append(c.Samples, *rec.Sample)
+	case rec.Failure != nil:
+		c.Failure = rec.Failure
+	case rec.Retry != nil:
+		c.Failure = nil
+		c.Retries = append(c.Retries, *rec.Retry)
+	}
+}
