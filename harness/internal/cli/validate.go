@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
+	"github.com/slowsince/slowsince/harness/internal/report/outline"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
@@ -31,7 +32,7 @@ func validateCommand() *cobra.Command {
 				out.SetIndent("", " ")
 				return failed(out.Encode(p))
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), matrix.Describe(p))
+			_, err = fmt.Fprint(cmd.OutOrStdout(), outline.Text(p))
 			return failed(err)
 		},
 	}

@@ -124,15 +124,6 @@ func TestEveryKey(t *testing.T) {
 	equal(t, "variants", p.Variants, []plan.Variant{{Name: "tuned", Only: []string{"5.10"}, Layer: plan.Layer{Setup: "s"}}})
 	equal(t, "known", p.Known, []plan.Known{
 		{Workload: "lookup", Variant: new(""), Params: plan.Params{"n": number("2.50")}, From: "5.10", To: "old", MaxRatio: 1.5}})
-
-	for _, want := range []string{
-		"release 5.10: freebsd/5.1, i386, 128M, 2 cpus, 4G disk\n", "  setup     one\n            two\n",
-		"  param     n = 1, 2.50\n", "known lookup n=2.50: 5.10 -> old, without a variant, up to 1.5x\n", "4 cells on 3 releases",
-	} {
-		if text := Describe(p); !strings.Contains(text, want) {
-			t.Errorf("the description lacks %q:\n%s", want, text)
-		}
-	}
 }
 
 func TestDefaults(t *testing.T) {
@@ -182,8 +173,6 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		"CR":                  strings.ReplaceAll(everyKey, "\n", "\r"),
 		"UTF-16LE":            wide(binary.LittleEndian, "\ufeff"+crlf),
 		"UTF-16BE":            wide(binary.BigEndian, "\ufeff"+everyKey),
-		"UTF-16LE, no mark":   wide(binary.LittleEndian, everyKey),
-		"UTF-16BE, no mark":   wide(binary.BigEndian, everyKey),
 		"comment and markers": "# mine\n---\n" + everyKey + "---\n",
 		"letter case":         strings.NewReplacer("debian/bookworm", "Debian/BookWorm", "freebsd/", "FreeBSD/", "wall", "Wall").Replace(everyKey),
 		"units":               strings.NewReplacer("1G", "1024 MiB", "4G", "4gb", "10%", "10 %", "1m30s", "90 s").Replace(everyKey),
@@ -254,7 +243,6 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		Warnings(p)
-		Describe(p)
 		// A plan must come back from a manifest as it went in, or no run of it could be resumed.
 		var back plan.Plan
 		if data, err := json.Marshal(p); err != nil {

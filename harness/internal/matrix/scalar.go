@@ -1,7 +1,6 @@
 package matrix
 
 import (
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -12,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
 )
 
 // text returns a scalar as it was spelled, or "" if it is absent.
@@ -196,17 +197,9 @@ func (v value) bytes(least, most, absent int64) int64 {
 	case unit == "" && n > 0:
 		v.failf("%s has no unit; write M or G after it, as in 512M", v.describe())
 	case !(size >= float64(least) && size <= float64(most)):
-		v.failf("expected a size from %s to %s, such as 512M, found %s", FormatBytes(least), FormatBytes(most), v.describe())
+		v.failf("expected a size from %s to %s, such as 512M, found %s", plan.FormatBytes(least), plan.FormatBytes(most), v.describe())
 	default:
 		return int64(math.Ceil(size/(1<<20))) << 20
 	}
 	return absent
-}
-
-// FormatBytes writes a whole number of megabytes as a matrix file would.
-func FormatBytes(n int64) string {
-	if n%(1<<30) == 0 {
-		return fmt.Sprintf("%dG", n>>30)
-	}
-	return fmt.Sprintf("%dM", n>>20)
 }

@@ -1,7 +1,6 @@
 package matrix
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,13 +9,12 @@ import (
 	"regexp"
 	"sort"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	utf16 "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
 )
 
 // readFile reads at most one byte more than the limit, so a pipe will do.
@@ -40,14 +38,13 @@ func (r *reader) failAt(line int, key, format string, args ...any) {
 // document returns the root of the file's one YAML document.
 func (r *reader) document(data []byte) value {
 	if len(data) > maxFileBytes {
-		r.failAt(0, "", "the file is larger than the limit of %s; push long scripts and data with \"files\"", FormatBytes(maxFileBytes))
+		r.failAt(0, "", "the file is larger than the limit of %s; push long scripts and data with \"files\"", plan.FormatBytes(maxFileBytes))
 		return value{}
 	}
-	text := decode(data)
+	// Messages and the check for tags need the lines as yaml.v3 sees them.
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // replaces what it cannot decode
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	r.lines = strings.Split(text, "\n")
-	if r.checkCharacters(); r.err != nil {
-		return value{}
-	}
 	roots, err := documents(text)
 	switch {
 	case err != nil:
@@ -61,48 +58,6 @@ func (r *reader) document(data []byte) value {
 		return value{r: r, node: roots[0], line: roots[0].Line}
 	}
 	return value{}
-}
-
-// decode returns the text in UTF-8, without a byte order mark, with plain newlines.
-func decode(data []byte) string {
-	if wide := wideEncoding(data); wide != nil {
-		if narrow, err := wide.NewDecoder().Bytes(data); err == nil {
-			data = narrow
-		}
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(data), "\ufeff"))
-}
-
-// wideEncoding follows the YAML specification: without a mark, the zero bytes
-// of the first character, which is ASCII, give the encoding away.
-func wideEncoding(data []byte) encoding.Encoding {
-	has := func(at int, mark string) bool { return len(data) > at && bytes.HasPrefix(data[at:], []byte(mark)) }
-	switch {
-	case has(0, "\x00\x00"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case has(0, "\xff\xfe\x00\x00"), has(1, "\x00\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case has(0, "\xfe\xff"), has(0, "\x00"):
-		return utf16.UTF16(utf16.BigEndian, utf16.IgnoreBOM)
-	case has(0, "\xff\xfe"), has(1, "\x00"):
-		return utf16.UTF16(utf16.LittleEndian, utf16.IgnoreBOM)
-	}
-	return nil
-}
-
-// checkCharacters finds what yaml.v3 would refuse without naming a line, or
-// would take for the start of a key.
-func (r *reader) checkCharacters() {
-	for i, line := range r.lines {
-		if !utf8.ValidString(line) {
-			r.failAt(i+1, "", "this line is not valid UTF-8; save the file as UTF-8")
-		}
-		for _, c := range line {
-			if unicode.IsControl(c) && c != '\t' {
-				r.failAt(i+1, "", "this line holds the control character %U; is this a text file?", c)
-			}
-		}
-	}
 }
 
 // documents returns the roots of the documents that hold anything.
@@ -136,15 +91,12 @@ func (r *reader) syntaxError(err error) {
 		return early != nil && early.Error() == err.Error()
 	})
 	line, problem := r.lines[at], yamlPrefix.ReplaceAllString(err.Error(), "")
-	indent := line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
 	hint := "check the indentation; if a value starts with a special character, " + quoteHint
 	switch {
-	case strings.Trim(indent, " ") != "":
-		hint = "indent with plain spaces, not tabs or no-break spaces"
-	case strings.HasPrefix(line, "```"):
-		hint = "remove the Markdown fence that was copied with the text"
-	case strings.Contains(strings.Join(r.lines[max(at-1, 0):at+1], ""), ":\u00a0"):
-		hint = "a colon here or on the line above is followed by a no-break space; use a plain one"
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		hint = "indent with spaces, not tabs"
+	case strings.Contains(problem, "UTF-8"), strings.Contains(problem, "control characters"):
+		hint = "save the file as plain text in UTF-8"
 	case strings.Contains(problem, "mapping values"):
 		hint = `check the indentation; if a value holds ": ", ` + quoteHint
 	case strings.Contains(problem, "end of stream"), strings.Contains(problem, "expected ','"):
@@ -175,7 +127,7 @@ func (r *reader) expandedSize(n *yaml.Node, sizes map[*yaml.Node]int) int {
 	size := nodeBytes + len(n.Value)
 	for _, child := range n.Content {
 		if size += r.expandedSize(child, sizes); size > maxExpandedBytes {
-			r.failAt(child.Line, "", "aliases expand the file past the limit of %s", FormatBytes(maxExpandedBytes))
+			r.failAt(child.Line, "", "aliases expand the file past the limit of %s", plan.FormatBytes(maxExpandedBytes))
 		}
 		if r.err != nil {
 			return 0

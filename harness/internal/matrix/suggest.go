@@ -5,16 +5,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hbollon/go-edlib"
 )
 
 // synonyms are words from other tools, too far in spelling from ours to be found by distance.
 var synonyms = map[string]string{
-	"command": "run", "cmd": "run", "script": "run", "baseline": "control", "check": "verify",
-	"parameters": "params", "env": "params", "ram": "memory", "mem": "memory", "cores": "cpus", "smp": "cpus",
-	"mirror": "media", "iso": "media", "url": "media", "cmdline": "append", "architecture": "arch",
-	"benchmarks": "workloads", "images": "releases", "versions": "releases", "runs": "samples",
-	"x86_64": "amd64", "x86-64": "amd64", "x64": "amd64", "x86": "i386", "i686": "i386",
-	"icount": "instructions", "real": "wall",
+	"command": "run", "cmd": "run", "script": "run", "ram": "memory", "cores": "cpus", "mirror": "media", "x86_64": "amd64", "real": "wall",
 }
 
 // suggest names the choice that word was meant to be, or else the choices.
@@ -34,9 +31,6 @@ func suggest(word string, choices []string) string {
 
 // suggestKey is suggest, but knows the keys that belong elsewhere.
 func suggestKey(word string, keys []string) string {
-	if strings.ContainsRune(word, '\u00a0') {
-		return "it holds a no-break space; indent with plain spaces"
-	}
 	if name, _, found := strings.Cut(word, ":"); found && slices.Contains(keys, name) {
 		return "put a space after the colon"
 	}
@@ -73,33 +67,11 @@ func nearest(word string, choices []string) string {
 		if max(len(word), len(choice)) > 2*maxNameLength {
 			continue
 		}
-		if d := distance(word, lower); d < least {
+		if d := edlib.OSADamerauLevenshteinDistance(word, lower); d < least {
 			best, least = choice, d
 		}
 	}
 	return best
-}
-
-// distance counts the insertions, deletions, substitutions and swaps of
-// neighbours that turn a into b.
-func distance(a, b string) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			switch {
-			case i == 0 || j == 0:
-				d[i][j] = i + j
-			case a[i-1] == b[j-1]:
-				d[i][j] = d[i-1][j-1]
-			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-2][j-2])
-			default:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
-			}
-		}
-	}
-	return d[len(a)][len(b)]
 }
 
 // clip shortens what the user wrote to a length that suits a message.

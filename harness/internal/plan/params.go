@@ -101,3 +101,11 @@ func (w *Workload) Points() []Params {
 	}
 	return points
 }
+
+// FormatBytes writes a whole number of megabytes as a matrix file would.
+func FormatBytes(n int64) string {
+	if n%(1<<30) == 0 {
+		return fmt.Sprintf("%dG", n>>30)
+	}
+	return fmt.Sprintf("%dM", n>>20)
+}

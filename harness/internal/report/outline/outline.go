@@ -1,4 +1,5 @@
-package matrix
+// Package outline words a plan, as "slowsince validate" prints it.
+package outline
 
 import (
 	"fmt"
@@ -10,9 +11,9 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
-// Describe returns a plan as text for a terminal. It shows scripts as the shell
+// Text returns a plan as text for a terminal. It shows scripts as the shell
 // will get them, which YAML's folding and comments can make a surprise.
-func Describe(p *plan.Plan) string {
+func Text(p *plan.Plan) string {
 	var d description
 	for _, r := range p.Releases {
 		d.release(r)
@@ -52,9 +53,9 @@ func (d *description) item(label, text string) {
 }
 
 func (d *description) release(r plan.Release) {
-	machine := fmt.Sprintf("%s, %s, %s", r.Image.Arch, FormatBytes(r.Memory), phrase.Count(r.CPUs, "cpu"))
+	machine := fmt.Sprintf("%s, %s, %s", r.Image.Arch, plan.FormatBytes(r.Memory), phrase.Count(r.CPUs, "cpu"))
 	if r.Image.DiskSize > 0 {
-		machine += ", " + FormatBytes(r.Image.DiskSize) + " disk"
+		machine += ", " + plan.FormatBytes(r.Image.DiskSize) + " disk"
 	}
 	d.heading("release %s: %s, %s", r.Name, r.Image.Name(), machine)
 	d.item("media", r.Image.Media)
