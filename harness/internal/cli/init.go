@@ -20,6 +20,10 @@ func initCommand() *cobra.Command {
 		Long:  "Write a commented matrix file that runs as it is, on three Debian releases. An existing file is never overwritten.",
 		Args:  fileByFlag,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if file == matrix.Stdin {
+				_, err := fmt.Fprint(cmd.OutOrStdout(), matrix.Starter)
+				return failed(err)
+			}
 			f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s already exists, and is left as it is; name another file with -f", file)
@@ -38,6 +42,6 @@ func initCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&file, "file", "f", "matrix.yaml", "the `FILE` to write")
+	cmd.Flags().StringVarP(&file, "file", "f", "matrix.yaml", "the `FILE` to write, or - to print it")
 	return cmd
 }

@@ -36,7 +36,7 @@ func validateCommand() *cobra.Command {
 			return failed(err)
 		},
 	}
-	cmd.Flags().StringVarP(&file, "file", "f", "matrix.yaml", "the matrix `FILE`")
+	cmd.Flags().StringVarP(&file, "file", "f", "matrix.yaml", "the matrix `FILE`, or - for the standard input")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as a run's manifest holds it")
 	return cmd
 }

@@ -55,11 +55,18 @@ func (e *Error) Error() string {
 	return where + ": " + e.Problem
 }
 
+// Stdin stands for the standard input where a matrix file is named.
+const Stdin = "-"
+
 // Load reads the matrix file at path, and digests the host files that it names.
+// Paths in a file from Stdin are relative to the working directory.
 func Load(path string) (*plan.Plan, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return nil, err
+	}
+	if path == Stdin {
+		path = "stdin"
 	}
 	return parse(path, data, localHost{})
 }
@@ -92,7 +99,7 @@ func parse(path string, data []byte, h host) (*plan.Plan, error) {
 }
 
 var (
-	topKeys     = []string{"version", "clock", "threshold", "samples", "machine", "releases", "workloads", "variants", "known"}
+	topKeys     = []string{"version", "clock", "threshold", "memory_threshold", "samples", "machine", "releases", "workloads", "variants", "known"}
 	samplesKeys = []string{"min", "max"}
 )
 
@@ -110,7 +117,8 @@ func (r *reader) top(root value) {
 	p := &r.plan
 	p.Clock = plan.Clock(f.get("clock").oneOf(string(plan.Instructions), string(plan.Wall)))
 	p.Samples = samples(f.get("samples"))
-	threshold := f.get("threshold").percentage(defaultThreshold)
+	base := plan.Workload{OKExit: []int{0}, Timeout: defaultTimeout,
+		Threshold: f.get("threshold").percentage(defaultThreshold), MemoryThreshold: f.get("memory_threshold").percentage(0)}
 	machine := readMachine(f.get("machine"), machine{cpus: 1})
 
 	names := nameSet{}
@@ -128,7 +136,7 @@ func (r *reader) top(root value) {
 	}
 	names = nameSet{}
 	for _, v := range f.require("workloads", "workloads: [{use: multi-uid-ls}]").nonEmptyList() {
-		p.Workloads = append(p.Workloads, r.workload(v, threshold, names))
+		p.Workloads = append(p.Workloads, r.workload(v, base, names))
 	}
 	for _, v := range f.get("known").list() {
 		p.Known = append(p.Known, r.known(v))

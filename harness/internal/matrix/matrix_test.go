@@ -59,6 +59,7 @@ const (
 const everyKey = `version: 1
 clock: wall
 threshold: 2.5%
+memory_threshold: 20%
 samples: {min: 6, max: 12}
 machine: {memory: 1G, cpus: 2, disk: 4G}
 releases:
@@ -70,6 +71,7 @@ releases:
     kernel: ./bzImage
     append: mitigations=off
     files: {/usr/bin/../bin/grep: build/grep}
+    packages: [zlib1g, bc]
     setup: ldconfig
     reboot: true
   - disk: {path: /disks/old.qcow2, key: ../id_rsa, os: freebsd}
@@ -104,7 +106,7 @@ func TestEveryKey(t *testing.T) {
 	equal(t, "releases", p.Releases, []plan.Release{
 		{Name: "5.10", Memory: 128 << 20, CPUs: 2,
 			Image: image.Spec{Kind: image.FreeBSD, Version: "5.1", Arch: "i386", Media: "/project/disc1.iso", DiskSize: 4 << 30}},
-		{Name: "café", Memory: 1 << 30, CPUs: 2,
+		{Name: "café", Memory: 1 << 30, CPUs: 2, Packages: []string{"bc", "zlib1g"},
 			Image: image.Spec{Kind: image.Debian, Version: "bookworm", Arch: "i386", Media: "https://mirror.example/debian", DiskSize: 4 << 30,
 				Kernel: &image.Kernel{Path: "/project/bzImage", SHA256: "sum of bzImage", Append: "mitigations=off"}},
 			Layer: plan.Layer{Setup: "ldconfig", Reboot: true,
@@ -119,7 +121,7 @@ func TestEveryKey(t *testing.T) {
 			{Name: "n", Values: []plan.Value{number("1"), number("2.50")}}, {Name: "v", Values: []plan.Value{{Text: "010"}}},
 			{Name: "s", Values: []plan.Value{{Text: "7"}}}, {Name: "on", Values: []plan.Value{number("true")}}},
 		Size: "n", Setup: "one\ntwo\n", Prepare: "p", Run: "true", Control: "c", Verify: "! v",
-		OKExit: []int{0, 1}, Timeout: 90 * time.Second, Threshold: 0.1,
+		OKExit: []int{0, 1}, Timeout: 90 * time.Second, Threshold: 0.1, MemoryThreshold: 0.2,
 	}})
 	equal(t, "variants", p.Variants, []plan.Variant{{Name: "tuned", Only: []string{"5.10"}, Layer: plan.Layer{Setup: "s"}}})
 	equal(t, "known", p.Known, []plan.Known{
@@ -202,6 +204,22 @@ func TestLoadDigestsHostFiles(t *testing.T) {
 		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Load(%s): %v, want %q", path, err, want)
 		}
+	}
+}
+
+func TestLoadFromStdin(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("m", []byte(least+"variants: [{name: v, files: {/m: m}}]"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	defer func(old *os.File) { os.Stdin = old }(os.Stdin)
+	os.Stdin, _ = os.Open("m")
+	defer os.Stdin.Close()
+	if p, err := Load(Stdin); err != nil || !filepath.IsAbs(p.Variants[0].Files[0].Host) {
+		t.Fatal(p, err)
+	}
+	if _, err := Load(Stdin); err == nil || !strings.HasPrefix(err.Error(), "stdin: the file is empty") {
+		t.Error(err)
 	}
 }
 

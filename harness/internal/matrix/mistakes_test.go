@@ -73,6 +73,7 @@ var mistakes = []struct {
 	{release(`{name: "a\nb", image: debian/trixie}`), 2, "releases[0].name", "one line", false},
 	{release("{image: debian/trixie, arch: x86_64}"), 2, "releases[0].arch", `did you mean "amd64"?`, true},
 	{release("{image: freebsd/6.2, arch: amd64}"), 2, "releases[0].arch", "i386", false},
+	{release("{image: freebsd/6.2, packages: [bc]}"), 2, "releases[0].packages", "for Debian images", false},
 	{release("{image: freebsd/6.2, kernel: k}"), 2, "releases[0].kernel", "only a Debian image", false},
 	{release("{image: freebsd/6.2, media: missing}"), 2, "releases[0].media", "/project/missing", false},
 	{release("{image: debian/trixie, media: ./x.iso}"), 2, "releases[0].media", "Debian mirror", false},

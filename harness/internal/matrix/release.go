@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	releaseKeys = slices.Concat([]string{"name"}, imageKeys, []string{"files", "setup", "reboot"})
+	releaseKeys = slices.Concat([]string{"name"}, imageKeys, []string{"packages", "files", "setup", "reboot"})
 	variantKeys = []string{"name", "only", "files", "setup", "reboot"}
 )
 
@@ -32,6 +32,10 @@ func (r *reader) release(v value, base machine, names nameSet) plan.Release {
 	names.claim(release.Name, "release", at)
 
 	release.Layer = change(f)
+	release.Packages = slices.Compact(slices.Sorted(slices.Values(packages(f.get("packages")))))
+	if len(release.Packages) > 0 {
+		takesPackages(f.get("packages"), release, `push the program with "files"`)
+	}
 	return release
 }
 

@@ -19,6 +19,9 @@ import (
 
 // readFile reads at most one byte more than the limit, so a pipe will do.
 func readFile(path string) ([]byte, error) {
+	if path == Stdin {
+		return io.ReadAll(io.LimitReader(os.Stdin, maxFileBytes+1))
+	}
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, &Error{File: path, Problem: `no such file; name one with -f, or write one with "slowsince init"`}

@@ -13,12 +13,12 @@ import (
 
 var workloadKeys = []string{
 	"name", "use", "only", "packages", "files", "params", "size",
-	"setup", "prepare", "run", "control", "verify", "ok_exit", "timeout", "threshold",
+	"setup", "prepare", "run", "control", "verify", "ok_exit", "timeout", "threshold", "memory_threshold",
 }
 
-func (r *reader) workload(v value, threshold float64, names nameSet) plan.Workload {
+// workload reads an entry on top of w, which holds the file's defaults.
+func (r *reader) workload(v value, w plan.Workload, names nameSet) plan.Workload {
 	f := v.fields(workloadKeys)
-	w := plan.Workload{OKExit: []int{0}, Timeout: defaultTimeout, Threshold: threshold}
 	if use := f.get("use"); use.present() {
 		r.builtIn(use, &w)
 		overrideParams(f.get("params"), &w)
@@ -93,6 +93,7 @@ func (r *reader) fill(f fields, w *plan.Workload) {
 	w.Packages = slices.Compact(w.Packages)
 	w.Timeout = f.get("timeout").duration(w.Timeout)
 	w.Threshold = f.get("threshold").percentage(w.Threshold)
+	w.MemoryThreshold = f.get("memory_threshold").percentage(w.MemoryThreshold)
 }
 
 // packageName is from Debian Policy 5.6.1, less a final "-", which tells apt to remove.
@@ -118,10 +119,16 @@ func (r *reader) checkPackages(f fields, w *plan.Workload) {
 		return
 	}
 	for _, release := range r.plan.Releases {
-		if release.Image.Kind != image.Debian && (len(w.Only) == 0 || slices.Contains(w.Only, release.Name)) {
-			f.get("packages").failf(`packages are for Debian images, and release %q is %s; limit the workload with "only", or push the program with "files"`,
-				release.Name, map[string]string{image.FreeBSD: "FreeBSD", image.OwnDisk: "your own disk"}[release.Image.Kind])
+		if len(w.Only) == 0 || slices.Contains(w.Only, release.Name) {
+			takesPackages(f.get("packages"), release, `limit the workload with "only", or push the program with "files"`)
 		}
+	}
+}
+
+func takesPackages(at value, release plan.Release, advice string) {
+	if release.Image.Kind != image.Debian {
+		at.failf("packages are for Debian images, and release %q is %s; %s",
+			release.Name, map[string]string{image.FreeBSD: "FreeBSD", image.OwnDisk: "your own disk"}[release.Image.Kind], advice)
 	}
 }
 

@@ -67,6 +67,7 @@ func (d *description) release(r plan.Release) {
 		d.item("disk", fmt.Sprintf("%s (%s, %s)", disk.Path, disk.OS, disk.Bus))
 		d.item("login", disk.User+", with "+disk.Key)
 	}
+	d.item("packages", strings.Join(r.Packages, ", "))
 	d.change(r.Layer)
 }
 
@@ -86,6 +87,9 @@ func (d *description) workload(w plan.Workload) {
 		statuses = append(statuses, strconv.Itoa(status))
 	}
 	d.heading("workload %s: threshold %s, timeout %gs, ok_exit %s", w.Name, phrase.Percent(w.Threshold), w.Timeout.Seconds(), strings.Join(statuses, " "))
+	if w.MemoryThreshold > 0 {
+		d.item("memory", "threshold "+phrase.Percent(w.MemoryThreshold))
+	}
 	d.item("only", strings.Join(w.Only, ", "))
 	d.item("packages", strings.Join(w.Packages, ", "))
 	for _, param := range w.Params {
