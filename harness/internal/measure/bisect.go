@@ -15,17 +15,17 @@ import (
 func (b *Bench) Bisect(ctx context.Context, s plan.Series, line []string) error {
 	result, err := bisect.Search(ctx, judge{b, s, line}, 0, len(line)-1)
 	return errors.Join(err, b.out.Update(func(m *record.Manifest) {
-		record := m.Bisection
-		record.Outcome = result.Outcome
+		found := m.Bisection
+		found.Outcome = result.Outcome
 		for _, i := range result.Visited {
-			record.Visited = append(record.Visited, line[i])
+			found.Visited = append(found.Visited, line[i])
 		}
 		for _, n := range result.Notes {
-			record.Notes = append(record.Notes, fmt.Sprintf(remarks[n.Remark], line[n.Release], line[n.From], line[n.To]))
+			found.Notes = append(found.Notes, fmt.Sprintf(remarks[n.Remark], line[n.Release], line[n.From], line[n.To]))
 		}
 		if result.Outcome == record.Narrowed || result.Outcome == record.Range {
 			from, to := line[result.From], line[result.To]
-			record.Bracket = &record.Bracket{From: from, To: to, Skipped: m.Plan.Between(from, to)}
+			found.Bracket = &record.Bracket{From: from, To: to, Skipped: m.Plan.Between(from, to)}
 		}
 	}))
 }
