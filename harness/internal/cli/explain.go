@@ -17,6 +17,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/session/host"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
@@ -116,7 +117,7 @@ func (f *explainFlags) locateInputs(run *record.Run, pairs []explain.Pair) error
 
 // gather stores each explanation as it is made, so that an interrupt loses only one.
 func (f *explainFlags) gather(cmd *cobra.Command, run *record.Run, pairs []explain.Pair) (found []evidence.Explanation, err error) {
-	stored, err := evidence.Load(run.Dir)
+	stored, err := store.ReadExplanations(run.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +141,7 @@ func (f *explainFlags) gather(cmd *cobra.Command, run *record.Run, pairs []expla
 		}
 		found = append(found, e)
 		stored.Put(e)
-		if err := stored.Save(run.Dir); err != nil {
+		if err := store.WriteExplanations(run.Dir, stored); err != nil {
 			return found, failed(err)
 		}
 	}
@@ -178,7 +179,7 @@ func (f *explainFlags) print(w io.Writer, found []evidence.Explanation) error {
 	}
 	var pages []string
 	for _, e := range found {
-		pages = append(pages, e.Page().Markdown())
+		pages = append(pages, explanation.Of(&e).Markdown())
 	}
 	_, err := io.WriteString(w, strings.Join(pages, "\n"))
 	return failed(err)

@@ -1,7 +1,7 @@
 // Package explain gathers the evidence on a pair of cells: it boots their guests
 // again, sweeps the size, traces the command and asks what it loaded. Nothing
 // that it measures becomes a timing of the run, and it draws no conclusions:
-// package evidence does that.
+// report/explanation does that.
 package explain
 
 import (

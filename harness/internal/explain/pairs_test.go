@@ -6,6 +6,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
 
@@ -59,7 +60,7 @@ func TestPairs(t *testing.T) {
 		pairs, err := Pairs(c.run.Run(t), c.query)
 		var got []string
 		for _, pair := range pairs {
-			got = append(got, (&evidence.Explanation{Cells: pair.Cells}).Title())
+			got = append(got, explanation.Of(&evidence.Explanation{Cells: pair.Cells}).Title)
 		}
 		if err != nil {
 			got = append(got, err.Error())

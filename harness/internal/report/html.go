@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/chart"
+	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/report/page"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/store"
@@ -36,7 +36,7 @@ type reportPage struct {
 }
 
 type explained struct {
-	evidence.Page
+	explanation.Page
 	Plots []chart.Plot
 }
 
@@ -67,11 +67,11 @@ func HTML(w io.Writer, run *record.Run) error {
 	if s.unsplit() {
 		p.SplitNote = splitKey
 	}
-	if file, err := evidence.Load(run.Dir); err != nil { // the samples are worth a page without them
+	if file, err := store.ReadExplanations(run.Dir); err != nil { // the samples are worth a page without them
 		p.Unexplained = []phrase.Note{{Tone: phrase.Warning, Text: "The findings of explain are left out: " + err.Error()}}
 	} else {
 		for _, e := range file.Explanations {
-			p.Explained = append(p.Explained, explained{e.Page(), growthPlots(&e)})
+			p.Explained = append(p.Explained, explained{explanation.Of(&e), growthPlots(&e)})
 		}
 	}
 	return page.Write(w, reportBody, p)

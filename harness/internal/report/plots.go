@@ -9,6 +9,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/chart"
+	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -139,7 +140,7 @@ func growthPlots(e *evidence.Explanation) []chart.Plot {
 		return nil
 	}
 	var lines []chart.Line
-	for i, name := range e.Names() {
+	for i, name := range explanation.Of(e).Names {
 		line := chart.Line{Name: name}
 		for _, p := range e.Growth.Points[i] {
 			line.Points = append(line.Points, chart.Point{X: p.Size, Y: p.Seconds, Low: p.Seconds, High: p.Seconds,

@@ -1,12 +1,13 @@
-package evidence
+package explanation
 
 import (
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-func (e *Explanation) curesSection() Section {
-	s, names := e.newSection("What cures it", OfCures), e.Names()
+func (e writer) curesSection() Section {
+	s, names := e.newSection("What cures it", evidence.OfCures), e.names()
 	fast, slow := e.Sides()
 	if len(e.Cures) == 0 {
 		if len(s.Notes) == 0 {
@@ -16,7 +17,7 @@ func (e *Explanation) curesSection() Section {
 	}
 	s.Table = &Table{Columns: []Column{{Title: "variant"}, {"time", true}, {"against " + names[slow], true}, {"against " + names[fast], true}}}
 	for _, c := range e.Cures {
-		time := Usage{Real: c.Seconds, TimedOut: c.TimedOut}.time()
+		time := timeOf(evidence.Usage{Real: c.Seconds, TimedOut: c.TimedOut})
 		if e.Cells[fast].Release == e.Cells[slow].Release && e.Cells[fast].Variant == c.Variant {
 			s.Table.add(c.Variant, time, phrase.Short(c.Effect), "")
 		} else {

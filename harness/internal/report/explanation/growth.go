@@ -1,4 +1,4 @@
-package evidence
+package explanation
 
 import (
 	"fmt"
@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/growth"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
-func (e *Explanation) growthSection() Section {
-	s, g, names := e.newSection("Growth", OfGrowth), e.Growth, e.Names()
+func (e writer) growthSection() Section {
+	s, g, names := e.newSection("Growth", evidence.OfGrowth), e.Growth, e.names()
 	if g == nil {
 		return s
 	}
@@ -28,7 +29,7 @@ func (e *Explanation) growthSection() Section {
 		s.Table.add(strconv.FormatFloat(size, 'f', -1, 64), times[size][0], times[size][1])
 	}
 
-	s.conclude("Growth with %s: %s, %s.", g.Param, g.order(0, names[0]), g.order(1, names[1]))
+	s.conclude("Growth with %s: %s, %s.", g.Param, order(g, 0, names[0]), order(g, 1, names[1]))
 	for i, fit := range g.Fits {
 		if fit.Shape != growth.Power {
 			continue
@@ -50,7 +51,7 @@ func (e *Explanation) growthSection() Section {
 	return s
 }
 
-func (g *Growth) order(i int, side string) string {
+func order(g *evidence.Growth, i int, side string) string {
 	fit := g.Fits[i]
 	switch fit.Shape {
 	case growth.Power:

@@ -1,4 +1,4 @@
-package evidence
+package explanation
 
 import (
 	"fmt"

@@ -1,4 +1,6 @@
-package evidence
+// Package explanation words what "slowsince explain" found. It decides what may
+// be concluded from the evidence, and needs no guest.
+package explanation
 
 import (
 	"fmt"
@@ -6,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
@@ -14,8 +17,9 @@ import (
 // it may come from a guest.
 type Page struct {
 	Title    string
-	Commands []string // the one that was timed, or both if they differ
-	Summary  []string // sentences: the verdict, then each section's conclusion
+	Names    [2]string // of the two sides
+	Commands []string  // the one that was timed, or both if they differ
+	Summary  []string  // sentences: the verdict, then each section's conclusion
 	Sections []Section
 	Footer   string
 }
@@ -41,14 +45,20 @@ type Column struct {
 	Numeric bool // align to the right
 }
 
-// Page words the explanation.
-func (e *Explanation) Page() Page {
-	names := e.Names()
+// A writer words one explanation.
+type writer struct{ *evidence.Explanation }
+
+// Of words an explanation.
+func Of(found *evidence.Explanation) Page { return writer{found}.page() }
+
+func (e writer) page() Page {
+	names := e.names()
 	page := Page{
-		Title:    e.Title(),
+		Title:    e.title(),
+		Names:    names,
 		Commands: slices.Compact([]string{e.Commands[0], e.Commands[1]}),
 		Summary: []string{fmt.Sprintf("From %s (%s) to %s (%s): %s.",
-			names[0], e.Usage[0].time(), names[1], e.Usage[1].time(), phrase.Verdict(e.Comparison))},
+			names[0], timeOf(e.Usage[0]), names[1], timeOf(e.Usage[1]), phrase.Verdict(e.Comparison))},
 		Footer: fmt.Sprintf("Measured by slowsince %s in QEMU guests, on the %s.", e.Tool, phrase.Clock(e.Clock)),
 	}
 	if e.ControlRatio != nil {
@@ -67,9 +77,9 @@ func (e *Explanation) Page() Page {
 	return page
 }
 
-// Title names what the two cells share, then each by what sets it apart.
-func (e *Explanation) Title() string {
-	names := e.Names()
+// title names what the two cells share, then each by what sets it apart.
+func (e writer) title() string {
+	names := e.names()
 	title := phrase.Bracket(names[0], names[1])
 	if a, b := e.Cells[0], e.Cells[1]; a.Workload == b.Workload {
 		shared := plan.CellID{}
@@ -85,8 +95,8 @@ func (e *Explanation) Title() string {
 	return title
 }
 
-// Names returns what the page calls the two sides.
-func (e *Explanation) Names() (names [2]string) {
+// names returns what the page calls the two sides.
+func (e writer) names() (names [2]string) {
 	a, b := e.Cells[0], e.Cells[1]
 	for i, c := range e.Cells {
 		name := c.Place()
@@ -105,8 +115,8 @@ func (e *Explanation) Names() (names [2]string) {
 }
 
 // newTable starts a table with a column of labels and one for each side.
-func (e *Explanation) newTable(label string, numeric bool, more ...Column) *Table {
-	names := e.Names()
+func (e writer) newTable(label string, numeric bool, more ...Column) *Table {
+	names := e.names()
 	return &Table{Columns: append([]Column{{Title: label}, {names[0], numeric}, {names[1], numeric}}, more...)}
 }
 
@@ -120,7 +130,7 @@ func (s *Section) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-func (e *Explanation) newSection(title string, topic Topic) Section {
+func (e writer) newSection(title string, topic evidence.Topic) Section {
 	s := Section{Title: title}
 	for _, gap := range e.Gaps {
 		if gap.Topic == topic {
@@ -130,7 +140,7 @@ func (e *Explanation) newSection(title string, topic Topic) Section {
 	return s
 }
 
-func (u Usage) time() string {
+func timeOf(u evidence.Usage) string {
 	if u.TimedOut {
 		return "over " + phrase.Seconds(u.Real)
 	}

@@ -1,9 +1,9 @@
 // Package evidence is what "slowsince explain" found: the types of its file in
-// a run folder, and the page that they make. Every later release must open what
-// this one writes, so fields may be added but not changed.
+// a run folder, as plain data. Every later release must open what this one
+// writes, so fields may be added but not changed.
 //
-// The file holds evidence only. What may be concluded from it is decided here,
-// without a guest, each time a page is made.
+// The file holds evidence only. What may be concluded from it is decided in
+// report/explanation, without a guest, each time a page is made.
 package evidence
 
 import (
@@ -11,15 +11,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
-
-// Format is the version of the file that this release writes.
-const Format = 1
-
-// A File is the content of store.ExplainFile.
-type File struct {
-	Format       int           `json:"format"`
-	Explanations []Explanation `json:"explanations"`
-}
 
 // An Explanation is the evidence on one pair of cells. Every array of two in it
 // holds the earlier cell's figure, then the later one's.

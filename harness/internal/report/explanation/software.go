@@ -1,4 +1,4 @@
-package evidence
+package explanation
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
@@ -19,11 +20,11 @@ var (
 )
 
 // role is what a binary is called on both sides, wherever each keeps it.
-func (b Binary) role() string {
+func role(b evidence.Binary) string {
 	return linker.ReplaceAllString(libraryVersion.ReplaceAllString(path.Base(b.Path), ".so"), "ld.so")
 }
 
-func (b Binary) origin() string {
+func origin(b evidence.Binary) string {
 	switch {
 	case b.Pushed:
 		return b.Path + " (pushed)"
@@ -33,8 +34,8 @@ func (b Binary) origin() string {
 	return b.Path
 }
 
-func (e *Explanation) softwareSection() Section {
-	s := e.newSection("What changed", OfSoftware)
+func (e writer) softwareSection() Section {
+	s := e.newSection("What changed", evidence.OfSoftware)
 	table := e.newTable("", false, Column{Title: "content"})
 	var changed []string
 	if a, b := e.Software[0].Kernel, e.Software[1].Kernel; a != "" && b != "" {
@@ -44,12 +45,12 @@ func (e *Explanation) softwareSection() Section {
 		}
 		table.add("kernel", a, b, state)
 	}
-	roles := map[string][2][]Binary{}
+	roles := map[string][2][]evidence.Binary{}
 	for i, side := range e.Software {
 		for _, b := range side.Loaded {
-			pair := roles[b.role()]
+			pair := roles[role(b)]
 			pair[i] = append(pair[i], b)
-			roles[b.role()] = pair
+			roles[role(b)] = pair
 		}
 	}
 	unknown := len(roles) == 0
@@ -79,17 +80,17 @@ func (e *Explanation) softwareSection() Section {
 }
 
 // changeName is what a bug report would name: the package, unless both sides load one version of it.
-func changeName(role string, pair [2][]Binary) string {
+func changeName(role string, pair [2][]evidence.Binary) string {
 	all := slices.Concat(pair[0], pair[1])
-	packages := distinct(all, func(b Binary) string { return b.Package })
+	packages := distinct(all, func(b evidence.Binary) string { return b.Package })
 	if len(packages) == 1 && packages[0] != "" && origins(pair[0]) != origins(pair[1]) {
 		return packages[0]
 	}
 	return role
 }
 
-func compareBinaries(a, b []Binary) string {
-	digest := func(b Binary) string { return b.MD5 }
+func compareBinaries(a, b []evidence.Binary) string {
+	digest := func(b evidence.Binary) string { return b.MD5 }
 	x, y := distinct(a, digest), distinct(b, digest)
 	switch {
 	case len(a) == 0 || len(b) == 0:
@@ -102,11 +103,11 @@ func compareBinaries(a, b []Binary) string {
 	return "differs"
 }
 
-func origins(binaries []Binary) string {
-	return cmp.Or(strings.Join(distinct(binaries, Binary.origin), ", "), "not loaded")
+func origins(binaries []evidence.Binary) string {
+	return cmp.Or(strings.Join(distinct(binaries, origin), ", "), "not loaded")
 }
 
-func distinct(binaries []Binary, text func(Binary) string) []string {
+func distinct(binaries []evidence.Binary, text func(evidence.Binary) string) []string {
 	var all []string
 	for _, b := range binaries {
 		all = append(all, text(b))

@@ -1,10 +1,11 @@
-package evidence
+package explanation
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -21,8 +22,8 @@ const (
 	leastShown = 0.01
 )
 
-func (e *Explanation) callsSection() Section {
-	s, c := e.newSection("System calls", OfCalls), e.Calls
+func (e writer) callsSection() Section {
+	s, c := e.newSection("System calls", evidence.OfCalls), e.Calls
 	if c == nil {
 		return s
 	}
@@ -32,18 +33,18 @@ func (e *Explanation) callsSection() Section {
 	}
 	var largest int64
 	for _, call := range c.Rows {
-		largest = max(largest, Distance(call.Counts))
+		largest = max(largest, evidence.Distance(call.Counts))
 	}
 	for _, call := range c.Rows {
 		var files []string
 		for _, f := range call.Files {
-			if float64(Distance(f.Counts)) >= leastShown*float64(largest) {
+			if float64(evidence.Distance(f.Counts)) >= leastShown*float64(largest) {
 				files = append(files, fmt.Sprintf("%s (%s)", f.Path, signedCount(f.Counts[1]-f.Counts[0])))
 			}
 		}
-		row(call.label(), call.Counts, strings.Join(files, ", "))
+		row(callLabel(call), call.Counts, strings.Join(files, ", "))
 		if len(call.Members) > 1 {
-			s.note("The %s is %s.", call.label(), phrase.List(call.Members))
+			s.note("The %s is %s.", callLabel(call), phrase.List(call.Members))
 		}
 	}
 	row("all calls", [2]int64{c.Traces[0].Total, c.Traces[1].Total}, "")
@@ -55,7 +56,7 @@ func (e *Explanation) callsSection() Section {
 	return s
 }
 
-func (c Call) label() string {
+func callLabel(c evidence.Call) string {
 	if len(c.Members) > 1 {
 		return c.Name + " family"
 	}
@@ -63,7 +64,7 @@ func (c Call) label() string {
 }
 
 // reduced returns the parameters of the traces, if they are not the cells' own.
-func (e *Explanation) reduced() string {
+func (e writer) reduced() string {
 	a, b := e.Calls.Traces[0].Params.String(), e.Calls.Traces[1].Params.String()
 	if a == e.Cells[0].Params.String() && b == e.Cells[1].Params.String() {
 		return ""
@@ -71,8 +72,8 @@ func (e *Explanation) reduced() string {
 	return phrase.List(slices.Compact([]string{a, b}))
 }
 
-func (e *Explanation) describeTraces(s *Section) {
-	traces, names := e.Calls.Traces, e.Names()
+func (e writer) describeTraces(s *Section) {
+	traces, names := e.Calls.Traces, e.names()
 	s.note("Counted with %s, in runs that are not timings.", phrase.List(slices.Compact([]string{traces[0].Tracer, traces[1].Tracer})))
 	if size := e.reduced(); size != "" {
 		s.note("To bound the trace, it was taken at a smaller size: %s.", size)
@@ -91,13 +92,13 @@ func (e *Explanation) describeTraces(s *Section) {
 }
 
 // nameExtraCalls names the few calls that make up most of the excess, and their file if they have one.
-func (e *Explanation) nameExtraCalls(s *Section) {
+func (e writer) nameExtraCalls(s *Section) {
 	fast, slow := e.Sides()
 	traces := e.Calls.Traces
 	if !traces[fast].Complete() {
 		return // what looks like an excess may be what the other side lost
 	}
-	var extra []Call
+	var extra []evidence.Call
 	var files []string
 	more := func(counts [2]int64) float64 { return float64(counts[slow] - counts[fast]) }
 	for _, call := range e.Calls.Rows {
@@ -118,7 +119,7 @@ func (e *Explanation) nameExtraCalls(s *Section) {
 	}
 	var names []string
 	for i, call := range extra {
-		name, own := call.label(), ""
+		name, own := callLabel(call), ""
 		if len(call.Members) > 1 {
 			name = "the " + name
 		}
@@ -135,23 +136,23 @@ func (e *Explanation) nameExtraCalls(s *Section) {
 	if traces[slow].Complete() && traces[slow].Total < traces[fast].Total {
 		fewer = fmt.Sprintf(" In all it makes fewer calls (%s against %s).", count(traces[slow].Total), count(traces[fast].Total))
 	}
-	s.conclude("The extra calls on %s%s are %s%s.%s", e.Names()[slow], at, phrase.List(names), on, fewer)
+	s.conclude("The extra calls on %s%s are %s%s.%s", e.names()[slow], at, phrase.List(names), on, fewer)
 }
 
 // weighCalls says whether the calls can be the cause. A call's cost is system
 // time, so more calls beside a step in user time are a symptom at most.
-func (e *Explanation) weighCalls(s *Section) {
+func (e writer) weighCalls(s *Section) {
 	fast, slow := e.Sides()
 	a, b, split := e.Calls.Traces[fast], e.Calls.Traces[slow], e.Split()
 	extra := float64(b.Total - a.Total)
 	each := (b.Seconds - a.Seconds) * min(split.Sys, 1) / extra
 	const not, open = "The system calls do not account for the difference: ", "Whether the system calls account for the difference is open: "
 	switch {
-	case split.mostly(split.User):
+	case mostly(split, split.User):
 		s.conclude(not + "their cost is system time, and it is user time that grew. They are a clue at most.")
 	case split.Waiting >= most:
 		s.conclude("The counts of system calls do not show what the command waited for.")
-	case !split.resolved():
+	case !resolved(split):
 		s.conclude(open + "its share of system time is not known.")
 	case !a.Complete() || !b.Complete():
 		s.conclude(open + "the traces are incomplete.")
@@ -166,14 +167,14 @@ func (e *Explanation) weighCalls(s *Section) {
 	case each > dearestCall:
 		s.conclude("The number of system calls accounts for the difference only if the extra ones are costly: it comes to %s of system time for each.", phrase.Seconds(each))
 		e.doubtClock(s)
-	case split.mostly(split.Sys):
+	case mostly(split, split.Sys):
 		s.conclude("The extra calls can account for the system time, at about %s each.", phrase.Seconds(each))
 	default:
 		s.conclude("The extra calls can account for the system time, at about %s each, but not for the rest.", phrase.Seconds(each))
 	}
 }
 
-func (e *Explanation) doubtClock(s *Section) {
+func (e writer) doubtClock(s *Section) {
 	if e.Clock == plan.Instructions && e.Software[0].Kernel != e.Software[1].Kernel {
 		s.conclude("The kernels differ, and the instruction clock counts cheap and costly instructions alike: confirm this with --clock wall.")
 	}

@@ -1,0 +1,44 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+)
+
+// ReadExplanations reads the evidence of a run folder. One that was never explained has none.
+func ReadExplanations(dir string) (*evidence.File, error) {
+	path := filepath.Join(dir, ExplainFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &evidence.File{Format: evidence.Format}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var f evidence.File
+	err = json.Unmarshal(data, &f) // sets Format even if a later format's fields do not fit
+	if f.Format > evidence.Format {
+		return nil, fmt.Errorf("%s has format %d, and this slowsince reads up to %d: use a newer release", path, f.Format, evidence.Format)
+	}
+	if err == nil {
+		err = f.Check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged (remove it, and explain again): %w", path, err)
+	}
+	return &f, nil
+}
+
+// WriteExplanations replaces the evidence of a run folder.
+func WriteExplanations(dir string, f *evidence.File) error {
+	data, err := f.JSON()
+	if err != nil {
+		return err
+	}
+	return WriteFile(dir, ExplainFile, data)
+}
