@@ -2,11 +2,13 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
@@ -56,9 +58,7 @@ func newCheck() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, note := range result.Notes {
-			note.Write(cmd.OutOrStdout(), terminalOf(cmd.OutOrStdout()))
-		}
+		fmt.Fprint(cmd.OutOrStdout(), doc.Doc{doc.Notes(result.Notes)}.Text(terminalOf(cmd.OutOrStdout())))
 		if result.Status == gate.Pass {
 			return nil
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"html/template"
 	"io"
 	"slices"
 	"strconv"
@@ -11,7 +12,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/chart"
-	"github.com/slowsince/slowsince/harness/internal/report/explanation"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/page"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/store"
@@ -25,19 +26,13 @@ type reportPage struct {
 	page.Frame
 	Heat          page.Heat
 	Plots, Sweeps []chart.Plot
-	Explained     []explained
-	Unexplained   []phrase.Note // why the findings could not be read
+	Why           template.HTML
 	Failures      []phrase.Note
 	Samples       []sampleTable
 	SplitNote     string
 	Setting       []fact
 	Remarks       []phrase.Note
 	Sheets        []factSheet
-}
-
-type explained struct {
-	explanation.Page
-	Plots []chart.Plot
 }
 
 type sampleTable struct {
@@ -67,13 +62,7 @@ func HTML(w io.Writer, run *record.Run) error {
 	if s.unsplit() {
 		p.SplitNote = splitKey
 	}
-	if file, err := store.ReadExplanations(run.Dir); err != nil { // the samples are worth a page without them
-		p.Unexplained = []phrase.Note{{Tone: phrase.Warning, Text: "The findings of explain are left out: " + err.Error()}}
-	} else {
-		for _, e := range file.Explanations {
-			p.Explained = append(p.Explained, explained{explanation.Of(&e), growthPlots(&e)})
-		}
-	}
+	p.Why = doc.Doc{doc.Section{Title: "Why", Body: explained(run)}}.HTML(2)
 	return page.Write(w, reportBody, p)
 }
 
@@ -94,7 +83,7 @@ func (s *sheet) heat() page.Heat {
 		effects := page.HeatRow{Label: "effect", Cells: make([]page.HeatCell, len(releases))}
 		for _, c := range r.columns {
 			e := c.effectEntry()
-			effects.Cells[slices.Index(releases, c.release)] = page.HeatCell{Mark: e.text, Tone: e.tone}
+			effects.Cells[slices.Index(releases, c.release)] = page.HeatCell{Mark: e.Text, Tone: e.Tone}
 		}
 		group.Rows = append(group.Rows, effects)
 		heat.Groups = append(heat.Groups, group)
@@ -109,7 +98,7 @@ func (s *sheet) heatRow(r *row, which plan.Case, releases []string) page.HeatRow
 	for _, c := range r.columns {
 		cell := c.cell(which)
 		time, ratio := realEntry(cell), c.ratioEntry(which)
-		out := page.HeatCell{Time: time.text, Mark: ratio.text, Tone: cmp.Or(time.tone, ratio.tone)}
+		out := page.HeatCell{Time: time.Text, Mark: ratio.Text, Tone: cmp.Or(time.Tone, ratio.Tone)}
 		switch {
 		case cell == nil || cell.Status == verdict.Failed || s.run.Shard != nil:
 		case first == nil:

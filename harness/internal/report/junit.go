@@ -4,9 +4,9 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
@@ -112,10 +112,8 @@ func (j *junitRun) addCell(name string, cell *verdict.Cell) {
 // add adds a test to the suite that was opened last.
 func (j *junitRun) add(test junitCase, outcome gate.Status, note phrase.Note) {
 	suite := j.Suites[len(j.Suites)-1]
-	var text strings.Builder
-	note.Write(&text, grid.Terminal{})
 	test.Class, test.Name = suite.Name, sanitize.Line(test.Name)
-	problem := &junitProblem{sanitize.Line(note.Text), text.String()}
+	problem := &junitProblem{sanitize.Line(note.Text), doc.Doc{doc.Notes{note}}.Text(grid.Terminal{})}
 	for _, counts := range []*junitCounts{&j.junitCounts, &suite.junitCounts} {
 		counts.Tests++
 		switch outcome {

@@ -6,10 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/chart"
-	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -133,20 +131,4 @@ func telling(rows []*row) (releases []string, measured int) {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(release string) bool { return !chosen[release] }), len(all)
-}
-
-func growthPlots(e *evidence.Explanation) []chart.Plot {
-	if e.Growth == nil || len(e.Growth.Points[0])+len(e.Growth.Points[1]) == 0 {
-		return nil
-	}
-	var lines []chart.Line
-	for i, name := range explanation.Of(e).Names {
-		line := chart.Line{Name: name}
-		for _, p := range e.Growth.Points[i] {
-			line.Points = append(line.Points, chart.Point{X: p.Size, Y: p.Seconds, Low: p.Seconds, High: p.Seconds,
-				Status: verdict.OK, Label: name + ": " + phrase.Seconds(p.Seconds)})
-		}
-		lines = append(lines, line)
-	}
-	return []chart.Plot{chart.LogLog("Time against "+e.Growth.Param+", on logarithmic axes", lines)}
 }

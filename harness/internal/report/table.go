@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -32,31 +33,26 @@ func (s *sheet) key() []string {
 // A line is one figure of a row across its releases.
 type line struct {
 	role, figure string // such as "subject" and "real"
-	entries      []entry
-}
-
-type entry struct {
-	text string // "" if there is nothing to say
-	tone phrase.Tone
+	entries      []doc.Cell
 }
 
 // table returns a row's figures. Lines that would be empty are left out.
 func (r *row) table() []line {
 	var lines []line
 	for _, which := range r.workload.Cases() {
-		add := func(figure string, of func(*column) entry) {
+		add := func(figure string, of func(*column) doc.Cell) {
 			l := line{role: phrase.Role(which), figure: figure}
 			for _, c := range r.columns {
 				l.entries = append(l.entries, of(c))
 			}
-			if slices.ContainsFunc(l.entries, func(e entry) bool { return e.text != "" }) {
+			if slices.ContainsFunc(l.entries, func(e doc.Cell) bool { return e.Text != "" }) {
 				lines = append(lines, l)
 			}
 		}
-		add("real", func(c *column) entry { return realEntry(c.cell(which)) })
-		add("user", func(c *column) entry { user, _ := split(c.cell(which)); return entry{text: user} })
-		add("sys", func(c *column) entry { _, sys := split(c.cell(which)); return entry{text: sys} })
-		add("ratio", func(c *column) entry { return c.ratioEntry(which) })
+		add("real", func(c *column) doc.Cell { return realEntry(c.cell(which)) })
+		add("user", func(c *column) doc.Cell { user, _ := split(c.cell(which)); return doc.Cell{Text: user} })
+		add("sys", func(c *column) doc.Cell { _, sys := split(c.cell(which)); return doc.Cell{Text: sys} })
+		add("ratio", func(c *column) doc.Cell { return c.ratioEntry(which) })
 		if which == plan.Subject {
 			add("effect", (*column).effectEntry)
 		}
@@ -64,14 +60,14 @@ func (r *row) table() []line {
 	return lines
 }
 
-func realEntry(c *verdict.Cell) entry {
+func realEntry(c *verdict.Cell) doc.Cell {
 	switch {
 	case c == nil:
-		return entry{text: "not run"}
+		return doc.Cell{Text: "not run"}
 	case c.Status == verdict.Failed:
-		return entry{phrase.Time(*c), phrase.Failed}
+		return doc.Cell{Text: phrase.Time(*c), Tone: phrase.Failed}
 	}
-	return entry{text: phrase.Time(*c)}
+	return doc.Cell{Text: phrase.Time(*c)}
 }
 
 func split(c *verdict.Cell) (user, sys string) {
@@ -86,21 +82,21 @@ func (s *sheet) unsplit() bool {
 	return slices.ContainsFunc(s.result.Cells, func(c verdict.Cell) bool { return c.Status == verdict.OK && *c.Median < leastSplit })
 }
 
-func (c *column) ratioEntry(which plan.Case) entry {
+func (c *column) ratioEntry(which plan.Case) doc.Cell {
 	switch {
 	case c.step == nil:
-		return entry{}
+		return doc.Cell{}
 	case which == plan.Subject:
-		return entry{phrase.Short(c.step.Comparison), phrase.Tone(c.step.Change)}
+		return doc.Cell{Text: phrase.Short(c.step.Comparison), Tone: phrase.Tone(c.step.Change)}
 	case c.step.ControlRatio == nil || c.step.Doubt == verdict.OtherMachine:
-		return entry{}
+		return doc.Cell{}
 	}
-	return entry{text: phrase.Ratio(*c.step.ControlRatio)}
+	return doc.Cell{Text: phrase.Ratio(*c.step.ControlRatio)}
 }
 
-func (c *column) effectEntry() entry {
+func (c *column) effectEntry() doc.Cell {
 	if c.effect == nil {
-		return entry{}
+		return doc.Cell{}
 	}
-	return entry{phrase.Short(c.effect.Comparison), phrase.Tone(c.effect.Change)}
+	return doc.Cell{Text: phrase.Short(c.effect.Comparison), Tone: phrase.Tone(c.effect.Change)}
 }

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/rivo/uniseg"
 
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
@@ -50,7 +49,7 @@ func (t Terminal) Paragraph(w io.Writer, indent, text string) {
 		switch {
 		case i == 0:
 			line = indent + word
-		case t.Width > 0 && columns(line)+1+columns(word) > t.Width:
+		case t.Width > 0 && uniseg.StringWidth(line)+1+uniseg.StringWidth(word) > t.Width:
 			fmt.Fprintln(w, line)
 			line = indent + word
 		default:
@@ -64,6 +63,7 @@ func (t Terminal) Paragraph(w io.Writer, indent, text string) {
 type Cell struct {
 	Text  string
 	Style Style
+	Left  bool // align to the left; a label always is
 }
 
 // Table writes rows of equal length. The first cell of each is its label. What
@@ -77,7 +77,7 @@ func (t Terminal) Table(w io.Writer, rows [][]Cell) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], columns(sanitize.Line(cell.Text)))
+			widths[i] = max(widths[i], uniseg.StringWidth(sanitize.Line(cell.Text)))
 		}
 	}
 	for start, end := 1, 1; start < len(widths); start = end {
@@ -89,27 +89,16 @@ func (t Terminal) Table(w io.Writer, rows [][]Cell) {
 		}
 		for _, row := range rows {
 			label := sanitize.Line(row[0].Text)
-			line := t.Paint(row[0].Style, label) + strings.Repeat(" ", widths[0]-columns(label))
+			line := t.Paint(row[0].Style, label) + strings.Repeat(" ", widths[0]-uniseg.StringWidth(label))
 			for i := start; i < end; i++ {
 				text := sanitize.Line(row[i].Text)
-				line += strings.Repeat(" ", gap+widths[i]-columns(text)) + t.Paint(row[i].Style, text)
+				before, after := strings.Repeat(" ", widths[i]-uniseg.StringWidth(text)), ""
+				if row[i].Left {
+					before, after = after, before
+				}
+				line += strings.Repeat(" ", gap) + before + t.Paint(row[i].Style, text) + after
 			}
 			fmt.Fprintln(w, strings.TrimRight(line, " "))
 		}
 	}
-}
-
-// columns returns the width of text on a terminal.
-func columns(text string) int {
-	n := 0
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case r > unicode.MaxASCII && unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }

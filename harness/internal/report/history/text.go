@@ -1,54 +1,47 @@
 package history
 
 import (
-	"bufio"
-	"fmt"
 	"io"
 	"slices"
 
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
-	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
 // Text writes the history for a terminal: runs across, cells down.
 func (h *History) Text(w io.Writer, term grid.Terminal) error {
-	out := bufio.NewWriter(w)
-	term.Paragraph(out, "", h.clock())
-	names, dates := []grid.Cell{{}}, []grid.Cell{{}}
+	columns, dates := []doc.Column{{}}, []doc.Cell{{}}
 	for i := range h.runs {
-		names = append(names, grid.Cell{Text: h.name(i), Style: grid.Bold})
-		dates = append(dates, grid.Cell{Text: h.date(i), Style: grid.Faint})
+		columns, dates = append(columns, doc.Column{Title: h.name(i), Numeric: true}), append(dates, doc.Cell{Text: h.date(i)})
 	}
+	d := doc.Doc{doc.Paragraph(h.clock())}
 	for _, g := range h.groups {
-		table := [][]grid.Cell{names, dates}
+		table := doc.Table{Columns: columns, Rows: [][]doc.Cell{dates}}
 		for _, t := range g.tracks {
-			table = append(table, t.textRows()...)
+			table.Rows = append(table.Rows, t.textRows()...)
 		}
-		fmt.Fprintf(out, "\n%s\n", term.Paint(grid.Bold, sanitize.Line(g.Label())))
-		term.Table(out, table)
+		d = append(d, doc.Section{Title: g.Label(), Body: doc.Doc{table}})
 	}
-	fmt.Fprintln(out)
 	moves := h.moves()
-	for _, note := range slices.Concat(moves, h.caveats(), []phrase.Note{{Text: h.headline(len(moves)) + "."}}) {
-		note.Write(out, term)
-	}
-	return out.Flush()
+	d = append(d, doc.Notes(slices.Concat(moves, h.caveats(), []phrase.Note{{Text: h.headline(len(moves)) + "."}})))
+	_, err := io.WriteString(w, d.Text(term))
+	return err
 }
 
 // textRows returns the times and, if there are any, the marks under them.
-func (t *track) textRows() [][]grid.Cell {
-	times, marks := []grid.Cell{{Text: "  " + t.label()}}, []grid.Cell{{}}
+func (t *track) textRows() [][]doc.Cell {
+	times, marks := []doc.Cell{{Text: "  " + t.label()}}, []doc.Cell{{}}
 	for _, p := range t.points {
 		time := "-"
 		if p.cell != nil {
 			time = phrase.Time(*p.cell)
 		}
 		mark, tone := p.mark()
-		times, marks = append(times, grid.Cell{Text: time}), append(marks, grid.Cell{Text: mark, Style: tone.Style()})
+		times, marks = append(times, doc.Cell{Text: time}), append(marks, doc.Cell{Text: mark, Tone: tone})
 	}
-	if slices.ContainsFunc(marks, func(c grid.Cell) bool { return c.Text != "" }) {
-		return [][]grid.Cell{times, marks}
+	if slices.ContainsFunc(marks, func(c doc.Cell) bool { return c.Text != "" }) {
+		return [][]doc.Cell{times, marks}
 	}
-	return [][]grid.Cell{times}
+	return [][]doc.Cell{times}
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/report/chart"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -30,14 +32,20 @@ type Frame struct {
 	Notes    []phrase.Note
 }
 
+func templates() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"style": func() template.CSS { return template.CSS(style) },
+		"notes": func(notes []phrase.Note) template.HTML { return doc.Doc{doc.Notes(notes)}.HTML(0) },
+		"prose": doc.Prose,
+		"sign":  doc.Sign,
+		"minus": func(a, b int) int { return a - b },
+	}).Parse(parts))
+}
+
 // Write writes a page. Body is a template for what follows the frame, and data
 // must embed a Frame.
 func Write[T any](w io.Writer, body string, data T) error {
-	t, err := template.New("page").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(style) },
-		"sign":  sign,
-		"minus": func(a, b int) int { return a - b },
-	}).Parse(parts + `{{define "body"}}` + body + `{{end}}`)
+	t, err := templates().Parse(`{{define "body"}}` + body + `{{end}}`)
 	if err != nil {
 		return err
 	}
@@ -50,10 +58,16 @@ func Write[T any](w io.Writer, body string, data T) error {
 	return err
 }
 
-// sign returns the symbol that stands for a tone's colour.
-func sign(t phrase.Tone) string {
-	return map[phrase.Tone]string{phrase.Tone(verdict.Slower): "▲", phrase.Tone(verdict.Faster): "▼", phrase.Tone(verdict.Same): "=",
-		phrase.Tone(verdict.Undecided): "?", phrase.Failed: "×", phrase.Warning: "!"}[t]
+// Plots draws plots for a document that goes into a page.
+func Plots(plots []chart.Plot) doc.Figure {
+	if len(plots) == 0 {
+		return ""
+	}
+	var out strings.Builder
+	if err := templates().ExecuteTemplate(&out, "plots", plots); err != nil {
+		panic(err) // the template and the type are both ours
+	}
+	return doc.Figure(out.String())
 }
 
 // A Heat is a heat map.

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -50,12 +52,26 @@ func factor(r float64) string {
 // Percent gives 0.05 as 5%.
 func Percent(share float64) string { return strconv.FormatFloat(share*100, 'g', 4, 64) + "%" }
 
+// Number gives 1234567 as 1,234,567.
+func Number(n int64) string { return humanize.Comma(n) }
+
+// Size gives an amount of memory in the unit that suits it.
+func Size(kib int64) string {
+	switch {
+	case kib < 1<<10:
+		return fmt.Sprint(kib, " KiB")
+	case kib < 1<<20:
+		return digits(float64(kib)/(1<<10), 4) + " MiB"
+	}
+	return digits(float64(kib)/(1<<20), 4) + " GiB"
+}
+
 // Count gives "1 cell" or "2 cells".
 func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return fmt.Sprint(n, " ", noun)
+	return Number(int64(n)) + " " + noun
 }
 
 // List gives "a, b and c". Of a long list it gives the start and a count.

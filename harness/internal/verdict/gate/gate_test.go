@@ -6,6 +6,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/internal/image"
@@ -23,14 +24,11 @@ func expect(t *testing.T, run, baseline *record.Run, want Status, says string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var text strings.Builder
-	for _, note := range res.Notes {
-		note.Write(&text, grid.Terminal{})
-	}
+	text := doc.Doc{doc.Notes(res.Notes)}.Text(grid.Terminal{})
 	if res.Status != want {
-		t.Errorf("got outcome %d, want %d:\n%s", res.Status, want, &text)
+		t.Errorf("got outcome %d, want %d:\n%s", res.Status, want, text)
 	}
-	runtest.Says(t, text.String(), says)
+	runtest.Says(t, text, says)
 }
 
 func sweep(change func(*plan.Known)) *builder {

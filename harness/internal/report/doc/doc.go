@@ -1,0 +1,78 @@
+// Package doc is a small model of a document, and the one place that lays it out:
+// for a terminal, as Markdown and as HTML. Every text in it is plain. It may come
+// from a user or a guest, and each output escapes it in its own way.
+package doc
+
+import (
+	"html/template"
+	"io"
+
+	"github.com/slowsince/slowsince/harness/internal/report/grid"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+)
+
+// A Doc is blocks, in reading order.
+type Doc []Block
+
+// A Block is one of the types below. An empty one leaves no trace.
+type Block interface {
+	text(io.Writer, grid.Terminal)
+	markdown(w io.Writer, depth int)
+	html(w io.Writer, depth int)
+}
+
+// A Section is a heading and what belongs under it. Sections nest, and one with
+// nothing to show is left out.
+type Section struct {
+	Title string
+	Body  Doc
+}
+
+// A Paragraph is running text.
+type Paragraph string
+
+// An Aside is a paragraph of lesser weight, such as the key to a table.
+type Aside string
+
+// A List is one sentence for each bullet.
+type List []string
+
+// Notes are findings, each with its tone and details.
+type Notes []phrase.Note
+
+// Code is text whose lines are kept as they are.
+type Code struct{ Language, Text string }
+
+// A Figure is HTML of our own making, such as an inline SVG. Only a page shows it,
+// and nothing in it is escaped.
+type Figure template.HTML
+
+// A Table has as many cells in each row as it has columns. The first is the row's label.
+type Table struct {
+	Columns []Column
+	Rows    [][]Cell
+	// Preformatted makes Markdown set the table as a block of text, which also
+	// reads well in a bug tracker that renders nothing.
+	Preformatted bool
+}
+
+// A Column is the head of a table's column.
+type Column struct {
+	Title   string
+	Numeric bool // align to the right
+}
+
+// A Cell is an entry of a table.
+type Cell struct {
+	Text string
+	Tone phrase.Tone
+}
+
+// Add appends a row of cells that have no tone.
+func (t *Table) Add(texts ...string) {
+	row := make([]Cell, len(texts))
+	for i, text := range texts {
+		row[i].Text = text
+	}
+	t.Rows = append(t.Rows, row)
+}

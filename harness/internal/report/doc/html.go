@@ -1,0 +1,112 @@
+package doc
+
+import (
+	"fmt"
+	"html"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/sanitize"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// HTML lays the document out as part of a page, in the classes of the pages' style
+// sheet. Depth is the level of its outermost headings.
+func (d Doc) HTML(depth int) template.HTML {
+	return template.HTML(d.join(func(w io.Writer, b Block) { b.html(w, depth) }))
+}
+
+// Prose escapes a line of text for a page. A browser would break an arrow after its hyphen.
+func Prose(text string) template.HTML {
+	return template.HTML(strings.ReplaceAll(html.EscapeString(sanitize.Line(text)), "-&gt;", `<span class="arrow">-&gt;</span>`))
+}
+
+// Sign returns the symbol that stands for a tone's colour.
+func Sign(t phrase.Tone) string {
+	return map[phrase.Tone]string{phrase.Tone(verdict.Slower): "▲", phrase.Tone(verdict.Faster): "▼", phrase.Tone(verdict.Same): "=",
+		phrase.Tone(verdict.Undecided): "?", phrase.Failed: "×", phrase.Warning: "!"}[t]
+}
+
+// element writes text in a tag, unless it is empty.
+func element(w io.Writer, tag, attributes, text string) {
+	if text != "" {
+		fmt.Fprintf(w, "<%s%s>%s</%[1]s>", tag, attributes, Prose(text))
+	}
+}
+
+func (s Section) html(w io.Writer, depth int) {
+	if body := s.Body.HTML(depth + 1); body != "" {
+		element(w, fmt.Sprint("h", min(depth, 6)), "", s.Title)
+		fmt.Fprint(w, "\n", body)
+	}
+}
+
+func (p Paragraph) html(w io.Writer, _ int) { element(w, "p", "", string(p)) }
+
+func (a Aside) html(w io.Writer, _ int) { element(w, "p", ` class="aside"`, string(a)) }
+
+func (l List) html(w io.Writer, _ int) {
+	if len(l) == 0 {
+		return
+	}
+	fmt.Fprint(w, "<ul>")
+	for _, item := range l {
+		element(w, "li", "", item)
+	}
+	fmt.Fprint(w, "</ul>")
+}
+
+func (notes Notes) html(w io.Writer, depth int) {
+	if len(notes) == 0 {
+		return
+	}
+	fmt.Fprintln(w, `<ul class="notes">`)
+	for _, n := range notes {
+		fmt.Fprintf(w, `<li class="%s"><span class="sign" aria-hidden="true">%s</span><div>`, html.EscapeString(string(n.Tone)), Sign(n.Tone))
+		element(w, "p", ` class="lead"`, n.Text)
+		element(w, "p", "", strings.Join(n.Details, " "))
+		for _, q := range n.Quotes {
+			element(w, "p", "", q.Title+":")
+			Code{Text: q.Text}.html(w, depth)
+		}
+		fmt.Fprintln(w, "</div></li>")
+	}
+	fmt.Fprint(w, "</ul>")
+}
+
+func (c Code) html(w io.Writer, _ int) {
+	if c.Text != "" {
+		fmt.Fprintf(w, "<pre>%s</pre>", html.EscapeString(sanitize.Text(c.Text)))
+	}
+}
+
+func (f Figure) html(w io.Writer, _ int) { fmt.Fprint(w, f) }
+
+func (t Table) html(w io.Writer, _ int) {
+	if len(t.Rows) == 0 {
+		return
+	}
+	class := func(c Column) string {
+		if c.Numeric {
+			return "number"
+		}
+		return "words"
+	}
+	fmt.Fprint(w, `<div class="scroll" tabindex="0"><table class="figures"><thead><tr>`)
+	for _, c := range t.Columns {
+		fmt.Fprintf(w, `<th scope="col" class="%s">%s</th>`, class(c), Prose(c.Title))
+	}
+	fmt.Fprintln(w, "</tr></thead>")
+	for _, row := range t.Rows {
+		fmt.Fprint(w, "<tr>")
+		for i, c := range row {
+			// A phone shows each row as a card, in which every figure names its column.
+			fmt.Fprintf(w, `<td class="%s %s" data-column="%s">%s</td>`, class(t.Columns[i]), html.EscapeString(string(c.Tone)),
+				html.EscapeString(sanitize.Line(t.Columns[i].Title)), Prose(c.Text))
+		}
+		fmt.Fprintln(w, "</tr>")
+	}
+	fmt.Fprint(w, "</table></div>")
+}
