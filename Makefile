@@ -2,7 +2,7 @@ GO ?= go
 BIN := bin/slowsince
 GUEST_TESTS := $(GO) test -tags guests -count=1
 
-.PHONY: build tools demo matrix test test-quick test-faults test-freebsd test-soak fuzz bench bench-scale lint agents dist clean
+.PHONY: build tools demo matrix test test-quick test-long test-faults test-freebsd test-soak fuzz bench bench-scale lint agents dist clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -o $(BIN) ./harness/cmd/slowsince
@@ -23,6 +23,10 @@ test: tools
 # No boots, with the race detector.
 test-quick:
 	$(GO) test -race ./...
+
+# More real guests than "make test" has time for.
+test-long: tools
+	SLOWSINCE_TEST_LONG=1 $(GUEST_TESTS) -timeout 45m -run '^TestLong' ./harness/e2e
 
 # Real guests and a harness built with the race detector, broken in every way we know.
 test-faults: tools

@@ -27,11 +27,12 @@ import (
 // runs hyperfine with its defaults. It has every advantage that is fair: our
 // trimmed images and our quick setup, one ssh connection made the moment that
 // sshd is up, no shutdown, and no charge for getting hyperfine into the guest.
-func byHand(ctx context.Context, l *provision.Lab, engine qemu.Engine) (trial, error) {
+func byHand(ctx context.Context, l *provision.Provider, recipes []plan.Recipe, engine qemu.Engine) (trial, error) {
 	t := trial{stages: map[string]time.Duration{}}
-	for _, u := range l.Plan.Units() {
+	for _, r := range recipes {
+		u := r.Unit
 		fmt.Fprintln(os.Stderr, "by hand:", u.Label())
-		if err := t.measure(ctx, l, u, engine); err != nil {
+		if err := t.measure(ctx, l, r, engine); err != nil {
 			return t, fmt.Errorf("%s: %w", u.Label(), err)
 		}
 	}
@@ -43,8 +44,8 @@ func (t *trial) charge(stage string, since time.Time) {
 	t.took += time.Since(since)
 }
 
-func (t *trial) measure(ctx context.Context, l *provision.Lab, u plan.Unit, engine qemu.Engine) error {
-	img, err := l.Image(ctx, u)
+func (t *trial) measure(ctx context.Context, l *provision.Provider, r plan.Recipe, engine qemu.Engine) error {
+	img, err := l.Image(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -61,9 +62,8 @@ func (t *trial) measure(ctx context.Context, l *provision.Lab, u plan.Unit, engi
 	if err := os.WriteFile(filepath.Join(dir, "key"), img.Login.Key, 0o600); err != nil {
 		return err
 	}
-	release := l.Plan.Releases[l.Plan.ReleaseIndex(u.Release)]
 	m := img.Machine
-	m.Memory, m.CPUs = release.Memory, release.CPUs
+	m.Memory, m.CPUs = r.Memory, r.CPUs
 
 	started := time.Now()
 	booting, ready := context.WithCancel(context.Background())
@@ -91,11 +91,12 @@ func (t *trial) measure(ctx context.Context, l *provision.Lab, u plan.Unit, engi
 	}
 	defer master.Kill()
 	t.charge("boot", started)
-	return t.work(ctx, s, l.Plan.Workload(u.Workload), u, release)
+	return t.work(ctx, s, r)
 }
 
-func (t *trial) work(ctx context.Context, s session, w *plan.Workload, u plan.Unit, release plan.Release) error {
-	agent, err := guest.Agent(release.Image.OS(), release.Image.Arch)
+func (t *trial) work(ctx context.Context, s session, r plan.Recipe) error {
+	w, u := r.Workload, r.Unit
+	agent, err := guest.Agent(r.Image.OS(), r.Image.Arch)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func (t *trial) work(ctx context.Context, s session, w *plan.Workload, u plan.Un
 	}
 
 	started := time.Now()
-	env := "export SLOWSINCE_AGENT=/kit/agent SLOWSINCE_OS=" + release.Image.OS()
+	env := "export SLOWSINCE_AGENT=/kit/agent SLOWSINCE_OS=" + r.Image.OS()
 	for name, value := range u.Params {
 		env += " " + name + "=" + remote.Quote(value.Text)
 	}

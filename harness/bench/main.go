@@ -85,15 +85,18 @@ func compare(ctx context.Context, tl tool) error {
 	}
 	// Both sides get the images ready made, and the baseline an accelerator if one works.
 	fmt.Fprintln(os.Stderr, "building the images, untimed")
-	p.Clock = plan.Wall
-	l := provision.New(provision.Options{Plan: p, Cache: c, Watchdog: time.Minute, Progress: func(string, string) {},
+	var recipes []plan.Recipe
+	for _, u := range p.Units() {
+		recipes = append(recipes, p.Recipe(u))
+	}
+	l := provision.New(provision.Options{Clock: plan.Wall, Cache: c, Watchdog: time.Minute, Progress: func(string, string) {},
 		Warn: func(message string) { fmt.Fprintln(os.Stderr, message) }})
 	defer l.Close()
-	engine, err := l.ChooseEngine(ctx, p.Units())
+	engine, err := l.ChooseEngine(ctx, recipes...)
 	if err != nil {
 		return err
 	}
-	baseline, err := byHand(ctx, l, engine)
+	baseline, err := byHand(ctx, l, recipes, engine)
 	if err != nil {
 		return err
 	}

@@ -143,3 +143,11 @@ func subject(t *testing.T, r verdict.Result, release, workload string) verdict.C
 	t.Fatalf("no cell for %s on %s in %+v", workload, release, r.Cells)
 	return verdict.Cell{}
 }
+
+// long skips a test that "make test" has no time for.
+func long(t *testing.T) {
+	t.Helper()
+	if os.Getenv("SLOWSINCE_TEST_LONG") == "" {
+		t.Skip(`this test takes minutes; "make test-long" runs it`)
+	}
+}

@@ -54,7 +54,7 @@ workloads:
 	defer vm.Close()
 	alive, cancel := vm.While(t.Context())
 	defer cancel()
-	conn := must(remote.Dial(alive, vm.Address(), img.Login, time.Minute))
+	conn := must(remote.Dial(alive, vm.Address(), img.Login, "/bin/sh", time.Minute))
 	defer conn.Close()
 	must(conn.Ask(alive, `set -e; export PATH=/usr/sbin:/usr/bin
 		useradd -m -p '*' alice; echo 'alice ALL=NOPASSWD: ALL' > /etc/sudoers.d/alice

@@ -16,6 +16,7 @@ import (
 
 	"github.com/aclements/go-moremath/stats"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/process"
@@ -106,7 +107,7 @@ workloads: [{use: multi-uid-ls, params: {users: 400}}]`)
 		low, high := stats.Bounds(medians[name])
 		mean := stats.Mean(medians[name])
 		t.Logf("%-16s %6.1f ms; between boots: deviation %.3f%%, range %.3f%%", name, 1000*mean, 100*stats.StdDev(medians[name])/mean, 100*(high/low-1))
-		if floor := verdict.InstructionFloor(low); math.Log(high/low) > floor {
+		if floor := plan.Instructions.NoiseFloor(low); math.Log(high/low) > floor {
 			t.Errorf("the range exceeds the rule's noise floor of %.3f%%", 100*floor)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/measure"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/session"
 )
 
 var bisectExits = map[record.Outcome]int{
@@ -18,7 +18,8 @@ var bisectExits = map[record.Outcome]int{
 }
 
 func bisectCommand() *cobra.Command {
-	var s sitting
+	var file planFlags
+	var flags runFlags
 	var series seriesFlags
 	var good, bad string
 	cmd := &cobra.Command{
@@ -32,21 +33,22 @@ failed, and 4 if only a range can be given.`,
 		Example: `  slowsince bisect -f examples/freebsd-all.yaml
   slowsince bisect --good 5.0 --bad 6.2 --workload multi-uid-ls`,
 		Args: fileByFlag,
-		RunE: func(cmd *cobra.Command, _ []string) error { return s.bisect(cmd, series, good, bad) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return bisect(cmd, file, flags, series, good, bad) },
 	}
-	s.add(cmd)
+	file.add(cmd)
+	flags.add(cmd)
 	series.add(cmd)
 	cmd.Flags().StringVar(&good, "good", "", "the `NAME` of one end (default: the first release)")
 	cmd.Flags().StringVar(&bad, "bad", "", "the `NAME` of the other end (default: the last release)")
 	return cmd
 }
 
-func (s *sitting) bisect(cmd *cobra.Command, flags seriesFlags, good, bad string) error {
-	p, err := s.load(cmd)
+func bisect(cmd *cobra.Command, file planFlags, flags runFlags, row seriesFlags, good, bad string) error {
+	p, err := file.load(cmd)
 	if err != nil {
 		return err
 	}
-	series, err := flags.pick(p)
+	series, err := row.pick(p)
 	if err != nil {
 		return err
 	}
@@ -63,10 +65,7 @@ func (s *sitting) bisect(cmd *cobra.Command, flags seriesFlags, good, bad string
 		return fmt.Errorf("both ends are %q; name two releases with --good and --bad", line[a])
 	}
 	line = line[min(a, b) : max(a, b)+1]
-	m := record.Manifest{Plan: *p, Bisection: &record.Bisection{Series: series, First: line[0], Last: line[len(line)-1], Visited: []string{}}}
-	run, err := s.measure(cmd, m, func(ctx context.Context, b *measure.Bench) error {
-		return b.Bisect(ctx, series, line)
-	})
+	run, err := flags.measure(cmd, p, func(s *session.Session, ctx context.Context) (*record.Run, error) { return s.Bisect(ctx, series, line) })
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
+	"github.com/slowsince/slowsince/harness/internal/session"
 )
 
 // The exit codes. Where several apply, the order is 2, 1, 3, 4.
@@ -28,24 +29,13 @@ const (
 	exitInterrupted = 130
 )
 
-// An exitError carries an exit code. Any other error is a wrong call or file.
-type exitError struct {
-	code int
-	err  error // nil if the output has said it all
-}
+// An exit ends a command with a code, when the output has said it all.
+type exit int
 
-func (e exitError) Error() string { return fmt.Sprint(e.err) }
+func (e exit) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
-// exit ends a command with a code and no further message.
-func exit(code int) error { return exitError{code: code} }
-
-// failed marks err, unless it is nil, as a failure of the work rather than of the call.
-func failed(err error) error {
-	if err == nil {
-		return nil
-	}
-	return exitError{exitFailed, err}
-}
+// failed marks err, unless it is nil, as a failure of the work. Any other error is a wrong call or file.
+var failed = session.Failed
 
 // version is set by the linker in release archives.
 var version string
@@ -71,18 +61,21 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
-	if err == nil {
+	code, said := errors.AsType[exit](err)
+	switch {
+	case err == nil:
 		return exitOK
+	case ctx.Err() != nil:
+		code, err = exitInterrupted, errors.New("interrupted")
+	case said:
+		return int(code)
+	case errors.As(err, new(session.WorkError)):
+		code = exitFailed
+	default:
+		code = exitUsage
 	}
-	result := exitError{exitUsage, err}
-	errors.As(err, &result)
-	if ctx.Err() != nil {
-		result = exitError{exitInterrupted, errors.New("interrupted")}
-	}
-	if result.err != nil {
-		fmt.Fprintln(stderr, "slowsince:", sanitize.Text(result.err.Error()))
-	}
-	return result.code
+	fmt.Fprintln(stderr, "slowsince:", sanitize.Text(err.Error()))
+	return int(code)
 }
 
 // terminalWidth returns the columns of w, or 0 if it is no terminal that can be drawn on.

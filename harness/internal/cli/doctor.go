@@ -13,6 +13,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
+	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -95,7 +96,7 @@ func examine() (lines, missing []string) {
 }
 
 func examineCache() (line string, usable bool) {
-	c, err := openCache()
+	c, err := session.OpenCache()
 	var disk syscall.Statfs_t
 	if err == nil {
 		err = syscall.Statfs(c.Dir(), &disk)

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,11 +12,10 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/report/explanation"
-	"github.com/slowsince/slowsince/harness/internal/session/host"
+	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
 
@@ -89,7 +86,12 @@ func (f *explainFlags) run(cmd *cobra.Command, dir string) error {
 	if err := f.locateInputs(run, pairs); err != nil {
 		return err
 	}
-	found, err := f.gather(cmd, run, pairs)
+	s, err := openSession(cmd, &run.Plan, session.Options{Jobs: f.jobs})
+	if err != nil {
+		return err
+	}
+	found, err := s.ExplainPairs(cmd.Context(), run, pairs)
+	s.Close()
 	if len(found) > 0 {
 		if saveErr := errors.Join(f.print(cmd.OutOrStdout(), found), failed(report.Save(run))); err == nil {
 			err = saveErr
@@ -113,60 +115,6 @@ func (f *explainFlags) locateInputs(run *record.Run, pairs []explain.Pair) error
 		run.Plan = *p
 	}
 	return explain.CheckInputs(run, pairs)
-}
-
-// gather stores each explanation as it is made, so that an interrupt loses only one.
-func (f *explainFlags) gather(cmd *cobra.Command, run *record.Run, pairs []explain.Pair) (found []evidence.Explanation, err error) {
-	stored, err := store.ReadExplanations(run.Dir)
-	if err != nil {
-		return nil, err
-	}
-	l, closeLab, err := openLab(cmd, provision.Options{Plan: &run.Plan, RunDir: run.Dir})
-	if err != nil {
-		return nil, err
-	}
-	defer closeLab()
-	memory, err := readyLab(cmd.Context(), l, run, pairs)
-	if err != nil {
-		return nil, err
-	}
-	jobs, _ := host.Capacity(memory)
-	x := &explain.Explainer{Run: run, Tool: toolVersion(), Progress: l.Progress,
-		Together: run.Plan.Clock == plan.Instructions && jobs > 1 && f.jobs != 1,
-		Open:     func(ctx context.Context, u plan.Unit) (explain.Guest, error) { return l.Open(ctx, u) }}
-	for _, pair := range pairs {
-		e, err := x.Explain(cmd.Context(), pair)
-		if err != nil {
-			return found, failed(err)
-		}
-		found = append(found, e)
-		stored.Put(e)
-		if err := store.WriteExplanations(run.Dir, stored); err != nil {
-			return found, failed(err)
-		}
-	}
-	return found, failed(x.Broken())
-}
-
-// readyLab refuses images that differ from the run's, and returns the largest guest's memory.
-func readyLab(ctx context.Context, l *provision.Lab, run *record.Run, pairs []explain.Pair) (memory int64, err error) {
-	var units []plan.Unit
-	for _, pair := range pairs {
-		for _, cell := range pair.Cells {
-			units = append(units, cell.Unit)
-			memory = max(memory, run.Plan.Releases[run.Plan.ReleaseIndex(cell.Release)].Memory)
-		}
-	}
-	uses := slices.DeleteFunc(slices.Clone(run.Images), func(use record.ImageUse) bool {
-		return !slices.ContainsFunc(units, func(u plan.Unit) bool { return u.Release == use.Release && u.Workload == use.Workload })
-	})
-	if err := l.CheckImages(ctx, uses); errors.As(err, new(*provision.Failure)) {
-		return 0, failed(err)
-	} else if err != nil {
-		return 0, err
-	}
-	_, err = l.ChooseEngine(ctx, units)
-	return memory, failed(err)
 }
 
 func (f *explainFlags) print(w io.Writer, found []evidence.Explanation) error {

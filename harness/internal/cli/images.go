@@ -3,18 +3,16 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
+	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
@@ -36,7 +34,7 @@ func imagesCommand() *cobra.Command {
 func megabytes(n int64) string { return fmt.Sprintf("%d MB", (n+500_000)/1_000_000) }
 
 func listImages(cmd *cobra.Command, _ []string) error {
-	c, err := openCache()
+	c, err := session.OpenCache()
 	if err != nil {
 		return err
 	}
@@ -108,33 +106,26 @@ func cataloguePlan(names []string) *plan.Plan {
 }
 
 func buildImages(cmd *cobra.Command, p *plan.Plan, names []string, refresh bool) error {
-	l, closeLab, err := openLab(cmd, provision.Options{Plan: p, Refresh: refresh})
+	s, err := openSession(cmd, p, session.Options{Refresh: refresh})
 	if err != nil {
 		return err
 	}
-	defer closeLab()
+	defer s.Close()
 	seen := map[string]bool{}
 	units := slices.DeleteFunc(p.Units(), func(u plan.Unit) bool {
-		key := plan.Digest(l.Spec(u))
+		key := plan.Digest(p.Recipe(u).Image)
 		skip := seen[key] || len(names) > 0 && !slices.Contains(names, u.Release)
 		seen[key] = seen[key] || !skip
 		return skip
 	})
-	var builds errgroup.Group
-	builds.SetLimit(runtime.GOMAXPROCS(0))
-	for _, u := range units {
-		builds.Go(func() error { _, err := l.Image(cmd.Context(), u); return err })
-	}
-	_ = builds.Wait() // each error is met again below
-	closeLab()
 	var errs []error
-	for _, u := range units {
-		if img, err := l.Image(cmd.Context(), u); err != nil {
+	s.BuildImages(cmd.Context(), units, func(u plan.Unit, digest string, err error) {
+		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", u.Release, err))
 		} else {
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: ready, digest %.12s\n", sanitize.Line(u.Release), img.Provenance.Digest)
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: ready, digest %.12s\n", sanitize.Line(u.Release), digest)
 		}
-	}
+	})
 	return failed(errors.Join(errs...))
 }
 
@@ -148,7 +139,7 @@ func pruneCommand() *cobra.Command {
 that have not been used lately. What a run is using is left alone.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, err := openCache()
+			c, err := session.OpenCache()
 			if err != nil {
 				return err
 			}

@@ -1,21 +1,21 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"os"
-	"time"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/provision"
-	"github.com/slowsince/slowsince/harness/internal/report/progress"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
-	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/harness/internal/session"
+	"github.com/slowsince/slowsince/harness/internal/store"
 )
-
-const defaultWatchdog = time.Minute
 
 func measuringCommands() []*cobra.Command {
 	return []*cobra.Command{runCommand(), bisectCommand(), shellCommand(), imagesCommand(), doctorCommand()}
@@ -25,7 +25,7 @@ func measuringCommands() []*cobra.Command {
 type planFlags struct{ file, clock string }
 
 func (f *planFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&f.file, "file", "f", "matrix.yaml", "the matrix `FILE`")
+	cmd.Flags().StringVarP(&f.file, "file", "f", "matrix.yaml", "the matrix `FILE`, or - for standard input")
 	cmd.Flags().StringVar(&f.clock, "clock", "", "the `CLOCK`, instructions or wall, in place of the file's")
 	_ = cmd.RegisterFlagCompletionFunc("clock", // fails only for an unknown flag
 		cobra.FixedCompletions([]string{string(plan.Instructions), string(plan.Wall)}, cobra.ShellCompDirectiveNoFileComp))
@@ -33,7 +33,7 @@ func (f *planFlags) add(cmd *cobra.Command) {
 
 func (f *planFlags) load(cmd *cobra.Command) (*plan.Plan, error) {
 	clock := plan.Clock(f.clock)
-	if clock != "" && clock != plan.Instructions && clock != plan.Wall {
+	if clock != "" && !clock.Valid() {
 		return nil, fmt.Errorf("--clock is instructions or wall, not %q", f.clock)
 	}
 	p, err := matrix.Load(f.file)
@@ -49,31 +49,45 @@ func (f *planFlags) load(cmd *cobra.Command) (*plan.Plan, error) {
 	return p, nil
 }
 
-func openCache() (*cache.Cache, error) {
-	dir, err := cache.DefaultDir()
+func openSession(cmd *cobra.Command, p *plan.Plan, o session.Options) (*session.Session, error) {
+	o.Tool, o.Stderr, o.Width = toolVersion(), cmd.ErrOrStderr(), terminalWidth(cmd.ErrOrStderr())
+	return session.Open(p, o)
+}
+
+// runFlags are those of the commands that measure into a run folder.
+type runFlags struct {
+	session.Options
+	json bool
+}
+
+func (f *runFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.Out, "out", "", "the run's folder `DIR` (default: a new one in results/)")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
+	cmd.Flags().IntVar(&f.Jobs, "jobs", 0, "work on up to `N` guests at once (default: by cores and memory)")
+	cmd.Flags().BoolVar(&f.Refresh, "refresh", false, "build the images again, with today's packages")
+	cmd.Flags().BoolVar(&f.Cold, "no-snapshots", false, "boot every guest, and keep no snapshot")
+}
+
+// measure does work in a new session, and prints what the run holds however that ends.
+func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.Session, context.Context) (*record.Run, error)) (*record.Run, error) {
+	if cmd.Flags().Changed("jobs") && f.Jobs < 1 {
+		return nil, fmt.Errorf("--jobs is at least 1, not %d", f.Jobs)
+	}
+	if f.Resume && f.Out == "" {
+		return nil, errors.New("--resume needs --out to name the run")
+	}
+	s, err := openSession(cmd, p, f.Options)
 	if err != nil {
 		return nil, err
 	}
-	c, err := cache.Open(dir)
-	return c, failed(err)
-}
-
-// openLab completes o with the cache and the progress display. The function
-// returned closes both; call it before printing results. It may be called twice.
-func openLab(cmd *cobra.Command, o provision.Options) (*provision.Lab, func(), error) {
-	var err error
-	o.Watchdog = defaultWatchdog
-	if text := os.Getenv("SLOWSINCE_WATCHDOG"); text != "" {
-		if o.Watchdog, err = time.ParseDuration(text); err != nil || o.Watchdog < time.Second {
-			return nil, nil, fmt.Errorf("SLOWSINCE_WATCHDOG is a time of at least 1s, such as 90s, not %q", text)
-		}
+	run, err := work(s, cmd.Context())
+	if err = errors.Join(err, s.Close()); run == nil {
+		return nil, err
 	}
-	if o.Cache, err = openCache(); err != nil {
-		return nil, nil, err
+	// This comes first, so that the findings are the last lines on a terminal.
+	fmt.Fprintln(cmd.ErrOrStderr(), "Saved:", sanitize.Line(filepath.Join(run.Dir, store.ReportFile)))
+	if f.json {
+		return run, errors.Join(err, failed(report.JSON(cmd.OutOrStdout(), run)))
 	}
-	o.Cache.Sweep()
-	board := progress.New(cmd.ErrOrStderr(), terminalWidth(cmd.ErrOrStderr()))
-	o.Progress, o.Warn = board.Set, board.Say
-	l := provision.New(o)
-	return l, func() { board.Close(); l.Close() }, nil
+	return run, errors.Join(err, failed(report.Text(cmd.OutOrStdout(), run, terminalOf(cmd.OutOrStdout()))))
 }

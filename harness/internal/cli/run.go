@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,14 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/measure"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 func runCommand() *cobra.Command {
-	var s sitting
+	var file planFlags
+	var flags runFlags
 	var shard string
 	cmd := &cobra.Command{
 		Use:   "run [-f FILE] [--out DIR]",
@@ -29,30 +29,25 @@ The exit code is 0 if every cell was measured, whatever it shows, and 3 if one f
   slowsince run --shard 1/4 --out results/part1
   slowsince run --out results/night --resume`,
 		Args: fileByFlag,
-		RunE: func(cmd *cobra.Command, _ []string) error { return s.run(cmd, shard) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return runMatrix(cmd, file, flags, shard) },
 	}
-	s.add(cmd)
+	file.add(cmd)
+	flags.add(cmd)
 	cmd.Flags().StringVar(&shard, "shard", "", "measure only part `I/N` of the releases, for merge to join")
-	cmd.Flags().BoolVar(&s.resume, "resume", false, "finish the run in --out")
+	cmd.Flags().BoolVar(&flags.Resume, "resume", false, "finish the run in --out")
 	return cmd
 }
 
-func (s *sitting) run(cmd *cobra.Command, shardFlag string) error {
-	if s.resume && s.out == "" {
-		return errors.New("--resume needs --out to name the run")
-	}
+func runMatrix(cmd *cobra.Command, file planFlags, flags runFlags, shardFlag string) error {
 	shard, err := parseShard(shardFlag)
 	if err != nil {
 		return err
 	}
-	p, err := s.load(cmd)
+	p, err := file.load(cmd)
 	if err != nil {
 		return err
 	}
-	units := slices.DeleteFunc(p.Units(), func(u plan.Unit) bool { return shard != nil && !shard.Holds(p, u.Release) })
-	run, err := s.measure(cmd, record.Manifest{Plan: *p, Shard: shard}, func(ctx context.Context, b *measure.Bench) error {
-		return b.Run(ctx, units)
-	})
+	run, err := flags.measure(cmd, p, func(s *session.Session, ctx context.Context) (*record.Run, error) { return s.Run(ctx, shard) })
 	if err == nil && slices.ContainsFunc(verdict.Judge(run).Cells, func(c verdict.Cell) bool { return c.Status == verdict.Failed }) {
 		return exit(exitFailed)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
+	"github.com/slowsince/slowsince/harness/internal/session"
 )
 
 func shellCommand() *cobra.Command {
@@ -54,18 +55,17 @@ first). All changes are lost when the shell ends.`,
 }
 
 func shell(cmd *cobra.Command, p *plan.Plan, u plan.Unit) error {
-	l, closeLab, err := openLab(cmd, provision.Options{Plan: p})
+	s, err := openSession(cmd, p, session.Options{})
 	if err != nil {
 		return err
 	}
-	defer closeLab()
-	g, err := l.OpenUnused(cmd.Context(), u)
+	defer s.Close()
+	g, err := s.Shell(cmd.Context(), u)
 	if err != nil {
-		return failed(err)
+		return err
 	}
 	defer g.Close()
-	l.Progress(u.Place(), "")
-	l.Warn(fmt.Sprintf("%s is set up. \"sh -e %s\" runs it; \"exit\" discards the guest.", sanitize.Line(u.Label()), provision.ScriptPath(string(plan.Subject))))
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s is set up. \"sh -e %s\" runs it; \"exit\" discards the guest.\n", sanitize.Line(u.Label()), provision.ScriptPath(string(plan.Subject)))
 
 	t := remote.Terminal{In: os.Stdin, Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
 	if in := int(os.Stdin.Fd()); term.IsTerminal(in) {

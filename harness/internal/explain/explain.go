@@ -18,7 +18,6 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -34,7 +33,7 @@ type Guest interface {
 type Explainer struct {
 	Run  *record.Run
 	Tool string // slowsince's version
-	// Open returns a guest. An error that is the guest's is a *provision.Failure.
+	// Open returns a guest. An error that is the guest's is a *record.Failure.
 	Open     func(context.Context, plan.Unit) (Guest, error)
 	Progress func(release, stage string)
 	// Together lets the two sides' guests run at the same time.
@@ -110,7 +109,7 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 	unit := s.cell.Unit
 	unit.Params = params
 	g, err := s.Open(ctx, unit)
-	if f, ok := errors.AsType[*provision.Failure](err); ok && f.Fault != record.CommandFault {
+	if f, ok := errors.AsType[*record.Failure](err); ok && f.Fault != record.CommandFault {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.down, s.broken = err, cmp.Or(s.broken, fmt.Errorf("%s: %w", unit.Label(), err))
@@ -141,7 +140,7 @@ func (s *side) sample(ctx context.Context, params plan.Params, stage string, sam
 
 // excuse turns a guest's failure into a gap, and returns any other error.
 func (s *side) excuse(topic evidence.Topic, what string, err error) error {
-	f, ok := errors.AsType[*provision.Failure](err)
+	f, ok := errors.AsType[*record.Failure](err)
 	if !ok {
 		return err
 	}

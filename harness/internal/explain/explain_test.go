@@ -15,7 +15,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
@@ -80,7 +79,7 @@ func explainModel(t *testing.T, change func(*model) error) (*Explainer, string, 
 }
 
 func TestExplain(t *testing.T) {
-	noTracer := &provision.Failure{Failure: record.Failure{Fault: record.CommandFault, Stage: "script", Message: "exit status 127", Stderr: "noise\nno strace\n"}}
+	noTracer := &record.Failure{Fault: record.CommandFault, Stage: "script", Message: "exit status 127", Stderr: "noise\nno strace\n"}
 	for name, c := range map[string]struct {
 		change func(*model) error
 		broken bool
@@ -111,7 +110,7 @@ func TestExplain(t *testing.T) {
 		}, false, []string{"Left out: n=40 failed on a", "quadratic on b", "are read"}},
 		"a guest that does not come up": {func(m *model) error {
 			if m.unit.Release == "b" {
-				return &provision.Failure{Failure: record.Failure{Fault: record.GuestFault, Stage: "boot", Message: "it hangs"}}
+				return &record.Failure{Fault: record.GuestFault, Stage: "boot", Message: "it hangs"}
 			}
 			return nil
 		}, true, []string{"strace failed on b (boot: it hangs)", "linear on a", "too few points on b", "mostly system time"}},

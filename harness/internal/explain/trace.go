@@ -15,6 +15,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/trace"
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/image"
 )
 
@@ -145,7 +146,7 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 			cancel()
 		}
 		err := <-ended
-		f, failed := errors.AsType[*provision.Failure](err)
+		f, failed := errors.AsType[*record.Failure](err)
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
@@ -173,7 +174,7 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 }
 
 func failure(message string) error {
-	f := &provision.Failure{}
+	f := &record.Failure{}
 	f.Stage, f.Message = "script", message
 	return f
 }

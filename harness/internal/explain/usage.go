@@ -10,7 +10,6 @@ import (
 	"github.com/aclements/go-moremath/stats"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
-	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
@@ -93,7 +92,7 @@ func (x *Explainer) refineSplit(ctx context.Context, sides [2]*side, e *evidence
 		})
 		s.usage = withSplit(s.usage, samples)
 		e.Usage[i] = s.usage
-		if errors.As(err, new(*provision.Failure)) {
+		if errors.As(err, new(*record.Failure)) {
 			return nil // the page gives the margin of the samples that there are
 		}
 		return err

@@ -12,9 +12,9 @@ import (
 )
 
 // Bisect searches a line of releases, and records in the manifest how that ends.
-func (b *Bench) Bisect(ctx context.Context, s plan.Series, line []string) error {
-	result, err := bisect.Search(ctx, judge{b, s, line}, 0, len(line)-1)
-	return errors.Join(err, b.out.Update(func(m *record.Manifest) {
+func (s *Sampler) Bisect(ctx context.Context, series plan.Series, line []string) error {
+	result, err := bisect.Search(ctx, judge{s, series, line}, 0, len(line)-1)
+	return errors.Join(err, s.Log.Update(func(m *record.Manifest) {
 		found := m.Bisection
 		found.Outcome = result.Outcome
 		for _, i := range result.Visited {
@@ -40,31 +40,15 @@ var remarks = map[bisect.Remark]string{
 
 // A judge is a bisect.Judge that measures on real guests.
 type judge struct {
-	bench  *Bench
-	series plan.Series
-	line   []string
+	sampler *Sampler
+	series  plan.Series
+	line    []string
 }
 
 func (j judge) Compare(ctx context.Context, from, to int, afresh bool) (verdict.Comparison, error) {
-	b := j.bench
-	if afresh {
-		b.pool.empty()
-	}
-	var d duel
-	b.out.View(func(run *record.Run) { d = newDuel(run, j.series.On(j.line[from]), j.series.On(j.line[to]), afresh) })
-	for {
-		var c verdict.Comparison
-		var orders []order
-		b.out.View(func(run *record.Run) { c, orders = d.next(run) })
-		if len(orders) == 0 {
-			return c, nil
-		}
-		if err := b.take(ctx, orders); err != nil {
-			return c, err
-		}
-	}
+	return j.sampler.Compare(ctx, j.series.On(j.line[from]), j.series.On(j.line[to]), plan.Time, afresh)
 }
 
 func (j judge) Broken(release int) bool {
-	return j.bench.cell(j.series.On(j.line[release]).Cell(plan.Subject)).Failure != nil
+	return j.sampler.cell(j.series.On(j.line[release]).Cell(plan.Subject)).Failure != nil
 }

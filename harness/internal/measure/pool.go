@@ -3,8 +3,6 @@ package measure
 import (
 	"slices"
 	"sync"
-
-	"github.com/slowsince/slowsince/harness/internal/provision"
 )
 
 // A pool keeps paused guests for their next samples, as many as there is room
@@ -18,10 +16,10 @@ type pool struct {
 
 type parked struct {
 	key   string
-	guest *provision.Guest
+	guest Guest
 }
 
-func (p *pool) take(key string) *provision.Guest {
+func (p *pool) take(key string) Guest {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	i := slices.IndexFunc(p.parked, func(e parked) bool { return e.key == key })
@@ -33,7 +31,7 @@ func (p *pool) take(key string) *provision.Guest {
 	return g
 }
 
-func (p *pool) put(key string, g *provision.Guest) {
+func (p *pool) put(key string, g Guest) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.parked = append(p.parked, parked{key, g})

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -8,11 +9,14 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-// An order asks for more samples of a unit.
-type order struct {
+// A request asks for more samples of a unit.
+type request struct {
 	unit  plan.Unit
+	setup int
 	count int
 }
+
+func (r request) key() string { return fmt.Sprint(r.unit.Key(), r.setup) }
 
 // toNextLook returns how many samples lead from have to the next look, or 0 at
 // the end of the budget.
@@ -28,26 +32,26 @@ func toNextLook(budget plan.Samples, have int) int {
 // exhausted reports whether another sample of a cell would tell nothing: it has
 // failed, or has run into the time limit on a clock that would do so again.
 func exhausted(clock plan.Clock, c record.Cell) bool {
-	return c.Failure != nil || clock == plan.Instructions && len(c.Samples) > 0 && verdict.TimedOut(c.Samples)
+	return c.Failure != nil || clock.Repeatable() && len(c.Samples) > 0 && verdict.TimedOut(c.Samples)
 }
 
-// pairOrders returns what it takes to look at an open pair once more.
-func pairOrders(p *plan.Plan, a, b plan.Unit, x, y []record.Sample) []order {
-	if p.Clock == plan.Instructions {
-		return []order{{a, toNextLook(p.Samples, len(x))}, {b, toNextLook(p.Samples, len(y))}}
+// pairRequests returns what it takes to look at an open pair once more.
+func pairRequests(p *plan.Plan, a, b plan.Unit, x, y []record.Sample) []request {
+	if p.Clock.Repeatable() {
+		return []request{{unit: a, count: toNextLook(p.Samples, len(x))}, {unit: b, count: toNextLook(p.Samples, len(y))}}
 	}
 	shared, _ := verdict.SideBySide(x, y)
 	count := min(toNextLook(p.Samples, len(shared)), p.Samples.Max-max(len(x), len(y)))
-	return []order{{a, count}, {b, count}}
+	return []request{{unit: a, count: count}, {unit: b, count: count}}
 }
 
 // next returns the samples to take before the verdicts are tried again: the
 // least that the budget asks of every unit, and after that more for open pairs.
-func next(run *record.Run, units []plan.Unit) []order {
+func next(run *record.Run, units []plan.Unit) []request {
 	p := &run.Plan
 	wanted := map[string]int{}
-	want := func(orders ...order) {
-		for _, o := range orders {
+	want := func(requests ...request) {
+		for _, o := range requests {
 			if !exhausted(p.Clock, run.Cell(o.unit.Cell(plan.Subject))) && o.count > wanted[o.unit.Key()] {
 				wanted[o.unit.Key()] = o.count
 			}
@@ -64,22 +68,22 @@ func next(run *record.Run, units []plan.Unit) []order {
 	}
 	if len(wanted) == 0 {
 		for _, pair := range openPairs(run) {
-			want(pairOrders(p, pair[0], pair[1], samples(pair[0]), samples(pair[1]))...)
+			want(pairRequests(p, pair[0], pair[1], samples(pair[0]), samples(pair[1]))...)
 		}
 		// Counted instructions will also be compared with other shards and nights.
 		for _, u := range units {
-			if x := samples(u); p.Clock == plan.Instructions && len(x) > 0 && !verdict.RuleFor(&run.Manifest, u.Workload).Precise(x) {
-				want(order{u, toNextLook(p.Samples, len(x))})
+			if x := samples(u); p.Clock.Repeatable() && len(x) > 0 && !verdict.RuleFor(&run.Manifest, u.Workload).Precise(x) {
+				want(request{unit: u, count: toNextLook(p.Samples, len(x))})
 			}
 		}
 	}
-	var orders []order
+	var requests []request
 	for _, u := range units {
 		if count := wanted[u.Key()]; count > 0 {
-			orders = append(orders, order{u, count})
+			requests = append(requests, request{unit: u, count: count})
 		}
 	}
-	return orders
+	return requests
 }
 
 // openPairs returns the pairs whose verdict more samples could settle.
@@ -106,14 +110,14 @@ func needsMore(d verdict.Doubt) bool {
 	return d.Open() || d == verdict.Apart || d == verdict.OtherMachine
 }
 
-// A duel is the schedule for one pair of a bisection.
-type duel struct {
+// A pairSchedule is the schedule for one pair of a bisection.
+type pairSchedule struct {
 	units [2]plan.Unit
 	skip  [2]int // earlier samples that do not count
 }
 
-func newDuel(run *record.Run, from, to plan.Unit, afresh bool) duel {
-	d := duel{units: [2]plan.Unit{from, to}}
+func newPairSchedule(run *record.Run, from, to plan.Unit, _ plan.Metric, afresh bool) pairSchedule {
+	d := pairSchedule{units: [2]plan.Unit{from, to}}
 	for i, u := range d.units {
 		if afresh {
 			d.skip[i] = len(run.Cell(u.Cell(plan.Subject)).Samples)
@@ -124,7 +128,7 @@ func newDuel(run *record.Run, from, to plan.Unit, afresh bool) duel {
 
 // next returns the verdict so far, and the samples to take if it is still open.
 // There is neither if one side has failed.
-func (d duel) next(run *record.Run) (c verdict.Comparison, orders []order) {
+func (d pairSchedule) next(run *record.Run) (c verdict.Comparison, requests []request) {
 	p := &run.Plan
 	var cells [2]record.Cell
 	for i, u := range d.units {
@@ -134,7 +138,7 @@ func (d duel) next(run *record.Run) (c verdict.Comparison, orders []order) {
 		cells[i].Samples = cells[i].Samples[d.skip[i]:]
 	}
 	x, y := cells[0].Samples, cells[1].Samples
-	if p.Clock == plan.Wall { // an end takes part in many pairs, and has a budget in each
+	if !p.Clock.Repeatable() { // an end takes part in many pairs, and has a budget in each
 		x, y = verdict.SideBySide(x, y)
 	}
 	looked := len(x) > 0 && len(y) > 0
@@ -143,11 +147,11 @@ func (d duel) next(run *record.Run) (c verdict.Comparison, orders []order) {
 			return c, nil
 		}
 	}
-	for i, o := range pairOrders(p, d.units[0], d.units[1], x, y) {
-		waits := !looked && p.Clock == plan.Instructions && len(cells[i].Samples) > 0 // for the other's first samples
+	for i, o := range pairRequests(p, d.units[0], d.units[1], x, y) {
+		waits := !looked && p.Clock.Repeatable() && len(cells[i].Samples) > 0 // for the other's first samples
 		if o.count > 0 && !waits && !exhausted(p.Clock, cells[i]) {
-			orders = append(orders, o)
+			requests = append(requests, o)
 		}
 	}
-	return c, orders
+	return c, requests
 }

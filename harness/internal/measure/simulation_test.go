@@ -39,17 +39,17 @@ func newWorld(seed uint64, cost []float64, spread float64) *world {
 // take has exponential noise, which only ever adds; 3% of samples up to three
 // times too slow; a bias of 0.5% in each new guest; and, on the wall clock, a
 // host that wanders.
-func (w *world) take(orders []order) {
-	bias := make([]float64, len(orders))
+func (w *world) take(requests []request) {
+	bias := make([]float64, len(requests))
 	for i := range bias {
 		bias[i] = 0.005 * w.rand.NormFloat64()
 	}
-	for n := 0; slices.ContainsFunc(orders, func(o order) bool { return o.count > n }); n++ {
+	for n := 0; slices.ContainsFunc(requests, func(o request) bool { return o.count > n }); n++ {
 		w.round++
 		if w.Plan.Clock == plan.Wall {
 			w.mood += 0.001 + 0.002*w.rand.NormFloat64()
 		}
-		for i, o := range orders {
+		for i, o := range requests {
 			rec := record.Record{CellID: o.unit.Cell(plan.Subject), Failure: &record.Failure{}}
 			if cost := w.cost[w.Plan.ReleaseIndex(o.unit.Release)]; cost > 0 {
 				seconds := cost * math.Exp(w.mood+bias[i]+w.spread*w.rand.ExpFloat64())
@@ -67,8 +67,8 @@ func (w *world) take(orders []order) {
 
 func (w *world) measure(clock plan.Clock) verdict.Result {
 	w.Plan.Clock = clock
-	for orders := next(w.Run, w.Plan.Units()); len(orders) > 0; orders = next(w.Run, w.Plan.Units()) {
-		w.take(orders)
+	for requests := next(w.Run, w.Plan.Units()); len(requests) > 0; requests = next(w.Run, w.Plan.Units()) {
+		w.take(requests)
 	}
 	return verdict.Judge(w.Run)
 }
@@ -112,13 +112,13 @@ func (w *world) unit(release int) plan.Unit {
 }
 
 func (w *world) Compare(_ context.Context, from, to int, afresh bool) (verdict.Comparison, error) {
-	d := newDuel(w.Run, w.unit(from), w.unit(to), afresh)
+	d := newPairSchedule(w.Run, w.unit(from), w.unit(to), plan.Time, afresh)
 	for {
-		c, orders := d.next(w.Run)
-		if len(orders) == 0 {
+		c, requests := d.next(w.Run)
+		if len(requests) == 0 {
 			return c, nil
 		}
-		w.take(orders)
+		w.take(requests)
 	}
 }
 

@@ -7,20 +7,20 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // visit takes count more samples of each case of a unit, and parks its guest.
 // With a count of 0 it only gets the guest ready.
-func (b *Bench) visit(ctx context.Context, u plan.Unit, count, round int) error {
-	g, err := b.guest(ctx, u)
+func (s *Sampler) visit(ctx context.Context, r request, count, round int) error {
+	u := r.unit
+	g, err := s.guest(ctx, r)
 	for i := 0; g != nil && err == nil && i < count; i++ {
-		b.lab.Progress(u.Place(), fmt.Sprintf("sample %s %d/%d", u.Series.Label(), i+1, count))
-		for _, id := range b.cells(u) {
+		s.Progress(u.Place(), fmt.Sprintf("sample %s %d/%d", u.Series.Label(), i+1, count))
+		for _, id := range s.cells(u) {
 			// A time-out is taken again only when a whole visit is asked for it.
-			if g != nil && err == nil && (i == 0 && id.Case == plan.Subject || !exhausted(b.lab.Plan.Clock, b.cell(id))) {
-				g, err = b.sample(ctx, g, id, round)
+			if g != nil && err == nil && (i == 0 && id.Case == plan.Subject || !exhausted(s.Plan.Clock, s.cell(id))) {
+				g, err = s.sample(ctx, g, r, id, round)
 			}
 		}
 	}
@@ -31,29 +31,29 @@ func (b *Bench) visit(ctx context.Context, u plan.Unit, count, round int) error 
 		g.Close()
 		return err
 	}
-	b.lab.Progress(u.Place(), "")
-	b.pool.put(u.Key(), g)
+	s.Progress(u.Place(), "")
+	s.pool.put(r.key(), g)
 	return nil
 }
 
 // sample takes one sample, or records why not. It returns the guest to go on
 // with: a new one if g was lost, and nil if none could be had.
-func (b *Bench) sample(ctx context.Context, g *provision.Guest, id plan.CellID, round int) (*provision.Guest, error) {
-	for b.cell(id).Failure == nil {
+func (s *Sampler) sample(ctx context.Context, g Guest, r request, id plan.CellID, round int) (Guest, error) {
+	for s.cell(id).Failure == nil {
 		sample, err := g.Sample(ctx, id.Case)
 		if err == nil {
-			sample.Invocation, sample.Round = b.sitting, round
-			return g, b.out.Append(record.Record{CellID: id, Sample: &sample})
+			sample.Invocation, sample.Round = s.Invocation, round
+			return g, s.Log.Append(record.Record{CellID: id, Sample: &sample})
 		}
-		f, ok := errors.AsType[*provision.Failure](err)
+		f, ok := errors.AsType[*record.Failure](err)
 		if !ok || ctx.Err() != nil {
 			return g, err
 		}
-		if err := b.fail(f, id); err != nil || f.Fault != record.GuestFault {
+		if err := s.fail(f, id); err != nil || f.Fault != record.GuestFault {
 			return g, err
 		}
 		g.Close()
-		if g, err = b.guest(ctx, id.Unit); g == nil {
+		if g, err = s.guest(ctx, r); g == nil {
 			return nil, err
 		}
 	}
@@ -61,60 +61,57 @@ func (b *Bench) sample(ctx context.Context, g *provision.Guest, id plan.CellID, 
 }
 
 // live returns the cells of a unit that can take more samples.
-func (b *Bench) live(u plan.Unit) []plan.CellID {
-	return slices.DeleteFunc(b.cells(u), func(id plan.CellID) bool { return b.cell(id).Failure != nil })
+func (s *Sampler) live(u plan.Unit) []plan.CellID {
+	return slices.DeleteFunc(s.cells(u), func(id plan.CellID) bool { return s.cell(id).Failure != nil })
 }
 
-// guest returns a running guest for a unit, or nil if its cells are given up.
-func (b *Bench) guest(ctx context.Context, u plan.Unit) (*provision.Guest, error) {
-	for len(b.live(u)) > 0 {
-		g, err := b.wake(ctx, u)
-		f, ok := errors.AsType[*provision.Failure](err)
-		if ctx.Err() != nil && err != nil {
+// guest returns a running guest for a request, or nil if its cells are given up.
+func (s *Sampler) guest(ctx context.Context, r request) (Guest, error) {
+	for len(s.live(r.unit)) > 0 {
+		g, err := s.wake(ctx, r)
+		if err == nil {
+			return g, nil
+		}
+		f, ok := errors.AsType[*record.Failure](err)
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		} else if !ok {
-			return g, err
+			return nil, err
 		}
-		if err := b.fail(f, b.live(u)...); err != nil {
+		if err := s.fail(f, s.live(r.unit)...); err != nil {
 			return nil, err
 		}
 	}
 	return nil, nil
 }
 
-func (b *Bench) wake(ctx context.Context, u plan.Unit) (*provision.Guest, error) {
-	if g := b.pool.take(u.Key()); g != nil {
-		if err := g.Resume(ctx); err != nil {
-			g.Close()
-			return nil, err
-		}
-		return g, nil
+func (s *Sampler) wake(ctx context.Context, r request) (Guest, error) {
+	g := s.pool.take(r.key())
+	if g == nil {
+		return s.Guests.Open(ctx, r.unit, r.setup)
 	}
-	img, err := b.lab.Image(ctx, u)
-	if err == nil {
-		err = b.noteImage(u, img.Provenance)
-	}
-	if err != nil {
+	if err := g.Resume(ctx); err != nil {
+		g.Close()
 		return nil, err
 	}
-	return b.lab.Open(ctx, u)
+	return g, nil
 }
 
 // fail records a failure of cells of one unit. When it is the guest's, each gets one fresh try.
-func (b *Bench) fail(f *provision.Failure, ids ...plan.CellID) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (s *Sampler) fail(f *record.Failure, ids ...plan.CellID) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	outcome := "failed"
 	for _, id := range ids {
-		rec := record.Record{CellID: id, Failure: &f.Failure}
-		if f.Fault == record.GuestFault && !b.retried[id.Key()] {
-			b.retried[id.Key()] = true
-			rec.Failure, rec.Retry, outcome = nil, rec.Failure, "gets a fresh guest"
+		rec := record.Record{CellID: id, Failure: f}
+		if f.Fault == record.GuestFault && !s.retried[id.Key()] {
+			s.retried[id.Key()] = true
+			rec.Failure, rec.Retry, outcome = nil, f, "gets a fresh guest"
 		}
-		if err := b.out.Append(rec); err != nil {
+		if err := s.Log.Append(rec); err != nil {
 			return err
 		}
 	}
-	b.lab.Warn(fmt.Sprintf("%s %s: %s: %.200s", ids[0].Label(), outcome, f.Stage, f.Message))
+	s.Warn(fmt.Sprintf("%s %s: %s: %.200s", ids[0].Label(), outcome, f.Stage, f.Message))
 	return nil
 }

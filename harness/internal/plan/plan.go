@@ -14,15 +14,6 @@ import (
 	"github.com/slowsince/slowsince/internal/image"
 )
 
-// A Clock is what the guests' time is measured in.
-type Clock string
-
-// The clocks.
-const (
-	Instructions Clock = "instructions"
-	Wall         Clock = "wall"
-)
-
 // A Plan is one line of releases, oldest first, and what to measure on them.
 type Plan struct {
 	Clock     Clock      `json:"clock"`

@@ -16,19 +16,19 @@ import (
 const maxBootFile = 512 << 20
 
 func (g *Guest) agent() ([]byte, error) {
-	spec := g.lab.release(g.unit).Image
+	spec := g.recipe.Image
 	return guest.Agent(spec.OS(), spec.Arch)
 }
 
 // boot starts the unchanged image and gives it the agent.
 func (g *Guest) boot(ctx context.Context) error {
-	g.lab.Progress(g.unit.Place(), "boot")
+	g.progress("boot")
 	program, err := g.agent()
 	if err != nil {
 		return err
 	}
-	if g.overlay, err = qemu.NewOverlay(ctx, g.lab.Cache.Dir(), g.image.Disk); err != nil {
-		return g.lab.Cache.Explain(err)
+	if g.overlay, err = qemu.NewOverlay(ctx, g.provider.Cache.Dir(), g.image.Disk); err != nil {
+		return g.provider.Cache.Explain(err)
 	}
 	if err := g.start(ctx, qemu.Config{Machine: g.machine}); err != nil {
 		return err
@@ -76,7 +76,7 @@ func (g *Guest) awaitQuiet(ctx context.Context) error {
 			return err
 		}
 	}
-	g.lab.Warn(g.unit.Release + " stays busy after booting, which will add to its times")
+	g.provider.Warn(g.recipe.Unit.Release + " stays busy after booting, which will add to its times")
 	return nil
 }
 
@@ -93,7 +93,7 @@ func (g *Guest) ask(ctx context.Context, stage, command string) error {
 // reboot lets the guest shut down, which ends QEMU, and starts a new QEMU on
 // the same overlay.
 func (g *Guest) reboot(ctx context.Context) error {
-	g.lab.Progress(g.unit.Place(), "reboot")
+	g.progress("reboot")
 	c := qemu.Config{Machine: g.machine}
 	if g.image.GuestKernel != "" {
 		for _, path := range []string{g.image.GuestKernel, g.image.GuestInitrd} {
@@ -128,11 +128,11 @@ func (g *Guest) reboot(ctx context.Context) error {
 }
 
 func (g *Guest) fetchBootFile(ctx context.Context, path string) (*os.File, error) {
-	f, err := qemu.Scratch(g.lab.Cache.Dir())
+	f, err := qemu.Scratch(g.provider.Cache.Dir())
 	if err != nil {
 		return nil, err
 	}
-	if err := g.try(ctx, "fetch "+path, func(ctx context.Context) error { return g.conn.Get(ctx, path, f, maxBootFile) }); err != nil {
+	if err := g.Get(ctx, path, f, maxBootFile); err != nil {
 		f.Close()
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -31,49 +32,49 @@ func Accelerator() qemu.Engine {
 }
 
 // ChooseEngine settles how the guests are run, the first time that it is called.
-// Under the wall clock that is the accelerator if the image of every unit
+// Under the wall clock that is the accelerator if the image of every recipe
 // boots with it, and else TCG for all, since the two cannot be compared.
-func (l *Lab) ChooseEngine(ctx context.Context, units []plan.Unit) (qemu.Engine, error) {
-	l.engineMu.Lock()
-	defer l.engineMu.Unlock()
-	if l.engine != "" {
-		return l.engine, nil
+func (p *Provider) ChooseEngine(ctx context.Context, recipes ...plan.Recipe) (qemu.Engine, error) {
+	p.engineMu.Lock()
+	defer p.engineMu.Unlock()
+	if p.engine != "" {
+		return p.engine, nil
 	}
 	engine := Accelerator()
-	for _, u := range units {
+	for _, r := range recipes {
 		if engine == "" {
 			break
 		}
-		trouble, err := l.prove(ctx, u, engine)
+		trouble, err := p.prove(ctx, r, engine)
 		if err != nil {
 			return "", err
 		}
 		if trouble != "" {
-			l.Warn(fmt.Sprintf("%s does not boot with %s (%s), so all guests are emulated", u.Release, engine, trouble))
+			p.Warn(fmt.Sprintf("%s does not boot with %s (%s), so all guests are emulated", r.Unit.Release, engine, trouble))
 			engine = ""
 		}
 	}
-	if l.engine = engine; engine == "" {
-		l.engine = qemu.TCG
+	if p.engine = engine; engine == "" {
+		p.engine = qemu.TCG
 	}
-	return l.engine, nil
+	return p.engine, nil
 }
 
-// prove boots a unit's image with an accelerator, once for each host, and
+// prove boots a recipe's image with an accelerator, once for each host, and
 // returns what went wrong. Nothing less will do: under nested virtualisation
 // /dev/kvm can open and the guest never print a byte.
-func (l *Lab) prove(ctx context.Context, u plan.Unit, engine qemu.Engine) (trouble string, err error) {
-	img, err := l.Image(ctx, u)
+func (p *Provider) prove(ctx context.Context, r plan.Recipe, engine qemu.Engine) (trouble string, err error) {
+	img, err := p.Image(ctx, r)
 	if err != nil {
-		return "", context.Cause(ctx) // the unit will fail by itself
+		return "", context.Cause(ctx) // its cells will fail by itself
 	}
-	g := l.newGuest(u, img, engine)
+	g := p.newGuest(r, img, engine)
 	defer g.Close()
 	host, _ := os.Hostname()
-	key := cache.Key{Kind: cache.Snapshots, Label: fmt.Sprintf("%s trial of %s", engine, l.Spec(u).Name()), Inputs: []string{g.bootKey(), host}}
-	entry, err := l.Cache.Get(ctx, key, func(dir string) error {
+	key := cache.Key{Kind: cache.Snapshots, Label: fmt.Sprintf("%s trial of %s", engine, r.Image.Name()), Inputs: []string{g.bootInputs(), host}}
+	entry, err := p.Cache.Get(ctx, key, func(dir string) error {
 		err := g.boot(ctx)
-		if f, ok := errors.AsType[*Failure](err); ok {
+		if f, ok := errors.AsType[*record.Failure](err); ok {
 			trouble, err = f.Stage+": "+f.Message, nil
 		}
 		return errors.Join(err, os.WriteFile(filepath.Join(dir, "trouble"), []byte(trouble), 0o600))

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -28,11 +29,10 @@ const (
 // bootLimit is four times the slowest boot seen, on a busy host.
 const bootLimit = 10 * time.Minute
 
-// A Guest is a running VM, set up for one unit. It is for one goroutine at a time.
+// A Guest is a running VM, made from one recipe. It is for one goroutine at a time.
 type Guest struct {
-	lab      *Lab
-	unit     plan.Unit
-	workload *plan.Workload
+	provider *Provider
+	recipe   plan.Recipe
 	image    *image.Image
 	machine  qemu.Machine
 	engine   qemu.Engine
@@ -42,22 +42,40 @@ type Guest struct {
 	log     *os.File // nil without a run folder
 	vm      *qemu.VM
 	conn    *remote.Conn
-	// warmUp holds what went wrong in a case's warm-up, for Sample to return.
-	warmUp map[plan.Case]attempt
+	unsaved time.Duration // the host's time spent on what no snapshot holds
+	// warmUpTrouble holds what went wrong in a case's warm-up, for Sample to return.
+	warmUpTrouble map[plan.Case]attempt
 }
 
-func (l *Lab) newGuest(u plan.Unit, img *image.Image, engine qemu.Engine) *Guest {
-	g := &Guest{lab: l, unit: u, workload: l.Plan.Workload(u.Workload), image: img, machine: img.Machine,
-		engine: engine, login: img.Login, warmUp: map[plan.Case]attempt{}}
-	g.machine.Memory, g.machine.CPUs = l.release(u).Memory, l.release(u).CPUs
+func (p *Provider) newGuest(r plan.Recipe, img *image.Image, engine qemu.Engine) *Guest {
+	g := &Guest{provider: p, recipe: r, image: img, machine: img.Machine, engine: engine, login: img.Login, warmUpTrouble: map[plan.Case]attempt{}}
+	g.machine.Memory, g.machine.CPUs = r.Memory, r.CPUs
 	return g
+}
+
+func (g *Guest) progress(stage string) { g.provider.Progress(g.recipe.Unit.Place(), stage) }
+
+// VM returns the guest's QEMU.
+func (g *Guest) VM() *qemu.VM { return g.vm }
+
+// Image returns what the guest was booted from.
+func (g *Guest) Image() *image.Image { return g.image }
+
+// Put writes a file in the guest, as the login user.
+func (g *Guest) Put(ctx context.Context, path string, from io.Reader) error {
+	return g.try(ctx, "push "+path, func(ctx context.Context) error { return g.conn.Put(ctx, path, from) })
+}
+
+// Get copies a file of at most limit bytes out of the guest.
+func (g *Guest) Get(ctx context.Context, path string, to io.Writer, limit int64) error {
+	return g.try(ctx, "fetch "+path, func(ctx context.Context) error { return g.conn.Get(ctx, path, to, limit) })
 }
 
 // Close kills the guest and discards its disk.
 func (g *Guest) Close() {
 	g.stop()
 	g.log.Close()
-	g.lab.Progress(g.unit.Place(), "")
+	g.progress("")
 }
 
 // stop discards the VM and its disk, if there are any.
@@ -88,26 +106,26 @@ func (g *Guest) Pause(ctx context.Context) error { return g.try(ctx, "pause", g.
 // Resume undoes Pause.
 func (g *Guest) Resume(ctx context.Context) error { return g.try(ctx, "resume", g.vm.Resume) }
 
-// try runs one step, ends it if the VM dies, and makes a *Failure of its error.
+// try runs one step, ends it if the VM dies, and makes a *record.Failure of its error.
 func (g *Guest) try(ctx context.Context, stage string, step func(context.Context) error) error {
 	alive, cancel := g.vm.While(ctx)
 	defer cancel()
 	err := step(alive)
-	if _, ok := errors.AsType[*Failure](err); ok || err == nil {
+	if _, ok := errors.AsType[*record.Failure](err); ok || err == nil {
 		return err
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	f := g.failure(record.GuestFault, stage, g.lab.Cache.Explain(g.vm.Blame(ctx, err)).Error())
+	f := g.failure(record.GuestFault, stage, g.provider.Cache.Explain(g.vm.Blame(ctx, err)).Error())
 	f.Console = g.vm.Console()
 	return f
 }
 
-func (g *Guest) failure(fault record.Fault, stage, message string) *Failure {
-	f := &Failure{record.Failure{Fault: fault, Stage: stage, Message: message}}
+func (g *Guest) failure(fault record.Fault, stage, message string) *record.Failure {
+	f := &record.Failure{Fault: fault, Stage: stage, Message: message}
 	if g.log != nil {
-		f.Log = store.ConsoleLog(g.unit)
+		f.Log = store.ConsoleLog(g.recipe.Unit)
 	}
 	return f
 }
@@ -151,8 +169,12 @@ func (g *Guest) start(ctx context.Context, c qemu.Config) (err error) {
 func (g *Guest) connect(ctx context.Context) error {
 	return g.try(ctx, "SSH login", func(ctx context.Context) error {
 		return g.await(ctx, func(ctx context.Context) (err error) {
-			if g.conn, err = remote.Dial(ctx, g.vm.Address(), g.login, g.lab.Watchdog); err == nil {
-				g.login.HostKey = g.conn.HostKey
+			if g.conn, err = remote.Dial(ctx, g.vm.Address(), g.login, g.shell(), g.provider.Watchdog); err != nil {
+				return err
+			}
+			g.login.HostKey = g.conn.HostKey
+			if g.image.Tools != "" {
+				_, err = g.conn.Ask(ctx, "PATH="+g.image.Tools+":$PATH")
 			}
 			return err
 		})
@@ -172,7 +194,7 @@ func (g *Guest) await(ctx context.Context, wait func(context.Context) error) err
 			return err
 		case <-time.After(2 * time.Second):
 		}
-		err := g.vm.Check(ctx, g.lab.Watchdog)
+		err := g.vm.Check(ctx, g.provider.Watchdog)
 		if err == nil && g.engine.Accelerated() {
 			err = g.checkAccelerated(time.Since(started))
 		}
@@ -186,7 +208,7 @@ func (g *Guest) await(ctx context.Context, wait func(context.Context) error) err
 // checkClock refuses a guest whose clock would give wrong results.
 func (g *Guest) checkClock(ctx context.Context) error {
 	read := func(ctx context.Context) (agent.Reading, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, g.lab.Watchdog, errors.New("the guest's timer does not tick"))
+		ctx, cancel := context.WithTimeoutCause(ctx, g.provider.Watchdog, errors.New("the guest's timer does not tick"))
 		defer cancel()
 		sent := time.Now()
 		output, err := g.conn.Ask(ctx, agentPath+" clock "+rand.Text())

@@ -1,6 +1,7 @@
 package provision
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -44,20 +45,41 @@ func ScriptPath(name string) string { return guestDir + "/" + name + ".sh" }
 // releaseEnv is what every script sees. The unit's parameters are not in it,
 // since a release's snapshot serves all of its workloads.
 func (g *Guest) releaseEnv() []string {
-	return []string{"PATH=" + searchPath, "HOME=/root", "USER=root", "LOGNAME=root",
-		"SLOWSINCE_OS=" + g.lab.release(g.unit).Image.OS(), "SLOWSINCE_RELEASE=" + g.unit.Release, "SLOWSINCE_AGENT=" + agentPath}
+	return setEnv([]string{"PATH=" + searchPath, "HOME=/root", "USER=root", "LOGNAME=root"}, slices.Concat(g.image.Env,
+		[]string{"SLOWSINCE_OS=" + g.recipe.Image.OS(), "SLOWSINCE_RELEASE=" + g.recipe.Unit.Release, "SLOWSINCE_AGENT=" + agentPath})...)
 }
+
+// setEnv adds NAME=VALUE pairs, each in place of any earlier one of its name.
+func setEnv(env []string, pairs ...string) []string {
+	for _, pair := range pairs {
+		name, _, _ := strings.Cut(pair, "=")
+		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), pair)
+	}
+	return env
+}
+
+// withTools lets a script of ours find its programs in an image that lacks them.
+func (g *Guest) withTools(env []string) []string {
+	if i := slices.IndexFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "PATH=") }); g.image.Tools != "" {
+		env[i] += ":" + g.image.Tools
+	}
+	return env
+}
+
+func (g *Guest) shell() string { return cmp.Or(g.image.Shell, "/bin/sh") }
+
+func (g *Guest) workDir() string { return remote.Quote(cmp.Or(g.image.WorkDir, "/root")) }
 
 func (g *Guest) workloadEnv() []string {
 	env := g.releaseEnv()
-	for _, name := range slices.Sorted(maps.Keys(g.unit.Params)) {
-		env = append(env, name+"="+g.unit.Params[name].Text)
+	for _, name := range slices.Sorted(maps.Keys(g.recipe.Unit.Params)) {
+		env = setEnv(env, name+"="+g.recipe.Unit.Params[name].Text)
 	}
 	return env
 }
 
 func (g *Guest) untimed(stage, script string, env []string) job {
-	return job{stage: stage, script: script, limit: max(g.workload.Timeout, minScriptLimit), env: env}
+	return job{stage: stage, script: script, limit: max(g.recipe.Workload.Timeout, minScriptLimit), env: env}
 }
 
 func quoteAll(words []string) string {
@@ -68,7 +90,7 @@ func quoteAll(words []string) string {
 	return strings.Join(quoted, " ")
 }
 
-func (j job) command() string {
+func (g *Guest) command(j job) string {
 	mode, output := "do", j.output
 	if j.timed {
 		mode = "time"
@@ -76,15 +98,13 @@ func (j job) command() string {
 	if output == "" {
 		output = "-"
 	}
-	return fmt.Sprintf("umask 022; cd /root; %s %s %d %s %s -- /bin/sh -e %s",
-		agentPath, mode, max(min(j.limit, maxAgentLimit).Milliseconds(), 1), output, quoteAll(j.env), ScriptPath(j.script))
+	return fmt.Sprintf("umask 022; cd %s && %s %s %d %s %s -- %s -e %s",
+		g.workDir(), agentPath, mode, max(min(j.limit, maxAgentLimit).Milliseconds(), 1), output, quoteAll(j.env), g.shell(), ScriptPath(j.script))
 }
 
 // putScript stores a user's text as a file, so that no shell but its own reads it.
 func (g *Guest) putScript(ctx context.Context, name, text string) error {
-	return g.try(ctx, "push "+name, func(ctx context.Context) error {
-		return g.conn.Put(ctx, ScriptPath(name), strings.NewReader(text+"\n"))
-	})
+	return g.Put(ctx, ScriptPath(name), strings.NewReader(text+"\n"))
 }
 
 // run has the agent run a job. What the script itself did is for the caller to judge.
@@ -94,10 +114,10 @@ func (g *Guest) run(ctx context.Context, j job) (agent.Result, error) {
 
 func (g *Guest) runBy(ctx context.Context, j job, send func(context.Context, string) (string, error)) (outcome agent.Result, err error) {
 	err = g.try(ctx, j.stage, func(ctx context.Context) error {
-		limit := min(j.limit, maxAgentLimit)*hostSlowdown + 2*g.lab.Watchdog
+		limit := min(j.limit, maxAgentLimit)*hostSlowdown + 2*g.provider.Watchdog
 		ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the agent has not reported for %v", limit))
 		defer cancel()
-		output, err := send(ctx, j.command())
+		output, err := send(ctx, g.command(j))
 		if err == nil {
 			outcome, err = agent.ParseResult(output)
 		}
@@ -122,7 +142,7 @@ func (g *Guest) demand(j job, o agent.Result) error {
 	return nil
 }
 
-func (g *Guest) commandFailure(j job, o agent.Result) *Failure {
+func (g *Guest) commandFailure(j job, o agent.Result) *record.Failure {
 	f := g.failure(record.CommandFault, j.stage, fmt.Sprintf("it did not end within %v", j.limit))
 	if !o.TimedOut {
 		f.Message, f.Exit = fmt.Sprintf("exit status %d", o.Exit), &o.Exit
@@ -132,13 +152,13 @@ func (g *Guest) commandFailure(j job, o agent.Result) *Failure {
 }
 
 // Stream runs a script in the workload's environment and copies its stdout to
-// w. A script that fails, or outlasts limit on the guest's clock, is a *Failure
+// w. A script that fails, or outlasts limit on the guest's clock, is a *record.Failure
 // of the command. After an error from w the guest is of no more use.
 func (g *Guest) Stream(ctx context.Context, script string, limit time.Duration, w io.Writer) error {
 	if err := g.putScript(ctx, "stream", script); err != nil {
 		return err
 	}
-	j := job{stage: "script", script: "stream", limit: limit, output: "3", env: g.workloadEnv()}
+	j := job{stage: "script", script: "stream", limit: limit, output: "3", env: append(g.withTools(g.workloadEnv()), "SLOWSINCE_SHELL="+g.shell())}
 	outcome, err := g.runBy(ctx, j, func(ctx context.Context, command string) (string, error) {
 		return g.conn.Stream(ctx, command+" 3>&1 1>&2 </dev/null", w)
 	})
@@ -150,7 +170,7 @@ func (g *Guest) Stream(ctx context.Context, script string, limit time.Duration, 
 
 // Interact gives the user a root shell in the workload's environment.
 func (g *Guest) Interact(ctx context.Context, t remote.Terminal) error {
-	script := fmt.Sprintf("cd /root; export %s; [ ! -x /bin/bash ] || exec /bin/bash; exec /bin/sh", quoteAll(g.workloadEnv()))
+	script := fmt.Sprintf("cd %s; export %s; [ ! -x /bin/bash ] || exec /bin/bash; exec %s", g.workDir(), quoteAll(g.withTools(g.workloadEnv())), g.shell())
 	if err := g.putScript(ctx, "shell", script); err != nil {
 		return err
 	}

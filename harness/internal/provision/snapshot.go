@@ -45,8 +45,9 @@ func readPacked(path string, use func(io.Reader) error) error {
 // save stores the guest in dir and leaves it paused. The SSH connection is
 // closed first, since its other end would not be there after a restore.
 func (g *Guest) save(ctx context.Context, dir string) error {
-	g.lab.Progress(g.unit.Place(), "snapshot")
+	g.progress("snapshot")
 	g.hangUp()
+	g.unsaved = 0
 	ctx, cancel := g.vm.While(ctx)
 	defer cancel()
 	if err := writePacked(filepath.Join(dir, stateFile), func(w io.Writer) error { return g.vm.Save(ctx, w) }); err != nil {
@@ -69,14 +70,14 @@ func (g *Guest) carryOn(ctx context.Context, entry *cache.Entry, saveErr error) 
 		return err
 	}
 	if saveErr != nil {
-		g.lab.Warn(fmt.Sprintf("no snapshot of %s was kept: %v", g.unit.Release, saveErr))
+		g.provider.Warn(fmt.Sprintf("no snapshot of %s was kept: %v", g.recipe.Unit.Release, saveErr))
 	}
 	g.hangUp()
 	return g.connect(ctx)
 }
 
 func (g *Guest) restore(ctx context.Context, entry *cache.Entry) (err error) {
-	g.lab.Progress(g.unit.Place(), "restore")
+	g.progress("restore")
 	if g.login.HostKey, err = os.ReadFile(entry.Path(hostKeyFile)); err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (g *Guest) restore(ctx context.Context, entry *cache.Entry) (err error) {
 			g.login = g.image.Login
 		}
 	}()
-	if g.overlay, err = qemu.Scratch(g.lab.Cache.Dir()); err != nil {
+	if g.overlay, err = qemu.Scratch(g.provider.Cache.Dir()); err != nil {
 		return err
 	}
 	err = readPacked(entry.Path(overlayFile), func(r io.Reader) error {
@@ -93,7 +94,7 @@ func (g *Guest) restore(ctx context.Context, entry *cache.Entry) (err error) {
 		return err
 	})
 	if err != nil {
-		return g.lab.Cache.Explain(err)
+		return g.provider.Cache.Explain(err)
 	}
 	err = readPacked(entry.Path(stateFile), func(r io.Reader) error { return g.start(ctx, qemu.Config{Machine: g.machine, State: r}) })
 	if err != nil {

@@ -15,9 +15,26 @@ type attempt struct {
 	err    error
 }
 
+// setUp runs a layer's setup, and reboots if it asks for that. owner names the layer in failures.
+func (g *Guest) setUp(ctx context.Context, owner string, l plan.Layer, env []string) error {
+	g.progress("set up " + owner)
+	if l.Setup != "" {
+		if err := g.putScript(ctx, "setup", l.Setup); err != nil {
+			return err
+		}
+		if err := g.mustRun(ctx, g.untimed("setup of "+owner, "setup", env)); err != nil {
+			return err
+		}
+	}
+	if l.Reboot {
+		return g.reboot(ctx)
+	}
+	return nil
+}
+
 // setUpWorkload pushes the workload's scripts and runs its setup.
 func (g *Guest) setUpWorkload(ctx context.Context) error {
-	w := g.workload
+	w := &g.recipe.Workload
 	for _, s := range [][2]string{{string(plan.Subject), w.Run}, {string(plan.Control), w.Control}, {"prepare", w.Prepare}, {"verify", w.Verify}} {
 		if s[1] == "" {
 			continue
@@ -26,20 +43,20 @@ func (g *Guest) setUpWorkload(ctx context.Context) error {
 			return err
 		}
 	}
-	return g.apply(ctx, "workload "+w.Name, plan.Layer{Files: w.Files, Setup: w.Setup}, g.workloadEnv())
+	return g.setUp(ctx, "workload "+w.Name, plan.Layer{Setup: w.Setup}, g.workloadEnv())
 }
 
 // brief is the time, in seconds, under which a command is warmed up twice. On Linux
 // the second read of a file can still cost 0.2 ms a megabyte more than later ones.
 const brief = 0.25
 
-// warmUpAll runs each case, to fill the guest's caches, and verifies the
+// warmUp runs each case, to fill the guest's caches, and verifies the
 // subject's work. A case that fails or times out does not stop the other.
-func (g *Guest) warmUpAll(ctx context.Context) error {
-	g.lab.Progress(g.unit.Place(), "warm up "+g.unit.Series.Label())
-	for _, c := range g.workload.Cases() {
+func (g *Guest) warmUp(ctx context.Context) error {
+	g.progress("warm up " + g.recipe.Unit.Series.Label())
+	for _, c := range g.recipe.Workload.Cases() {
 		output := ""
-		if c == plan.Subject && g.workload.Verify != "" {
+		if c == plan.Subject && g.recipe.Workload.Verify != "" {
 			output = outputPath
 		}
 		sample, err := g.time(ctx, c, output)
@@ -52,23 +69,23 @@ func (g *Guest) warmUpAll(ctx context.Context) error {
 		if err == nil && !sample.TimedOut && sample.Real < brief {
 			sample, err = g.time(ctx, c, "")
 		}
-		if f, ok := errors.AsType[*Failure](err); err != nil && (!ok || f.Fault != record.CommandFault) {
+		if f, ok := errors.AsType[*record.Failure](err); err != nil && (!ok || f.Fault != record.CommandFault) {
 			return err
 		}
 		if err != nil || sample.TimedOut {
-			g.warmUp[c] = attempt{sample, err}
+			g.warmUpTrouble[c] = attempt{sample, err}
 		}
 	}
 	// Or the setup's writes would reach the disk in the middle of a sample.
 	return g.ask(ctx, "sync", "sync")
 }
 
-// Sample times one case once. A command that fails is a *Failure, and one that
+// Sample times one case once. A command that fails is a *record.Failure, and one that
 // times out is a sample.
 func (g *Guest) Sample(ctx context.Context, c plan.Case) (record.Sample, error) {
-	if first, ok := g.warmUp[c]; ok {
+	if first, ok := g.warmUpTrouble[c]; ok {
 		if first.err == nil {
-			delete(g.warmUp, c)
+			delete(g.warmUpTrouble, c)
 		}
 		return first.sample, first.err
 	}
@@ -76,7 +93,7 @@ func (g *Guest) Sample(ctx context.Context, c plan.Case) (record.Sample, error) 
 }
 
 func (g *Guest) time(ctx context.Context, c plan.Case, output string) (record.Sample, error) {
-	w, env := g.workload, g.workloadEnv()
+	w, env := &g.recipe.Workload, g.workloadEnv()
 	if w.Prepare != "" {
 		if err := g.mustRun(ctx, g.untimed("prepare", "prepare", env)); err != nil {
 			return record.Sample{}, err

@@ -26,6 +26,11 @@ type Sample struct {
 	Output     int64   `json:"output_bytes"`
 	TimedOut   bool    `json:"timed_out,omitempty"`
 
+	// Mix is on the first sample from each guest that could be profiled.
+	Mix *Mix `json:"mix,omitempty"`
+	// Reused marks a sample that was taken from an earlier run.
+	Reused bool `json:"reused,omitempty"`
+
 	Engine     string `json:"engine"` // icount, tcg, kvm or hvf
 	Invocation string `json:"sitting"`
 	// Round, under the wall clock, is shared by the samples of a sitting that
@@ -53,6 +58,16 @@ type Failure struct {
 	Stderr  string `json:"stderr,omitempty"`
 	Console string `json:"console,omitempty"` // the last lines
 	Log     string `json:"log,omitempty"`     // the whole console: a path within the run folder
+}
+
+func (f *Failure) Error() string {
+	text := f.Stage + ": " + f.Message
+	for _, more := range []string{f.Stderr, f.Console} {
+		if more != "" {
+			text += "\n" + more
+		}
+	}
+	return text
 }
 
 // A Cell is all that the records say of one cell.

@@ -60,7 +60,7 @@ func (s *sheet) stepNotes(r *row) []phrase.Note {
 		if len(members) > 3 {
 			notes = append(notes, phrase.Note{Tone: phrase.Tone(verdict.Undecided),
 				Text:    fmt.Sprintf("%s: %d pairs are undecided.", r.Label(), len(pairs)),
-				Details: []string{"They are " + phrase.List(pairs) + ".", phrase.Sentence(doubt.Advice())}})
+				Details: []string{"They are " + phrase.List(pairs) + ".", phrase.Sentence(phrase.Advice(doubt))}})
 		}
 	}
 	if len(same) > 0 {
@@ -163,7 +163,7 @@ func advice(d verdict.Doubt) []string {
 	if d == "" {
 		return nil
 	}
-	return []string{phrase.Sentence(d.Advice())}
+	return []string{phrase.Sentence(phrase.Advice(d))}
 }
 
 func effectNote(e verdict.Effect) phrase.Note {

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
@@ -84,7 +83,7 @@ func checkManifest(m *record.Manifest) error {
 	switch {
 	case len(p.Releases) == 0 || len(p.Workloads) == 0:
 		return errors.New("the plan has no releases or no workloads")
-	case p.Clock != plan.Instructions && p.Clock != plan.Wall:
+	case !p.Clock.Valid():
 		return fmt.Errorf("unknown clock %q", p.Clock)
 	case p.Samples.Min < 1 || p.Samples.Max < p.Samples.Min || p.Samples.Max > 1<<30:
 		return errors.New("the sample budget makes no sense")

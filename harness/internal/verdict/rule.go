@@ -43,20 +43,6 @@ const (
 // Open reports whether more samples could settle the doubt.
 func (d Doubt) Open() bool { return d == FewSamples || d == Noise }
 
-// Advice says what the doubt is and what to do about it.
-func (d Doubt) Advice() string {
-	return map[Doubt]string{
-		FewSamples:   "there are too few samples; raise samples.max",
-		Noise:        "the noise reaches across the threshold; raise samples.max or threshold, or make the workload longer",
-		AtThreshold:  "the ratio is within the noise floor of the threshold; change threshold, or make the workload longer",
-		Waited:       "the command mostly waited, which the instruction clock does not measure; use --clock wall",
-		ReadDisk:     "the command read the disk, which the instruction clock does not measure; use --clock wall",
-		TimeLimit:    "the time limit hides the difference; raise timeout",
-		Apart:        "the wall-clock samples were not taken side by side; measure both in one run",
-		OtherMachine: "the wall-clock samples come from different hosts or accelerators; measure both in one run",
-	}[d]
-}
-
 // A Comparison is the verdict on a pair, and its evidence.
 type Comparison struct {
 	Change   Change      `json:"change"`
@@ -71,22 +57,9 @@ type Comparison struct {
 const (
 	// familyAlpha is the chance of any wrong interval in a whole run.
 	familyAlpha = 0.01
-
-	// What differs between two boots of one image, however often each repeats
-	// the command. The fixed part is about a timer tick's work, which a short
-	// command may or may not catch. docs/figures.md has the measurements.
-	instructionFloor      = 0.004
-	instructionFloorFixed = 60e-6 // seconds
-	wallFloor             = 0.015
 	// apartFloor stands for a host's load changing between two runs.
 	apartFloor = 0.4
 )
-
-// InstructionFloor returns the share by which two boots may differ on a command
-// of that many seconds.
-func InstructionFloor(seconds float64) float64 {
-	return instructionFloor + instructionFloorFixed/seconds
-}
 
 // Looks returns the sample counts at which a verdict is tried.
 func Looks(budget plan.Samples) []int {
@@ -102,7 +75,8 @@ func Looks(budget plan.Samples) []int {
 type Rule struct {
 	Clock     plan.Clock
 	Threshold float64
-	Alpha     float64 // for one look at one pair
+	Metric    plan.Metric // "" for time
+	Alpha     float64     // for one look at one pair
 }
 
 // NewRule shares the run's error rate out among its pairs and their looks.
@@ -111,17 +85,31 @@ func NewRule(p *plan.Plan, workload string, pairs int) Rule {
 		Alpha: familyAlpha / float64(max(pairs, 1)*len(Looks(p.Samples)))}
 }
 
+// BetweenRuns returns the rule for so many comparisons of a run with earlier ones.
+// Their samples are all taken, so it does not pay for repeated looks.
+func BetweenRuns(run *record.Run, workload string, comparisons int) Rule {
+	rule := NewRule(&run.Plan, workload, comparisons)
+	rule.Alpha *= float64(len(Looks(run.Plan.Samples)))
+	return rule
+}
+
+// For returns the rule for a metric.
+func (r Rule) For(m plan.Metric) Rule {
+	r.Metric = m
+	return r
+}
+
 // Compare decides whether b is slower than a. Neither may be empty.
 //
 // Under the wall clock only the rounds that both took part in count. If there
 // are none, the caller must have seen to it that they come from one host.
 func (r Rule) Compare(a, b []record.Sample) Comparison {
-	floor, apart := wallFloor, false
-	if r.Clock == plan.Wall {
+	apart := false
+	if !r.Clock.Repeatable() {
 		if x, y := SideBySide(a, b); len(x) > 0 {
 			a, b = x, y
 		} else {
-			floor, apart = apartFloor, true
+			apart = true
 		}
 	}
 	aOut, bOut := TimedOut(a), TimedOut(b)
@@ -130,8 +118,9 @@ func (r Rule) Compare(a, b []record.Sample) Comparison {
 	}
 	x, y := reals(a), reals(b)
 	ratio := median(y) / median(x)
-	if r.Clock == plan.Instructions {
-		floor = InstructionFloor(min(median(x), median(y)))
+	floor := r.Clock.NoiseFloor(min(median(x), median(y)))
+	if apart {
+		floor = apartFloor
 	}
 	centre := math.Log(ratio)
 	s := r.span(x, y, aOut, bOut).widen(centre, floor)
@@ -143,16 +132,19 @@ func (r Rule) Compare(a, b []record.Sample) Comparison {
 	// What the verdict would be if the samples left no doubt but the floor.
 	best := r.judge(span{centre - floor, centre + floor})
 	switch {
-	case r.Clock == plan.Wall && a[0].Engine != b[0].Engine:
+	case !r.Clock.Repeatable() && a[0].Engine != b[0].Engine:
 		c.Doubt = OtherMachine
 	case aOut && best != Faster, bOut && best != Slower:
 		c.Doubt = TimeLimit
-	case r.Clock == plan.Instructions && !c.AtLeast && (readDisk(a) || readDisk(b)):
+	case r.Clock.Repeatable() && !c.AtLeast && (readDisk(a) || readDisk(b)):
 		c.Doubt = ReadDisk
-	case r.Clock == plan.Instructions && !c.AtLeast && (waited(a) || waited(b)):
+	case r.Clock.Repeatable() && !c.AtLeast && (waited(a) || waited(b)):
 		c.Doubt = Waited
 	case c.Change != Undecided:
-		return c
+		if c.Detail = mixDoubt(r, c, a, b); c.Detail == "" {
+			return c
+		}
+		c.Doubt = Hardware
 	case apart:
 		c.Doubt = Apart
 	case !s.bounded():
@@ -168,7 +160,7 @@ func (r Rule) Compare(a, b []record.Sample) Comparison {
 
 func (r Rule) span(x, y []float64, xOut, yOut bool) span {
 	a, b := sortedLogs(x), sortedLogs(y)
-	if s := rankSpan(a, b, r.Alpha); s.bounded() || r.Clock == plan.Wall {
+	if s := rankSpan(a, b, r.Alpha); s.bounded() || !r.Clock.Repeatable() {
 		return s
 	}
 	// Counted instructions would reach the limit again, so a time-out is not

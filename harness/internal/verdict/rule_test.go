@@ -38,7 +38,7 @@ func limited() []record.Sample {
 }
 
 func TestCompare(t *testing.T) {
-	counted, wall := Rule{plan.Instructions, 0.05, 0.001}, Rule{plan.Wall, 0.05, 0.001}
+	counted, wall := Rule{Clock: plan.Instructions, Threshold: 0.05, Alpha: 0.001}, Rule{Clock: plan.Wall, Threshold: 0.05, Alpha: 0.001}
 	for _, c := range []struct {
 		name  string
 		rule  Rule
@@ -67,7 +67,7 @@ func TestCompare(t *testing.T) {
 		{"wall, another engine", wall, steady(1, 8), with(steady(9, 8), func(s *record.Sample) { s.Engine = "kvm" }), Undecided, OtherMachine},
 	} {
 		got := c.rule.Compare(c.a, c.b)
-		if got.Change != c.want || got.Doubt != c.doubt || (got.Doubt != "") != (got.Doubt.Advice() != "") {
+		if got.Change != c.want || got.Doubt != c.doubt {
 			t.Errorf("%s: got %s (%s), want %s (%s)", c.name, got.Change, got.Doubt, c.want, c.doubt)
 		}
 	}
@@ -85,7 +85,7 @@ func TestCompareIsSymmetric(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	mirror := map[Change]Change{Slower: Faster, Faster: Slower, Same: Same, Undecided: Undecided}
 	for range 300 {
-		rule := Rule{[]plan.Clock{plan.Instructions, plan.Wall}[r.IntN(2)], 0.05, 0.001}
+		rule := Rule{Clock: []plan.Clock{plan.Instructions, plan.Wall}[r.IntN(2)], Threshold: 0.05, Alpha: 0.001}
 		a, b := times(noisy(r, 1+r.IntN(40), 1)...), times(noisy(r, 1+r.IntN(40), 0.8+0.4*r.Float64())...)
 		there, back := rule.Compare(a, b), rule.Compare(b, a)
 		if back.Change != mirror[there.Change] || math.Abs(*there.Ratio**back.Ratio-1) > 1e-9 {

@@ -42,7 +42,7 @@ type Effect struct {
 func (r Rule) Across(runA *record.Run, a plan.CellID, runB *record.Run, b plan.CellID) Comparison {
 	x, y := runA.Cell(a).Samples, runB.Cell(b).Samples
 	c := r.Compare(x, y)
-	if r.Clock == plan.Wall {
+	if !r.Clock.Repeatable() {
 		if shared, _ := SideBySide(x, y); len(shared) == 0 && (!oneHost(runA, x, runB, y) || !oneHost(runB, y, runA, x)) {
 			c.Change, c.Doubt, c.Interval = Undecided, OtherMachine, nil
 		}

@@ -46,10 +46,10 @@ func (r refusal) Unwrap() error { return r.error }
 // QEMU's user network accepts a connection whether or not the guest listens,
 // and keeps knocking at the guest for it. So one attempt is made at a time and
 // none is abandoned: a stale one would start an sshd in the middle of a sample.
-func Dial(ctx context.Context, address string, login image.Login, watchdog time.Duration) (*Conn, error) {
-	c := &Conn{watchdog: watchdog, shell: "/bin/sh"}
+func Dial(ctx context.Context, address string, login image.Login, shell string, watchdog time.Duration) (*Conn, error) {
+	c := &Conn{watchdog: watchdog, shell: shell}
 	if login.User != "root" {
-		c.shell = "sudo -n /bin/sh"
+		c.shell = "sudo -n " + shell
 	}
 	config, err := c.config(login)
 	if err != nil {

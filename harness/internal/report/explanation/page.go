@@ -64,7 +64,7 @@ func (e writer) page() Page {
 	if e.ControlRatio != nil {
 		page.Summary = append(page.Summary, "The control takes "+phrase.Ratio(*e.ControlRatio)+" the time.")
 	}
-	if advice := e.Comparison.Doubt.Advice(); advice != "" {
+	if advice := phrase.Advice(e.Comparison.Doubt); advice != "" {
 		page.Summary = append(page.Summary, phrase.Sentence(advice))
 	}
 	for _, warning := range e.Warnings {

@@ -162,7 +162,7 @@ func (h *History) caveats() []phrase.Note {
 	}
 	for _, doubt := range slices.Sorted(maps.Keys(doubts)) {
 		notes = append(notes, phrase.Note{Tone: phrase.Tone(verdict.Undecided),
-			Text: fmt.Sprintf("Undecided in %s: %s.", phrase.Count(doubts[doubt], "comparison"), doubt.Advice())})
+			Text: fmt.Sprintf("Undecided in %s: %s.", phrase.Count(doubts[doubt], "comparison"), phrase.Advice(doubt))})
 	}
 	return notes
 }

@@ -53,7 +53,7 @@ func (r *Result) against(baseline, run *record.Run, cells []verdict.Cell) error 
 		}
 	}
 	for _, doubt := range doubts {
-		r.add(Undecided, "Undecided against the baseline: "+phrase.List(doubted[doubt])+".", phrase.Sentence(doubt.Advice()))
+		r.add(Undecided, "Undecided against the baseline: "+phrase.List(doubted[doubt])+".", phrase.Sentence(phrase.Advice(doubt)))
 	}
 	if len(controls) > 0 {
 		r.warn("Left open, which does not hold up the gate: whether the control moved for " + phrase.List(controls) + ".")

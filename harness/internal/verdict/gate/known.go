@@ -36,7 +36,7 @@ func rule(p *plan.Plan, known []plan.Known, step verdict.Step, covers func(plan.
 	case verdict.Same, verdict.Faster:
 		return Ruling{}
 	case verdict.Undecided:
-		return Ruling{Status: Undecided, Reason: phrase.Sentence(step.Doubt.Advice())}
+		return Ruling{Status: Undecided, Reason: phrase.Sentence(phrase.Advice(step.Doubt))}
 	}
 	var entries []int
 	var covering []plan.Known

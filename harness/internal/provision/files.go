@@ -13,24 +13,13 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
-// apply makes a release's or a variant's change. owner names it in failures.
-func (g *Guest) apply(ctx context.Context, owner string, c plan.Layer, env []string) error {
-	g.lab.Progress(g.unit.Place(), "set up "+owner)
-	for _, f := range c.Files {
-		if err := g.push(ctx, owner, f); err != nil {
+// push puts a layer's files in place. owner names the layer in failures.
+func (g *Guest) push(ctx context.Context, owner string, files []plan.File) error {
+	g.progress("push the files of " + owner)
+	for _, f := range files {
+		if err := g.pushFile(ctx, owner, f); err != nil {
 			return err
 		}
-	}
-	if c.Setup != "" {
-		if err := g.putScript(ctx, "setup", c.Setup); err != nil {
-			return err
-		}
-		if err := g.mustRun(ctx, g.untimed("setup of "+owner, "setup", env)); err != nil {
-			return err
-		}
-	}
-	if c.Reboot {
-		return g.reboot(ctx)
 	}
 	return nil
 }
@@ -46,7 +35,7 @@ chown 0:0 "$to.slowsince"
 chmod "$mode" "$to.slowsince"
 mv -f "$to.slowsince" "$to"`
 
-func (g *Guest) push(ctx context.Context, owner string, f plan.File) error {
+func (g *Guest) pushFile(ctx context.Context, owner string, f plan.File) error {
 	stage := fmt.Sprintf("files of %s: %s", owner, f.Guest)
 	host, err := os.Open(f.Host)
 	if err != nil {
@@ -66,5 +55,5 @@ func (g *Guest) push(ctx context.Context, owner string, f plan.File) error {
 	if err := g.putScript(ctx, "install", script); err != nil {
 		return err
 	}
-	return g.mustRun(ctx, g.untimed(stage, "install", g.releaseEnv()))
+	return g.mustRun(ctx, g.untimed(stage, "install", g.withTools(g.releaseEnv())))
 }

@@ -1,0 +1,53 @@
+package measure
+
+import (
+	"context"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/slot"
+)
+
+// take carries requests out: side by side where the clock allows it, and else in rounds.
+func (s *Sampler) take(ctx context.Context, requests []request) error {
+	if s.Plan.Clock.Repeatable() {
+		return slot.Each(ctx, s.Jobs, requests, func(ctx context.Context, r request) error { return s.visit(ctx, r, r.count, 0) })
+	}
+	var units []plan.Unit
+	for _, r := range requests {
+		units = append(units, r.unit)
+	}
+	err := s.Guests.Prepare(ctx, units)
+	for err == nil && len(requests) > 0 {
+		first, n := requests[0].unit, 0
+		for n < len(requests) && requests[n].unit.Workload == first.Workload && requests[n].unit.Params.String() == first.Params.String() {
+			n++
+		}
+		err, requests = s.rounds(ctx, requests[:n]), requests[n:]
+	}
+	return err
+}
+
+// rounds takes wall-clock samples one from each guest of a group while all
+// others are paused, so that changes in the host's load reach all alike.
+func (s *Sampler) rounds(ctx context.Context, group []request) error {
+	// One QEMU process can be a little faster than another all its life, so
+	// each look gets new ones.
+	defer s.pool.empty()
+	err := slot.Each(ctx, s.Jobs, group[:min(len(group), s.pool.room)], func(ctx context.Context, r request) error {
+		return s.visit(ctx, r, 0, 0)
+	})
+	for i := 0; err == nil; i++ {
+		if group = slices.DeleteFunc(slices.Clone(group), func(r request) bool { return r.count <= i }); len(group) == 0 {
+			break
+		}
+		s.round++
+		slices.Reverse(group) // nobody always goes first
+		for _, r := range group {
+			if err = s.visit(ctx, r, 1, s.round); err != nil {
+				break
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+// Package measure takes the samples of a run: which to take next, on how many
+// guests at once, and what to do when a guest fails.
+package measure
+
+import (
+	"context"
+	"sync"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// A Guest is set up and warmed up for one unit.
+type Guest interface {
+	Sample(context.Context, plan.Case) (record.Sample, error)
+	Pause(context.Context) error
+	Resume(context.Context) error
+	Close()
+}
+
+// Guests provides guests. An error that belongs in a cell is a *record.Failure.
+type Guests interface {
+	// Prepare builds what the units' guests need, so that it is not built beside a
+	// wall-clock sample. What fails here fails again in Open.
+	Prepare(context.Context, []plan.Unit) error
+	// Open returns a guest. Each number for setup is a run of the setup scripts of its own.
+	Open(ctx context.Context, u plan.Unit, setup int) (Guest, error)
+}
+
+// A Log is the run that samples are added to.
+type Log interface {
+	Append(record.Record) error
+	Update(func(*record.Manifest)) error
+	View(func(*record.Run))
+}
+
+// Options set a Sampler up.
+type Options struct {
+	Plan       *plan.Plan
+	Guests     Guests
+	Log        Log
+	Invocation string
+	Jobs       int // guests that run at once
+	Alive      int // guests in memory, paused ones included
+	Progress   func(release, stage string)
+	Warn       func(message string)
+}
+
+// A Sampler measures into one run, for one invocation.
+type Sampler struct {
+	Options
+	pool  *pool
+	round int // the last one, under the wall clock
+
+	mu      sync.Mutex
+	retried map[string]bool // the cells that have had their fresh try
+}
+
+// New returns a Sampler, which must be closed.
+func New(o Options) *Sampler {
+	running := o.Jobs
+	if !o.Plan.Clock.Repeatable() {
+		running = 1 // the others are paused
+	}
+	return &Sampler{Options: o, pool: &pool{room: max(o.Alive-running, 0)}, retried: map[string]bool{}}
+}
+
+// Close kills the guests.
+func (s *Sampler) Close() { s.pool.empty() }
+
+// Run measures units until every verdict is in or the budget is spent. A failure
+// of a cell is recorded; an error is the host's, or an interrupt.
+func (s *Sampler) Run(ctx context.Context, units []plan.Unit) error {
+	if err := s.RetryFailed(units); err != nil {
+		return err
+	}
+	return s.follow(ctx, func(run *record.Run) []request { return next(run, units) })
+}
+
+// Compare measures two units until their pair is decided or the budget is spent.
+// Without confirm the verdict is good enough to steer a search. With it, no
+// earlier sample counts, and the verdict is fit to be reported.
+func (s *Sampler) Compare(ctx context.Context, from, to plan.Unit, metric plan.Metric, confirm bool) (c verdict.Comparison, err error) {
+	if confirm {
+		s.pool.empty()
+	}
+	var pair pairSchedule
+	s.Log.View(func(run *record.Run) { pair = newPairSchedule(run, from, to, metric, confirm) })
+	err = s.follow(ctx, func(run *record.Run) (requests []request) {
+		c, requests = pair.next(run)
+		return requests
+	})
+	return c, err
+}
+
+func (s *Sampler) follow(ctx context.Context, schedule func(*record.Run) []request) error {
+	for {
+		var requests []request
+		if s.Log.View(func(run *record.Run) { requests = schedule(run) }); len(requests) == 0 {
+			return nil
+		}
+		if err := s.take(ctx, requests); err != nil {
+			return err
+		}
+	}
+}
+
+// RetryFailed gives another chance to the cells that an earlier invocation lost
+// to something other than their own commands.
+func (s *Sampler) RetryFailed(units []plan.Unit) error {
+	for _, u := range units {
+		for _, id := range s.cells(u) {
+			if f := s.cell(id).Failure; f != nil && f.Fault != record.CommandFault {
+				if err := s.Log.Append(record.Record{CellID: id, Retry: f}); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Sampler) cell(id plan.CellID) (c record.Cell) {
+	s.Log.View(func(run *record.Run) { c = run.Cell(id) })
+	return c
+}
+
+func (s *Sampler) cells(u plan.Unit) []plan.CellID {
+	var ids []plan.CellID
+	for _, c := range s.Plan.Workload(u.Workload).Cases() {
+		ids = append(ids, u.Cell(c))
+	}
+	return ids
+}

@@ -1,0 +1,134 @@
+// Package provision turns a recipe into a running guest that is ready to be
+// measured. It keeps snapshots along the way, so that the next guest can skip
+// what has been done.
+//
+// An error that belongs in a cell is a *record.Failure. Any other is the
+// host's, or an interrupt.
+package provision
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/images"
+	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/qemu"
+)
+
+// Options set a Provider up.
+type Options struct {
+	Clock   plan.Clock
+	Cache   *cache.Cache
+	RunDir  string // takes the console logs; "" for none
+	Refresh bool   // build the images again
+	Cold    bool   // neither use nor keep snapshots
+	// Watchdog is how long a guest may leave the host unanswered.
+	Watchdog time.Duration
+	// Progress is told what is being done for a release, and "" when nothing is.
+	Progress func(release, stage string)
+	// Warn is told of trouble that does not stop the work.
+	Warn func(message string)
+}
+
+// A Provider opens guests. It is safe for concurrent use.
+type Provider struct {
+	Options
+
+	mu     sync.Mutex
+	images map[string]func() (*image.Image, error)
+	opened []*image.Image
+
+	engineMu sync.Mutex
+	engine   qemu.Engine // "" until chosen
+}
+
+// New returns a Provider, which must be closed.
+func New(o Options) *Provider {
+	p := &Provider{Options: o, images: map[string]func() (*image.Image, error){}}
+	if o.Clock.Repeatable() {
+		p.engine = qemu.ICount
+	}
+	return p
+}
+
+// Close lets the cache prune the images again.
+func (p *Provider) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, img := range p.opened {
+		_ = img.Close() // only a lock, which ends with the process anyway
+	}
+}
+
+// Image returns a recipe's image. Each is fetched once, and a failure is remembered.
+func (p *Provider) Image(ctx context.Context, r plan.Recipe) (*image.Image, error) {
+	key := plan.Digest(r.Image)
+	p.mu.Lock()
+	get := p.images[key]
+	if get == nil {
+		get = sync.OnceValues(func() (*image.Image, error) { return p.fetch(ctx, r) })
+		p.images[key] = get
+	}
+	p.mu.Unlock()
+	return get()
+}
+
+func (p *Provider) fetch(ctx context.Context, r plan.Recipe) (*image.Image, error) {
+	defer p.Progress(r.Unit.Release, "")
+	img, err := images.Get(ctx, image.Request{Spec: r.Image, Cache: p.Cache, Refresh: p.Refresh,
+		Progress: func(stage string) { p.Progress(r.Unit.Release, stage) }})
+	if err != nil {
+		f := &record.Failure{Fault: record.ImageFault, Stage: "image", Message: err.Error()}
+		if guest, ok := errors.AsType[*qemu.GuestError](err); ok {
+			f.Console = guest.Console
+		}
+		return nil, f
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.opened = append(p.opened, img)
+	return img, nil
+}
+
+// Open returns a guest with a recipe's workload set up and warmed up. Guests
+// with different numbers for setup have each run the setup scripts by themselves.
+func (p *Provider) Open(ctx context.Context, r plan.Recipe, setup int) (*Guest, error) {
+	return p.open(ctx, r, setup, true)
+}
+
+// OpenUnused returns a guest with the workload set up and never run.
+func (p *Provider) OpenUnused(ctx context.Context, r plan.Recipe) (*Guest, error) {
+	return p.open(ctx, r, 0, false)
+}
+
+func (p *Provider) open(ctx context.Context, r plan.Recipe, setup int, warm bool) (*Guest, error) {
+	img, err := p.Image(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	engine, err := p.ChooseEngine(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	g := p.newGuest(r, img, engine)
+	if p.RunDir != "" {
+		if g.log, err = store.OpenConsole(p.RunDir, r.Unit); err != nil {
+			return nil, err
+		}
+	}
+	restored, err := g.reach(ctx, stages(g.bootInputs(), r, setup, warm))
+	if err == nil && restored && warm && !p.Clock.Repeatable() {
+		err = g.warmUp(ctx) // in real time QEMU's own caches count too
+	}
+	if err != nil {
+		g.Close()
+		return nil, err
+	}
+	return g, nil
+}

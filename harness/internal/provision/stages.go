@@ -1,0 +1,98 @@
+package provision
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/qemu"
+)
+
+// snapshotVersion goes up when this package changes what it does to a guest.
+const snapshotVersion = "2"
+
+// A stage is one step from an image to a prepared guest.
+type stage struct {
+	label  string
+	inputs string // all that shapes this step
+	reuse  reuse
+	apply  func(*Guest, context.Context) error
+}
+
+// A reuse is how likely a stage's snapshot is to be wanted again.
+type reuse int
+
+const (
+	never    reuse = iota
+	unlikely       // kept only if it took long to make
+	likely         // kept unless making it again is about as quick as restoring it
+	always
+)
+
+// bootInputs includes QEMU's command line: restored under other clock flags, a
+// guest would measure wrongly without a sign.
+func (g *Guest) bootInputs() string {
+	version, _ := qemu.Version() // without QEMU no snapshot gets made
+	program, _ := g.agent()
+	m := g.machine
+	m.Kernel, m.Initrd = "", "" // they come with the image, wherever the cache lies
+	args := qemu.Args(qemu.Config{Machine: m, Engine: g.engine})
+	return plan.Digest([]string{snapshotVersion, version, g.image.ID, g.machine.Arch, g.machine.Append, g.login.User,
+		string(g.image.Login.HostKey), g.image.WallSetup, fmt.Sprintf("%q %x", args, sha256.Sum256(program))})
+}
+
+// stages lists the steps of a recipe. Files are a stage of their own, so that
+// they are pushed once for all the sizes and set-ups above them.
+func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
+	all := []stage{{r.Image.Name() + " booted", boot, always, (*Guest).boot}}
+	addFiles := func(owner string, files []plan.File) {
+		if len(files) > 0 {
+			all = append(all, stage{r.Unit.Release + " with the files of " + owner, plan.Digest(plan.Layer{Files: files}.Portable()), likely,
+				func(g *Guest, ctx context.Context) error { return g.push(ctx, owner, files) }})
+		}
+	}
+	for _, l := range r.Layers {
+		addFiles(l.Name, l.Files)
+		if l.Setup == "" && !l.Reboot {
+			continue
+		}
+		s := stage{r.Unit.Release + " after " + l.Name, plan.Digest([]string{r.Unit.Release, l.Setup, strconv.FormatBool(l.Reboot)}), unlikely,
+			func(g *Guest, ctx context.Context) error { return g.setUp(ctx, l.Name, l.Layer, g.releaseEnv()) }}
+		if l.Setup != "" {
+			s.inputs += strconv.Itoa(setup)
+		}
+		if l.Shared || l.Reboot && (setup == 0 || l.Setup == "") {
+			s.reuse = likely
+		}
+		all = append(all, s)
+	}
+
+	w := r.Workload
+	addFiles("workload "+w.Name, w.Files)
+	w.Files, w.Only, w.Params, w.Size, w.Threshold, w.MemoryThreshold = nil, nil, nil, "", 0, 0 // none of these shapes the last stage
+	top := stage{r.Unit.Label(), plan.Digest([]string{plan.Digest(w), r.Unit.Release, r.Unit.Params.String(), strconv.Itoa(setup)}), always,
+		func(g *Guest, ctx context.Context) error {
+			if err := g.setUpWorkload(ctx); err != nil || !warm {
+				return err
+			}
+			return g.warmUp(ctx)
+		}}
+	if !warm {
+		top.reuse = never
+	} else if setup > 0 {
+		top.reuse = unlikely
+	}
+	return append(all, top)
+}
+
+// snapshotKey names the snapshot of the last stage, by its inputs and those of all below it.
+func snapshotKey(stages []stage) cache.Key {
+	key := cache.Key{Kind: cache.Snapshots, Label: stages[len(stages)-1].label}
+	for _, s := range stages {
+		key.Inputs = append(key.Inputs, s.inputs)
+	}
+	return key
+}

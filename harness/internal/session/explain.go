@@ -1,0 +1,63 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/explain"
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/store"
+)
+
+// ExplainPairs stores each explanation as it is made, so that an interrupt loses only one.
+func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []explain.Pair) (found []evidence.Explanation, err error) {
+	stored, err := store.ReadExplanations(run.Dir)
+	if err != nil {
+		return nil, err
+	}
+	s.provider.RunDir = run.Dir
+	if err := s.readyToExplain(ctx, run, pairs); err != nil {
+		return nil, err
+	}
+	jobs, _ := s.capacity()
+	x := &explain.Explainer{Run: run, Tool: s.Tool, Progress: s.board.Set, Together: run.Plan.Clock.Repeatable() && jobs > 1,
+		Open: func(ctx context.Context, u plan.Unit) (explain.Guest, error) {
+			recipe, err := s.recipe(ctx, u)
+			if err != nil {
+				return nil, err
+			}
+			return s.provider.Open(ctx, recipe, 0)
+		}}
+	for _, pair := range pairs {
+		e, err := x.Explain(ctx, pair)
+		if err != nil {
+			return found, Failed(err)
+		}
+		found = append(found, e)
+		stored.Put(e)
+		if err := store.WriteExplanations(run.Dir, stored); err != nil {
+			return found, Failed(err)
+		}
+	}
+	return found, Failed(x.Broken())
+}
+
+// readyToExplain refuses images that differ from the run's.
+func (s *Session) readyToExplain(ctx context.Context, run *record.Run, pairs []explain.Pair) error {
+	var recipes []plan.Recipe
+	for _, pair := range pairs {
+		for _, cell := range pair.Cells {
+			recipes = append(recipes, s.plan.Recipe(cell.Unit))
+		}
+	}
+	uses := slices.DeleteFunc(slices.Clone(run.Images), func(use record.ImageUse) bool {
+		return !slices.ContainsFunc(recipes, func(r plan.Recipe) bool { return r.Unit.Release == use.Release && r.Unit.Workload == use.Workload })
+	})
+	if err := s.checkImages(ctx, uses); err != nil {
+		return err
+	}
+	_, err := s.provider.ChooseEngine(ctx, recipes...)
+	return Failed(err)
+}
