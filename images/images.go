@@ -7,35 +7,33 @@ import (
 	"fmt"
 
 	"github.com/slowsince/slowsince/images/internal/debian"
+	"github.com/slowsince/slowsince/images/internal/disk"
 	"github.com/slowsince/slowsince/images/internal/freebsd"
-	"github.com/slowsince/slowsince/images/internal/owndisk"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 )
 
-var builders = map[string]image.Builder{
-	image.Debian:  debian.Get,
-	image.FreeBSD: freebsd.Get,
-	image.OwnDisk: owndisk.Get,
-}
+var kinds = []bootable.Kind{disk.Kind(), debian.Kind(), freebsd.Kind()}
+
+// Kinds returns the kinds of image, in the order in which they are asked whether a release is theirs.
+func Kinds() []bootable.Kind { return kinds }
 
 // Catalogue returns the images that can be had by name, each kind oldest first,
 // with their default architecture.
 func Catalogue() []image.Spec {
 	var specs []image.Spec
-	for _, version := range debian.Versions() {
-		specs = append(specs, image.Spec{Kind: image.Debian, Version: version, Arch: "amd64"})
-	}
-	for _, version := range freebsd.Versions() {
-		specs = append(specs, image.Spec{Kind: image.FreeBSD, Version: version, Arch: "i386"})
+	for _, kind := range kinds {
+		specs = append(specs, kind.Catalogue...)
 	}
 	return specs
 }
 
 // Get returns an image from the cache, building it first if need be.
-func Get(ctx context.Context, req image.Request) (*image.Image, error) {
-	build, ok := builders[req.Spec.Kind]
-	if !ok {
-		return nil, fmt.Errorf("unknown kind of image %q", req.Spec.Kind)
+func Get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
+	for _, kind := range kinds {
+		if kind.Name == req.Spec.Kind {
+			return kind.Get(ctx, req)
+		}
 	}
-	return build(ctx, req)
+	return nil, fmt.Errorf("unknown kind of image %q", req.Spec.Kind)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/images"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
@@ -25,9 +26,9 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func debianImage(t *testing.T, spec image.Spec) *image.Image {
+func debianImage(t *testing.T, spec image.Spec) *bootable.Image {
 	spec.Kind = image.Debian
-	img := must(images.Get(t.Context(), image.Request{Spec: spec, Cache: must(cache.Open(cacheDir)), Progress: func(string) {}}))
+	img := must(images.Get(t.Context(), bootable.Request{Spec: spec, Cache: must(cache.Open(cacheDir)), Progress: func(string) {}}))
 	t.Cleanup(func() { _ = img.Close() })
 	return img
 }

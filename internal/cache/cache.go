@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"syscall"
 	"time"
 
@@ -29,8 +30,11 @@ type Kind string
 const (
 	Media     Kind = "downloads"
 	Images    Kind = "images"
+	Builds    Kind = "builds"
 	Snapshots Kind = "snapshots"
 )
+
+var kinds = []Kind{Media, Images, Builds, Snapshots}
 
 const (
 	lockPoll      = 50 * time.Millisecond
@@ -42,6 +46,12 @@ type Key struct {
 	Kind   Kind
 	Label  string // for people; shown by "images list"
 	Inputs []string
+
+	// Rebuild makes Get replace an entry unless this Cache built it, so that
+	// callers who share an entry do not wait for each other to give it up.
+	Rebuild bool
+	// Waiting, if set, is called when Get has to wait for another caller.
+	Waiting func()
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._]+`)
@@ -52,7 +62,10 @@ func (k Key) name() string {
 }
 
 // A Cache is a folder of entries.
-type Cache struct{ dir string }
+type Cache struct {
+	dir   string
+	built sync.Map // the paths of the entries that it has built
+}
 
 // DefaultDir is $SLOWSINCE_CACHE, or slowsince in the user's cache directory.
 func DefaultDir() (string, error) {
@@ -69,7 +82,7 @@ func DefaultDir() (string, error) {
 // Open opens the cache in dir, making it if need be. Images hold SSH keys, so
 // the kinds are closed to other users.
 func Open(dir string) (*Cache, error) {
-	for _, sub := range []Kind{Media, Images, Snapshots, "locks"} {
+	for _, sub := range append([]Kind{"locks"}, kinds...) {
 		if err := os.MkdirAll(filepath.Join(dir, string(sub)), 0o700); err != nil {
 			return nil, fmt.Errorf("cannot use the cache (SLOWSINCE_CACHE moves it): %w", err)
 		}
@@ -107,16 +120,22 @@ func (c *Cache) Find(ctx context.Context, k Key) (*Entry, error) {
 func (c *Cache) Get(ctx context.Context, k Key, build func(dir string) error) (*Entry, error) {
 	path := c.path(k)
 	building := c.lock(path, "build")
-	if _, err := building.TryLockContext(ctx, lockPoll); err != nil {
+	if err := acquire(ctx, building, k.Waiting); err != nil {
 		return nil, c.Explain(err)
 	}
 	defer building.Close()
+	if _, fresh := c.built.Load(path); k.Rebuild && !fresh {
+		if err := c.removeUnused(ctx, k); err != nil {
+			return nil, err
+		}
+	}
 	if e, err := c.Find(ctx, k); e != nil || err != nil {
 		return e, err
 	}
 	if err := fill(path, k.Label, build); err != nil {
 		return nil, c.Explain(err)
 	}
+	c.built.Store(path, true)
 	e, err := c.Find(ctx, k)
 	if e == nil && err == nil {
 		err = fmt.Errorf("%s vanished from the cache as it was built", k.Label)
@@ -149,15 +168,33 @@ func fill(path, label string, build func(dir string) error) error {
 
 // Remove deletes the entry for k, once nobody uses it.
 func (c *Cache) Remove(ctx context.Context, k Key) error {
-	path := c.path(k)
-	for _, role := range []string{"build", "use"} {
-		l := c.lock(path, role)
-		if _, err := l.TryLockContext(ctx, lockPoll); err != nil {
-			return err
-		}
-		defer l.Close()
+	building := c.lock(c.path(k), "build")
+	if err := acquire(ctx, building, k.Waiting); err != nil {
+		return err
 	}
-	return os.RemoveAll(path)
+	defer building.Close()
+	return c.removeUnused(ctx, k)
+}
+
+func (c *Cache) removeUnused(ctx context.Context, k Key) error {
+	use := c.lock(c.path(k), "use")
+	if err := acquire(ctx, use, k.Waiting); err != nil {
+		return err
+	}
+	defer use.Close()
+	return os.RemoveAll(c.path(k))
+}
+
+// acquire takes a lock for one holder alone, and calls waiting if it is not free.
+func acquire(ctx context.Context, l *flock.Flock, waiting func()) error {
+	if free, err := l.TryLock(); free || err != nil {
+		return err
+	}
+	if waiting != nil {
+		waiting()
+	}
+	_, err := l.TryLockContext(ctx, lockPoll)
+	return err
 }
 
 // Explain adds advice to an error that comes from a full disk.

@@ -20,7 +20,7 @@ type Item struct {
 // List describes all that the cache holds.
 func (c *Cache) List() ([]Item, error) {
 	var items []Item
-	for _, kind := range []Kind{Media, Images, Snapshots} {
+	for _, kind := range kinds {
 		dirs, err := os.ReadDir(filepath.Join(c.dir, string(kind)))
 		if err != nil {
 			return nil, err
@@ -61,7 +61,7 @@ func (c *Cache) Drop(item Item) (bool, error) {
 
 // Sweep deletes what killed builds have left behind.
 func (c *Cache) Sweep() {
-	for _, kind := range []Kind{Media, Images, Snapshots} {
+	for _, kind := range kinds {
 		dirs, _ := os.ReadDir(filepath.Join(c.dir, string(kind)))
 		for _, d := range dirs {
 			if strings.HasSuffix(d.Name(), partialSuffix) {

@@ -101,3 +101,13 @@ func Output(ctx context.Context, name string, args ...string) (string, error) {
 	err := Run(ctx, cmd)
 	return out.String(), err
 }
+
+// Killed reports whether err is the end of a child by SIGKILL.
+func Killed(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return false
+	}
+	status, ok := exit.Sys().(syscall.WaitStatus)
+	return ok && status.Signal() == syscall.SIGKILL
+}

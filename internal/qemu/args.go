@@ -95,7 +95,7 @@ func Args(c Config) []string {
 	args := []string{
 		"-nodefaults", "-no-user-config", "-display", "none", "-no-reboot", "-S",
 		"-M", m.Board, "-cpu", m.CPU, "-smp", strconv.Itoa(max(m.CPUs, 1)), "-m", fmt.Sprintf("%dM", m.Memory>>20),
-		"-chardev", fmt.Sprintf("socket,id=qmp,fd=%d,server=on,wait=off", fdMonitor), "-mon", "chardev=qmp,mode=control",
+		"-chardev", fmt.Sprintf("socket,id=qmp,fd=%d,server=on,wait=off", fdMonitor), "-qmp", "chardev:qmp",
 		"-chardev", "stdio,id=console,signal=off", "-serial", "chardev:console",
 	}
 	if c.Engine == ICount {

@@ -8,7 +8,7 @@ import (
 
 func TestArgs(t *testing.T) {
 	const common = `-nodefaults -no-user-config -display none -no-reboot -S `
-	const wiring = ` -chardev socket,id=qmp,fd=3,server=on,wait=off -mon chardev=qmp,mode=control -chardev stdio,id=console,signal=off -serial chardev:console `
+	const wiring = ` -chardev socket,id=qmp,fd=3,server=on,wait=off -qmp chardev:qmp -chardev stdio,id=console,signal=off -serial chardev:console `
 	const network = ` -netdev user,id=net,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:0-:22 `
 	for name, c := range map[string]struct {
 		config Config

@@ -3,6 +3,7 @@ package qemu
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -53,7 +54,7 @@ func (vm *VM) Save(ctx context.Context, w io.Writer) error {
 func (vm *VM) load(ctx context.Context, state io.Reader, feed *os.File) error {
 	err := within(ctx, func() error {
 		defer feed.Close()
-		_, err := io.Copy(feed, state)
+		_, err := io.Copy(feed, stateReader{state})
 		return err
 	})
 	if err != nil {
@@ -61,4 +62,15 @@ func (vm *VM) load(ctx context.Context, state io.Reader, feed *os.File) error {
 	}
 	_, err = vm.monitor.settle(ctx, "query-status", func(s string) bool { return s == "inmigrate" })
 	return err
+}
+
+// A stateReader tells a state that cannot be read from a QEMU that has stopped reading it.
+type stateReader struct{ r io.Reader }
+
+func (s stateReader) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = fmt.Errorf("%w: %w", ErrBadState, err)
+	}
+	return n, err
 }

@@ -30,6 +30,13 @@ type Config struct {
 // ErrGuestExit is why a VM ends when its guest reboots or powers off.
 var ErrGuestExit = errors.New("the guest rebooted or powered off")
 
+// ErrHostMemory marks the end of a QEMU that the host gave no memory or killed
+// for want of it. Neither the guest nor its saved state is to blame.
+var ErrHostMemory = errors.New("the host seems to be short of memory")
+
+// ErrBadState marks a saved state that QEMU cannot load.
+var ErrBadState = errors.New("the saved state is damaged")
+
 // A VM is a running QEMU. Its methods are for one goroutine at a time.
 type VM struct {
 	process *process.Process
@@ -69,14 +76,16 @@ func Start(ctx context.Context, c Config) (*VM, error) {
 	}
 	go func() {
 		if err := vm.process.Wait(); err != nil {
-			end(fmt.Errorf("QEMU ended (%w) %s", err, stderr.lastLines(5)))
+			end(exitCause(err, stderr.lastLines(5)))
 		} else if said := stderr.lastLines(1); terminated.MatchString(said) {
 			end(errors.New(said))
 		}
 		end(ErrGuestExit)
 	}()
 	if err := vm.begin(ctx, c.State, feed); err != nil {
-		err = vm.Blame(ctx, err)
+		if !errors.Is(err, ErrBadState) {
+			err = vm.Blame(ctx, err)
+		}
 		vm.Close()
 		return nil, err
 	}
@@ -84,9 +93,24 @@ func Start(ctx context.Context, c Config) (*VM, error) {
 }
 
 var (
+	noMemory   = regexp.MustCompile(`(?i)cannot allocate memory|(failed|unable) to allocate|out of memory|cannot set up guest memory|failed to map segment`)
+	badState   = regexp.MustCompile(`load of migration failed|error while loading state|Not a migration stream`)
 	terminated = regexp.MustCompile(`terminating on signal`) // QEMU's status is then 0
 	forwarded  = regexp.MustCompile(`HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)`)
 )
+
+// exitCause says why QEMU ended with err, having printed stderr.
+func exitCause(err error, stderr string) error {
+	ended := fmt.Errorf("QEMU ended (%w) %s", err, stderr)
+	switch {
+	// The kernel's out-of-memory killer leaves no sign but its SIGKILL.
+	case noMemory.MatchString(stderr), process.Killed(err):
+		return fmt.Errorf("%w: %w", ErrHostMemory, ended)
+	case badState.MatchString(stderr):
+		return fmt.Errorf("%w: %w", ErrBadState, ended)
+	}
+	return ended
+}
 
 func (vm *VM) begin(ctx context.Context, state io.Reader, feed *os.File) error {
 	if err := within(ctx, vm.monitor.conn.Connect); err != nil {

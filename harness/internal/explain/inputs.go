@@ -26,11 +26,8 @@ func CheckInputs(run *record.Run, pairs []Pair) error {
 					files = append(files, p.Variant(other.Variant).Files...)
 				}
 			}
-			if spec.Kernel != nil && spec.Kernel.Path != "" {
-				files = append(files, plan.File{Host: spec.Kernel.Path, SHA256: spec.Kernel.SHA256})
-			}
-			if spec.Disk != nil {
-				files = append(files, plan.File{Host: spec.Disk.Path, SHA256: spec.Disk.SHA256})
+			for _, in := range spec.Inputs() {
+				files = append(files, plan.File{Host: in.Path, SHA256: in.SHA256})
 			}
 			for _, f := range files {
 				if checked[f] {

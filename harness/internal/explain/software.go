@@ -64,15 +64,7 @@ func (s *side) identify(ctx context.Context, params plan.Params, loaded []string
 
 // kernelChanges names what the matrix file did to the kernel, which its version does not show.
 func (s *side) kernelChanges() string {
-	text := ""
-	if k := s.release().Image.Kernel; k != nil {
-		if k.SHA256 != "" {
-			text += fmt.Sprintf(", own build %.8s", k.SHA256)
-		}
-		if k.Append != "" {
-			text += ", with " + k.Append
-		}
-	}
+	text := s.release().Image.KernelChanges()
 	for _, f := range pushed(&s.Run.Plan, s.cell.Unit) {
 		if strings.HasPrefix(f.Guest, "/boot/") {
 			text += fmt.Sprintf(", pushed %s %.8s", f.Guest, f.SHA256)

@@ -16,12 +16,11 @@ import (
 
 // What holds where the file says nothing.
 const (
-	defaultThreshold     = 0.05
-	defaultMinSamples    = 3
-	defaultMaxSamples    = 30
-	defaultMemory        = 512 << 20
-	defaultFreeBSDMemory = 256 << 20
-	defaultTimeout       = 60 * time.Second
+	defaultThreshold  = 0.05
+	defaultMinSamples = 3
+	defaultMaxSamples = 30
+
+	defaultTimeout = 60 * time.Second
 )
 
 // Limits, each well above real use.

@@ -26,7 +26,7 @@ const (
 
 var sections = map[string][]string{
 	"": topKeys, "samples": samplesKeys, "machine": machineKeys, "release": releaseKeys,
-	"disk": diskKeys, "workload": workloadKeys, "variant": variantKeys, "known": knownKeys,
+	"disk": imageSections["disk"], "workload": workloadKeys, "variant": variantKeys, "known": knownKeys,
 }
 
 func readText(t *testing.T, path string) string {

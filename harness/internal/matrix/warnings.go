@@ -3,7 +3,6 @@ package matrix
 import (
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func Warnings(p *plan.Plan) []string {
 		if r.CPUs > 1 {
 			parallel = append(parallel, r.Name)
 		}
-		if u, err := url.Parse(r.Image.Media); err == nil && u.User != nil {
+		if r.Image.HoldsLogin() {
 			warnf("the media URL of release %q holds a login, which is stored in the run's manifest", r.Name)
 		}
 	}

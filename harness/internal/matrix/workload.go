@@ -8,7 +8,6 @@ import (
 
 	"github.com/slowsince/slowsince/guest"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/internal/image"
 )
 
 var workloadKeys = []string{
@@ -126,9 +125,8 @@ func (r *reader) checkPackages(f fields, w *plan.Workload) {
 }
 
 func takesPackages(at value, release plan.Release, advice string) {
-	if release.Image.Kind != image.Debian {
-		at.failf("packages are for Debian images, and release %q is %s; %s",
-			release.Name, map[string]string{image.FreeBSD: "FreeBSD", image.OwnDisk: "your own disk"}[release.Image.Kind], advice)
+	if why := noPackages(release); why != "" {
+		at.failf("%s; %s", why, advice)
 	}
 }
 

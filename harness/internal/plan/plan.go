@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/slowsince/slowsince/internal/image"
@@ -150,17 +149,7 @@ func (w Workload) Portable() Workload {
 // image's provenance, which knows them by content.
 func (r Release) Portable() Release {
 	r.Layer = r.Layer.Portable()
-	if !strings.Contains(r.Image.Media, "://") {
-		r.Image.Media = ""
-	}
-	if r.Image.Kernel != nil {
-		r.Image.Kernel = new(*r.Image.Kernel)
-		r.Image.Kernel.Path = ""
-	}
-	if r.Image.Disk != nil {
-		r.Image.Disk = new(*r.Image.Disk)
-		r.Image.Disk.Path, r.Image.Disk.Key = "", ""
-	}
+	r.Image = r.Image.Portable()
 	return r
 }
 

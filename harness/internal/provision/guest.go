@@ -16,6 +16,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -33,7 +34,7 @@ const bootLimit = 10 * time.Minute
 type Guest struct {
 	provider *Provider
 	recipe   plan.Recipe
-	image    *image.Image
+	image    *bootable.Image
 	machine  qemu.Machine
 	engine   qemu.Engine
 	login    image.Login
@@ -47,7 +48,7 @@ type Guest struct {
 	warmUpTrouble map[plan.Case]attempt
 }
 
-func (p *Provider) newGuest(r plan.Recipe, img *image.Image, engine qemu.Engine) *Guest {
+func (p *Provider) newGuest(r plan.Recipe, img *bootable.Image, engine qemu.Engine) *Guest {
 	g := &Guest{provider: p, recipe: r, image: img, machine: img.Machine, engine: engine, login: img.Login, warmUpTrouble: map[plan.Case]attempt{}}
 	g.machine.Memory, g.machine.CPUs = r.Memory, r.CPUs
 	return g
@@ -59,7 +60,7 @@ func (g *Guest) progress(stage string) { g.provider.Progress(g.recipe.Unit.Place
 func (g *Guest) VM() *qemu.VM { return g.vm }
 
 // Image returns what the guest was booted from.
-func (g *Guest) Image() *image.Image { return g.image }
+func (g *Guest) Image() *bootable.Image { return g.image }
 
 // Put writes a file in the guest, as the login user.
 func (g *Guest) Put(ctx context.Context, path string, from io.Reader) error {

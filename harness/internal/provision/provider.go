@@ -16,8 +16,8 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/images"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/cache"
-	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -41,8 +41,8 @@ type Provider struct {
 	Options
 
 	mu     sync.Mutex
-	images map[string]func() (*image.Image, error)
-	opened []*image.Image
+	images map[string]func() (*bootable.Image, error)
+	opened []*bootable.Image
 
 	engineMu sync.Mutex
 	engine   qemu.Engine // "" until chosen
@@ -50,7 +50,7 @@ type Provider struct {
 
 // New returns a Provider, which must be closed.
 func New(o Options) *Provider {
-	p := &Provider{Options: o, images: map[string]func() (*image.Image, error){}}
+	p := &Provider{Options: o, images: map[string]func() (*bootable.Image, error){}}
 	if o.Clock.Repeatable() {
 		p.engine = qemu.ICount
 	}
@@ -67,21 +67,21 @@ func (p *Provider) Close() {
 }
 
 // Image returns a recipe's image. Each is fetched once, and a failure is remembered.
-func (p *Provider) Image(ctx context.Context, r plan.Recipe) (*image.Image, error) {
+func (p *Provider) Image(ctx context.Context, r plan.Recipe) (*bootable.Image, error) {
 	key := plan.Digest(r.Image)
 	p.mu.Lock()
 	get := p.images[key]
 	if get == nil {
-		get = sync.OnceValues(func() (*image.Image, error) { return p.fetch(ctx, r) })
+		get = sync.OnceValues(func() (*bootable.Image, error) { return p.fetch(ctx, r) })
 		p.images[key] = get
 	}
 	p.mu.Unlock()
 	return get()
 }
 
-func (p *Provider) fetch(ctx context.Context, r plan.Recipe) (*image.Image, error) {
+func (p *Provider) fetch(ctx context.Context, r plan.Recipe) (*bootable.Image, error) {
 	defer p.Progress(r.Unit.Release, "")
-	img, err := images.Get(ctx, image.Request{Spec: r.Image, Cache: p.Cache, Refresh: p.Refresh,
+	img, err := images.Get(ctx, bootable.Request{Spec: r.Image, Cache: p.Cache, Refresh: p.Refresh,
 		Progress: func(stage string) { p.Progress(r.Unit.Release, stage) }})
 	if err != nil {
 		f := &record.Failure{Fault: record.ImageFault, Stage: "image", Message: err.Error()}

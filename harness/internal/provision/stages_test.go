@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
 type inputs struct {
 	plan.Recipe
-	image  image.Image
+	image  bootable.Image
 	engine qemu.Engine
 	setup  int
 }
@@ -23,7 +24,7 @@ func (in inputs) stages() []stage {
 
 func usual(change func(*inputs)) inputs {
 	file := func() []plan.File { return []plan.File{{Guest: "/g", Host: "/h", Mode: 0o644, SHA256: "1"}} }
-	in := inputs{engine: qemu.ICount, image: image.Image{ID: "1", Machine: qemu.Machine{Arch: "amd64", CPU: "qemu64"}}, Recipe: plan.Recipe{
+	in := inputs{engine: qemu.ICount, image: bootable.Image{ID: "1", Machine: qemu.Machine{Arch: "amd64", CPU: "qemu64"}}, Recipe: plan.Recipe{
 		Unit:  plan.Series{Workload: "w", Params: plan.Params{"n": plan.Int(1)}}.On("a"),
 		Image: image.Spec{Kind: "debian", Version: "bookworm", Arch: "amd64"}, Memory: 1 << 29, CPUs: 1,
 		Layers:   []plan.NamedLayer{{Name: "release a", Layer: plan.Layer{Files: file(), Setup: "s"}}},

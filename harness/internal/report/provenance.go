@@ -1,10 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -130,12 +128,8 @@ func (s *sheet) planSheets() []factSheet {
 	for _, r := range s.run.Plan.Releases {
 		f := factSheet{Title: "Release " + r.Name}
 		f.add("image", r.Image.Name()+", "+r.Image.Arch)
-		if media, err := url.Parse(r.Portable().Image.Media); err == nil {
-			media.User, media.RawQuery = nil, ""
-			f.add("media", media.String())
-		}
-		if k := r.Image.Kernel; k != nil {
-			f.add("kernel", strings.TrimSpace(cmp.Or(k.SHA256, "Debian's")+" "+k.Append))
+		for _, fact := range r.Image.PublicFacts() {
+			f.add(fact.Label, fact.Text)
 		}
 		f.add("machine", fmt.Sprintf("%d MiB, %s", r.Memory>>20, phrase.Count(r.CPUs, "CPU")))
 		f.addChange(r.Layer)

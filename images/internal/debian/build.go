@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
@@ -27,13 +28,13 @@ const defaultDiskSize = 2 << 30
 
 // A builder makes one image in dir, with work as its scratch folder.
 type builder struct {
-	image.Request
+	bootable.Request
 	dir, work  string
 	tree       *os.Root
 	provenance image.Provenance
 }
 
-func build(ctx context.Context, req image.Request, dir string) error {
+func build(ctx context.Context, req bootable.Request, dir string) error {
 	b := &builder{Request: req, dir: dir, work: filepath.Join(dir, "work")}
 	if err := b.fetch(ctx); err != nil {
 		return err
@@ -47,7 +48,7 @@ func build(ctx context.Context, req image.Request, dir string) error {
 	}
 	inputs, _ := json.Marshal(b.provenance)
 	b.provenance.Digest = fmt.Sprintf("%x", sha256.Sum256(append(inputs, req.Spec.Arch+recipe()...)))
-	return errors.Join(image.SaveProvenance(dir, b.provenance), os.RemoveAll(b.work))
+	return errors.Join(bootable.SaveProvenance(dir, b.provenance), os.RemoveAll(b.work))
 }
 
 func (b *builder) fetch(ctx context.Context) (err error) {
@@ -58,10 +59,10 @@ func (b *builder) fetch(ctx context.Context) (err error) {
 	if err := os.WriteFile(filepath.Join(b.work, "fetch.sh"), script("fetch.sh"), 0o644); err != nil {
 		return err
 	}
-	var all []order
-	all, b.provenance.Notes = orders(b.Spec)
-	for _, o := range all {
-		served, err := fromMirrors(b.Spec.Media, func(s source) error { return o.fetch(ctx, b.work, s) })
+	var all []extraction
+	all, b.provenance.Notes = extractions(b.Spec)
+	for _, e := range all {
+		served, err := fromMirrors(b.Spec.Media, func(s source) error { return e.fetch(ctx, b.work, s) })
 		if err != nil {
 			return err
 		}
@@ -148,7 +149,7 @@ func (b *builder) addSystem(context.Context) error {
 	if err = errors.Join(userErr, err); err != nil {
 		return err
 	}
-	authorized, err := image.SaveKeys(b.dir, user, host)
+	authorized, err := bootable.SaveKeys(b.dir, user, host)
 	if err != nil {
 		return err
 	}
@@ -194,13 +195,13 @@ func (b *builder) install(ctx context.Context) error {
 		}
 		return err
 	}
-	m := machine(b.Spec.Arch, filepath.Join(b.dir, kernelFile), filepath.Join(b.dir, initrdFile))
+	m := machine(b.Spec.Arch, b.dir)
 	m.Memory, m.Append = 512<<20, m.Append+" slowsince_init=/"+toolDir+"/first-boot"
 	b.Progress("build: first boot")
-	err := qemu.Install(ctx, qemu.Config{Machine: m, Engine: qemu.TCG, Disk: qemu.Disk{Path: raw, Format: "raw"}},
+	err := qemu.Install(ctx, qemu.Config{Machine: m, Engine: qemu.TCG, Disk: qemu.Disk{Path: raw, Format: "raw"}, Log: b.Console},
 		func(step string) { b.Progress("build: " + step) })
 	if err != nil {
 		return err
 	}
-	return qemu.Compact(ctx, raw, filepath.Join(b.dir, image.DiskFile))
+	return qemu.Compact(ctx, raw, filepath.Join(b.dir, bootable.DiskFile))
 }

@@ -10,10 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"runtime"
 	"strings"
 
-	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -34,30 +35,19 @@ const (
 	commandLine = "console=ttyS0 quiet panic=-1 nokaslr norandmaps tsc=reliable no_timer_check cryptomgr.notests"
 )
 
-// Versions returns the releases in the catalogue, oldest first.
-func Versions() []string { return []string{"bullseye", "bookworm", "trixie"} }
-
-// Get is an image.Builder.
-func Get(ctx context.Context, req image.Request) (*image.Image, error) {
+func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	if runtime.GOOS != "linux" {
 		return nil, errors.New("building a Debian guest needs a Linux host")
 	}
-	key, err := cacheKey(req.Spec)
-	if err == nil && req.Refresh {
-		err = req.Cache.Remove(ctx, key)
-	}
+	label, inputs, err := cacheKey(req.Spec)
 	if err != nil {
 		return nil, err
 	}
-	entry, err := req.Cache.Get(ctx, key, func(dir string) error { return build(ctx, req, dir) })
+	img, err := req.Cached(ctx, label, inputs, func(dir string) error { return build(ctx, req, dir) })
 	if err != nil {
 		return nil, err
 	}
-	img, err := image.Load(entry)
-	if err != nil {
-		return nil, err
-	}
-	img.Machine = machine(req.Spec.Arch, entry.Path(kernelFile), entry.Path(initrdFile))
+	img.Machine = machine(req.Spec.Arch, filepath.Dir(img.Disk.Path))
 	if k := req.Spec.Kernel; k != nil {
 		img.Machine.Append = strings.TrimSpace(img.Machine.Append + " " + k.Append)
 	}
@@ -67,17 +57,18 @@ func Get(ctx context.Context, req image.Request) (*image.Image, error) {
 	return img, nil
 }
 
-func machine(arch, kernel, initrd string) qemu.Machine {
+// machine boots the kernel and the initramfs that are in dir.
+func machine(arch, dir string) qemu.Machine {
 	cpu := "qemu64"
 	if arch == "i386" {
 		cpu = "qemu32,+nx"
 	}
 	return qemu.Machine{Arch: arch, Board: "pc", CPU: cpu, DiskBus: "virtio", NIC: "virtio-net-pci", RNG: true,
-		Kernel: kernel, Initrd: initrd, Append: commandLine}
+		Kernel: filepath.Join(dir, kernelFile), Initrd: filepath.Join(dir, initrdFile), Append: commandLine}
 }
 
-func cacheKey(spec image.Spec) (cache.Key, error) {
-	label := fmt.Sprintf("%s %s", spec.Name(), spec.Arch)
+func cacheKey(spec image.Spec) (label string, inputs []string, err error) {
+	label = fmt.Sprintf("%s %s", spec.Name(), spec.Arch)
 	if len(spec.Packages) > 0 {
 		label += " with " + strings.Join(spec.Packages, ", ")
 	}
@@ -87,9 +78,9 @@ func cacheKey(spec image.Spec) (cache.Key, error) {
 		label += " and its own kernel"
 	}
 	spec.Kernel = nil // neither its path nor its command line shapes the disk
-	inputs, _ := json.Marshal(spec)
+	text, _ := json.Marshal(spec)
 	version, err := qemu.Version()
-	return cache.Key{Kind: cache.Images, Label: label, Inputs: []string{string(inputs), kernel, version, recipe()}}, err
+	return label, []string{string(text), kernel, version, recipe()}, err
 }
 
 // recipe is a digest of how images are made.

@@ -19,9 +19,9 @@ import (
 // archive is where a release goes when it leaves the main mirrors.
 const archive = "http://archive.debian.org/debian"
 
-// An order is one run of mmdebstrap. It unpacks the packages into tree, keeps
+// An extraction is one run of mmdebstrap. It unpacks the packages into tree, keeps
 // them in debs, and puts the kernel's and busybox's packages in boot.
-type order struct {
+type extraction struct {
 	suite, arch   string
 	tree          string
 	include       []string
@@ -29,9 +29,9 @@ type order struct {
 	busybox       bool
 }
 
-// orders returns what to fetch for an image, and a note for its provenance.
-func orders(spec image.Spec) ([]order, []string) {
-	system := order{suite: spec.Version, arch: spec.Arch, tree: "tree", busybox: true,
+// extractions returns what to fetch for an image, and a note for its provenance.
+func extractions(spec image.Spec) ([]extraction, []string) {
+	system := extraction{suite: spec.Version, arch: spec.Arch, tree: "tree", busybox: true,
 		include: append([]string{"?essential", "mawk", "openssh-server", "strace"}, spec.Packages...)}
 	if spec.Version == "bookworm" {
 		system.include = append(system.include, "usr-is-merged") // or apt picks usrmerge, and all of Perl
@@ -44,13 +44,13 @@ func orders(spec image.Spec) ([]order, []string) {
 		system.kernelPackage = "linux-image-686-pae"
 	default:
 		// mmdebstrap wants something to unpack; this package is tiny and needs no other.
-		kernel := order{suite: "bookworm", arch: "i386", tree: "unused", include: []string{"sensible-utils"}, kernelPackage: "linux-image-686-pae"}
+		kernel := extraction{suite: "bookworm", arch: "i386", tree: "unused", include: []string{"sensible-utils"}, kernelPackage: "linux-image-686-pae"}
 		if spec.Kernel != nil && spec.Kernel.Path != "" { // only its modules are used
-			return []order{system, kernel}, nil
+			return []extraction{system, kernel}, nil
 		}
-		return []order{system, kernel}, []string{"trixie has no i386 kernel, so it runs on bookworm's"}
+		return []extraction{system, kernel}, []string{"trixie has no i386 kernel, so it runs on bookworm's"}
 	}
-	return []order{system}, nil
+	return []extraction{system}, nil
 }
 
 // A source is where packages come from.
@@ -91,10 +91,10 @@ func fromMirrors(own string, try func(source) error) (source, error) {
 	return source{}, errors.Join(errs...)
 }
 
-func (o order) fetch(ctx context.Context, dir string, from source) error {
+func (e extraction) fetch(ctx context.Context, dir string, from source) error {
 	// An earlier try may have left packages of other versions.
-	errs := []error{os.RemoveAll(filepath.Join(dir, o.tree))}
-	if o.busybox {
+	errs := []error{os.RemoveAll(filepath.Join(dir, e.tree))}
+	if e.busybox {
 		for _, sub := range []string{"debs", "boot"} {
 			errs = append(errs, os.RemoveAll(filepath.Join(dir, sub)), os.Mkdir(filepath.Join(dir, sub), 0o755))
 		}
@@ -103,16 +103,16 @@ func (o order) fetch(ctx context.Context, dir string, from source) error {
 		return err
 	}
 	merged, debs, busybox := "bin sbin lib", "debs", ""
-	if o.arch == "amd64" {
+	if e.arch == "amd64" {
 		merged += " lib64"
 	}
-	if o.busybox {
+	if e.busybox {
 		busybox = "yes"
 	} else {
 		debs = "unused"
 	}
 	args := []string{"-c", `umask 022; exec "$@"`, "sh", "mmdebstrap",
-		"--verbose", "--mode=chrootless", "--variant=extract", "--format=directory", "--architectures=" + o.arch,
+		"--verbose", "--mode=chrootless", "--variant=extract", "--format=directory", "--architectures=" + e.arch,
 		// Newer versions refuse chrootless mode to root, for fear of maintainer
 		// scripts. This variant runs none.
 		"--skip=check/chrootless",
@@ -121,17 +121,17 @@ func (o order) fetch(ctx context.Context, dir string, from source) error {
 	if from.noSecurity {
 		args = append(args, `--setup-hook=sed -i '/-security /d' "$1/etc/apt/sources.list"`)
 	}
-	for _, name := range o.include {
+	for _, name := range e.include {
 		args = append(args, "--include="+name)
 	}
-	args = append(args, o.suite, o.tree)
+	args = append(args, e.suite, e.tree)
 	if from.mirror != "" {
 		args = append(args, from.mirror)
 	}
 	cmd := exec.Command("/bin/sh", args...)
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "LC_ALL=C", "TMPDIR="+dir, "MERGED_DIRS="+merged, "DEBS="+debs,
-		"KERNEL_PACKAGE="+o.kernelPackage, "WITH_BUSYBOX="+busybox)
+		"KERNEL_PACKAGE="+e.kernelPackage, "WITH_BUSYBOX="+busybox)
 	log := process.NewTail(16 << 10)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := process.Run(ctx, cmd); err != nil {
@@ -139,9 +139,9 @@ func (o order) fetch(ctx context.Context, dir string, from source) error {
 			return err
 		}
 		if noRoom.MatchString(log.String()) {
-			return fmt.Errorf("fetching %s/%s: %w", o.suite, o.arch, syscall.ENOSPC)
+			return fmt.Errorf("fetching %s/%s: %w", e.suite, e.arch, syscall.ENOSPC)
 		}
-		return fmt.Errorf("mmdebstrap could not fetch %s/%s:\n%s", o.suite, o.arch, complaints(log.String()))
+		return fmt.Errorf("mmdebstrap could not fetch %s/%s:\n%s", e.suite, e.arch, complaints(log.String()))
 	}
 	return nil
 }

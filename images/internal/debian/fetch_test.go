@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
 )
@@ -47,7 +48,7 @@ func TestAMirrorWithoutTheRelease(t *testing.T) {
 		t.Fatal(err)
 	}
 	spec := image.Spec{Kind: image.Debian, Version: "bullseye", Arch: "amd64", Media: mirror.URL}
-	_, err = Get(t.Context(), image.Request{Spec: spec, Cache: c, Progress: func(string) {}})
+	_, err = get(t.Context(), bootable.Request{Spec: spec, Cache: c, Progress: func(string) {}})
 	if err == nil || !gone.MatchString(err.Error()) || !strings.Contains(err.Error(), mirror.URL) {
 		t.Errorf("got %v", err)
 	}

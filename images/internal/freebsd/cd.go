@@ -6,8 +6,8 @@ import (
 	"os"
 	"regexp"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
-	"github.com/slowsince/slowsince/images/internal/iso9660"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/iso9660"
 )
 
 const cdBoot = "boot/cdboot"

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slowsince/slowsince/images/internal/download"
-	"github.com/slowsince/slowsince/images/internal/media"
-	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/images/internal/freebsd/download"
+	"github.com/slowsince/slowsince/images/internal/freebsd/media"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -28,24 +28,10 @@ const (
 	defaultArchive  = "https://archive.freebsd.org/old-releases/i386 https://ftpmirror.your.org/pub/FreeBSD-Archive/old-releases/i386"
 )
 
-// machine serves every release, so that they can be compared. With ACPI, 5.0 to
-// 5.2.1 hang at random; with a local APIC, 5.2.1 gets no clock interrupts.
-var machine = qemu.Machine{Arch: "i386", Board: "pc,acpi=off", CPU: "qemu32,-apic", DiskBus: "ide", NIC: "e1000"}
-
 // client is shared, so that a dead mirror is waited for once, not once a release.
 var client = download.New()
 
-// Versions returns the releases in the catalogue, oldest first.
-func Versions() []string {
-	var versions []string
-	for _, r := range media.Catalogue {
-		versions = append(versions, r.Version)
-	}
-	return versions
-}
-
-// Get is an image.Builder.
-func Get(ctx context.Context, req image.Request) (*image.Image, error) {
+func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	release, err := lookUp(req.Spec)
 	if err != nil {
 		return nil, err
@@ -61,32 +47,21 @@ func Get(ctx context.Context, req image.Request) (*image.Image, error) {
 		return nil, err
 	}
 	diskSize := cmp.Or(req.Spec.DiskSize, defaultDiskSize)
-	key := cache.Key{Kind: cache.Images, Label: req.Spec.Name(), Inputs: []string{m.ID, recipe(diskSize), qemuVersion}}
-	if req.Refresh {
-		if err := req.Cache.Remove(ctx, key); err != nil {
-			return nil, err
-		}
-	}
-	entry, err := req.Cache.Get(ctx, key, func(dir string) error { return install(ctx, dir, m, diskSize, req.Progress) })
+	inputs := []string{m.ID, recipe(diskSize), qemuVersion}
+	img, err := req.Cached(ctx, req.Spec.Name(), inputs, func(dir string) error { return install(ctx, req, dir, m, diskSize) })
 	if err != nil {
 		return nil, err
 	}
-	img, err := image.Load(entry)
-	if err != nil {
-		return nil, err
-	}
-	img.Machine, img.Login.Legacy = machine, true
-	// The default, the TSC, is calibrated at boot, and a busy host spoils that silently.
-	img.WallSetup = "sysctl kern.timecounter.hardware=i8254"
+	Suit(img)
 	img.Ready, img.Reboot = "Starting sshd", "reboot"
 	return img, nil
 }
 
 func lookUp(spec image.Spec) (media.Release, error) {
-	i := slices.Index(Versions(), spec.Version)
+	i := slices.Index(versions(), spec.Version)
 	switch {
 	case i < 0:
-		return media.Release{}, fmt.Errorf("FreeBSD %q is not in the catalogue, which has %s", spec.Version, strings.Join(Versions(), ", "))
+		return media.Release{}, fmt.Errorf("FreeBSD %q is not in the catalogue, which has %s", spec.Version, strings.Join(versions(), ", "))
 	case spec.Arch != machine.Arch:
 		return media.Release{}, fmt.Errorf("FreeBSD guests are %s, not %q", machine.Arch, spec.Arch)
 	case len(spec.Packages) > 0:

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
-	"github.com/slowsince/slowsince/images/internal/distset/settest"
-	"github.com/slowsince/slowsince/images/internal/iso9660"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset/settest"
+	"github.com/slowsince/slowsince/images/internal/freebsd/iso9660"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
-	"github.com/slowsince/slowsince/images/internal/media"
-	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/media"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -27,13 +27,13 @@ func recipe(diskSize int64) string {
 }
 
 // install fills the cache entry dir with an image made from m.
-func install(ctx context.Context, dir string, m *media.Media, diskSize int64, progress func(string)) error {
+func install(ctx context.Context, req bootable.Request, dir string, m *media.Media, diskSize int64) error {
 	cd, raw := filepath.Join(dir, "installer.iso"), filepath.Join(dir, "disk.raw")
 	system, err := m.Load(ctx)
 	if err != nil {
 		return err
 	}
-	progress("build: write the installer")
+	req.Progress("build: write the installer")
 	err = prepare(dir, cd, raw, diskSize, system)
 	system.Close()
 	if err != nil {
@@ -41,21 +41,21 @@ func install(ctx context.Context, dir string, m *media.Media, diskSize int64, pr
 	}
 
 	// Real time, since nothing is measured; emulated, since KVM can fail in these boot blocks.
-	config := qemu.Config{Machine: machine, Engine: qemu.TCG, Disk: qemu.Disk{Path: raw, Format: "raw"}}
+	config := qemu.Config{Machine: machine, Engine: qemu.TCG, Disk: qemu.Disk{Path: raw, Format: "raw"}, Log: req.Console}
 	config.Machine.Memory, config.Machine.CD = installMemory, cd
-	progress("build: boot the installer")
-	if err := qemu.Install(ctx, config, func(step string) { progress("build: " + step) }); err != nil {
+	req.Progress("build: boot the installer")
+	if err := qemu.Install(ctx, config, func(step string) { req.Progress("build: " + step) }); err != nil {
 		return err
 	}
 	if err := os.Remove(cd); err != nil {
 		return err
 	}
-	if err := qemu.Compact(ctx, raw, filepath.Join(dir, image.DiskFile)); err != nil {
+	if err := qemu.Compact(ctx, raw, filepath.Join(dir, bootable.DiskFile)); err != nil {
 		return err
 	}
 	provenance := m.Provenance(system)
 	provenance.Digest = contentDigest(system, diskSize)
-	return image.SaveProvenance(dir, provenance)
+	return bootable.SaveProvenance(dir, provenance)
 }
 
 // prepare writes the keys, the installer's CD and the empty disk.

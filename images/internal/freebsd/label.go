@@ -5,7 +5,7 @@ import (
 	"errors"
 	"os"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 )
 
 // The disk has one slice, and in it one partition. Both tables are written here

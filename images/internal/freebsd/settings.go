@@ -17,8 +17,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
-	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/internal/bootable"
 )
 
 // files holds our own files for the CD, for the installed disk, and for both.
@@ -56,7 +56,7 @@ func newKeys(dir string) (keys, error) {
 	if err := errors.Join(userErr, hostErr); err != nil {
 		return keys{}, err
 	}
-	authorized, err := image.SaveKeys(dir, user, host)
+	authorized, err := bootable.SaveKeys(dir, user, host)
 	return keys{pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(host)}), authorized}, err
 }
 

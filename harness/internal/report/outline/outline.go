@@ -58,14 +58,8 @@ func (d *description) release(r plan.Release) {
 		machine += ", " + plan.FormatBytes(r.Image.DiskSize) + " disk"
 	}
 	d.heading("release %s: %s, %s", r.Name, r.Image.Name(), machine)
-	d.item("media", r.Image.Media)
-	if k := r.Image.Kernel; k != nil {
-		d.item("kernel", k.Path)
-		d.item("append", k.Append)
-	}
-	if disk := r.Image.Disk; disk != nil {
-		d.item("disk", fmt.Sprintf("%s (%s, %s)", disk.Path, disk.OS, disk.Bus))
-		d.item("login", disk.User+", with "+disk.Key)
+	for _, fact := range r.Image.Facts() {
+		d.item(fact.Label, fact.Text)
 	}
 	d.item("packages", strings.Join(r.Packages, ", "))
 	d.change(r.Layer)

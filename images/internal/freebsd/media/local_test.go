@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
-	"github.com/slowsince/slowsince/images/internal/distset/settest"
-	"github.com/slowsince/slowsince/images/internal/download"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset/settest"
+	"github.com/slowsince/slowsince/images/internal/freebsd/download"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
 )

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 )
 
 // inFolder returns the sets in one of the given places below dir, or else on an

@@ -1,6 +1,6 @@
-// Package owndisk makes a guest of the user's own disk image, which is never
+// Package disk makes a guest of the user's own disk image, which is never
 // written to.
-package owndisk
+package disk
 
 import (
 	"context"
@@ -9,12 +9,13 @@ import (
 	"io"
 	"os"
 
+	"github.com/slowsince/slowsince/images/internal/freebsd"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
-// Get is an image.Builder.
-func Get(_ context.Context, req image.Request) (*image.Image, error) {
+func get(_ context.Context, req bootable.Request) (*bootable.Image, error) {
 	d := req.Spec.Disk
 	format, err := formatOf(d.Path)
 	if err != nil {
@@ -24,24 +25,21 @@ func Get(_ context.Context, req image.Request) (*image.Image, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the SSH key: %w", err)
 	}
-	img := &image.Image{
+	img := &bootable.Image{
 		ID:      d.SHA256,
 		Disk:    qemu.Disk{Path: d.Path, Format: format},
-		Machine: qemu.Machine{Arch: req.Spec.Arch, Board: "pc", CPU: "max", DiskBus: d.Bus, NIC: "e1000"},
+		Machine: qemu.Machine{Arch: req.Spec.Arch, Board: "pc", CPU: "max", NIC: "e1000"},
 		Login:   image.Login{User: d.User, Key: key, HostKey: []byte(d.HostKey)},
 		Provenance: image.Provenance{Digest: d.SHA256, Media: []image.Medium{{Name: "disk", SHA256: d.SHA256}},
 			Notes: []string{"it is the user's own disk"}},
 		Reboot: "sync; reboot",
 		Close:  func() error { return nil },
 	}
-	if d.Bus == "virtio" {
-		img.Machine.NIC, img.Machine.RNG = "virtio-net-pci", true
-	}
 	if d.OS == image.OSFreeBSD {
-		// As for the catalogue's releases: 5.x hangs with ACPI, loses its clock
-		// with an APIC, and miscalibrates the TSC on a busy host.
-		img.Machine.Board, img.Machine.CPU = "pc,acpi=off", "qemu32,-apic"
-		img.WallSetup, img.Login.Legacy = "sysctl kern.timecounter.hardware=i8254", true
+		freebsd.Suit(img)
+	}
+	if img.Machine.DiskBus = d.Bus; d.Bus == "virtio" {
+		img.Machine.NIC, img.Machine.RNG = "virtio-net-pci", true
 	}
 	return img, nil
 }

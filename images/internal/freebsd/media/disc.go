@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
-	"github.com/slowsince/slowsince/images/internal/iso9660"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/iso9660"
 	"github.com/slowsince/slowsince/internal/image"
 )
 

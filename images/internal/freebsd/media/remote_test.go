@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slowsince/slowsince/images/internal/distset/settest"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset/settest"
 )
 
 // A mirror is an archive on loopback.

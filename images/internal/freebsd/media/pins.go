@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 )
 
 // pins record what a mirror served at first use.

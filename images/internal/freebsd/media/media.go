@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
-	"github.com/slowsince/slowsince/images/internal/download"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/download"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
 )

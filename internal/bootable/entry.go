@@ -1,6 +1,7 @@
-package image
+package bootable
 
 import (
+	"context"
 	"crypto"
 	"encoding/json"
 	"encoding/pem"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -22,7 +24,7 @@ const (
 	provenanceFile = "provenance.json"
 )
 
-// SaveKeys stores in dir what Load needs to log in, and returns the line for
+// SaveKeys stores in dir what it takes to log in, and returns the line for
 // the guest's authorized_keys. Each image has keys of its own.
 func SaveKeys(dir string, user, host crypto.Signer) (authorized []byte, err error) {
 	private, err := ssh.MarshalPrivateKey(user, "")
@@ -42,8 +44,8 @@ func SaveKeys(dir string, user, host crypto.Signer) (authorized []byte, err erro
 		os.WriteFile(filepath.Join(dir, hostKeyFile), ssh.MarshalAuthorizedKey(hostPublic), 0o600))
 }
 
-// SaveProvenance stores p in dir for Load.
-func SaveProvenance(dir string, p Provenance) error {
+// SaveProvenance stores p in dir.
+func SaveProvenance(dir string, p image.Provenance) error {
 	data, err := json.Marshal(p)
 	if err != nil {
 		return err
@@ -51,9 +53,16 @@ func SaveProvenance(dir string, p Provenance) error {
 	return os.WriteFile(filepath.Join(dir, provenanceFile), data, 0o600)
 }
 
-// Load returns the image in a cache entry, for its kind to add the machine and
-// the scripts. The image owns the entry, which is closed on an error.
-func Load(e *cache.Entry) (*Image, error) {
+// Cached returns the image that inputs stand for, for its kind to add the machine
+// and the scripts. If the cache lacks it, build fills a folder with DiskFile, the
+// keys and the provenance.
+func (r Request) Cached(ctx context.Context, label string, inputs []string, build func(dir string) error) (*Image, error) {
+	k := cache.Key{Kind: cache.Images, Label: label, Inputs: inputs,
+		Rebuild: r.Refresh, Waiting: func() { r.Progress("wait for another build of this image") }}
+	e, err := r.Cache.Get(ctx, k, build)
+	if err != nil {
+		return nil, err
+	}
 	img := &Image{ID: e.ID, Disk: qemu.Disk{Path: e.Path(DiskFile), Format: "qcow2"}, Close: e.Close}
 	key, keyErr := os.ReadFile(e.Path(userKeyFile))
 	hostKey, hostErr := os.ReadFile(e.Path(hostKeyFile))
@@ -65,6 +74,6 @@ func Load(e *cache.Entry) (*Image, error) {
 		e.Invalidate()
 		return nil, errors.Join(err, e.Close())
 	}
-	img.Login = Login{User: "root", Key: key, HostKey: hostKey}
+	img.Login = image.Login{User: "root", Key: key, HostKey: hostKey}
 	return img, nil
 }

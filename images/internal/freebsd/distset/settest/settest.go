@@ -20,8 +20,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
-	"github.com/slowsince/slowsince/images/internal/iso9660"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/iso9660"
 )
 
 // PieceSize cuts a base set into a handful of pieces.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slowsince/slowsince/images/internal/distset"
-	"github.com/slowsince/slowsince/images/internal/distset/settest"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/distset/settest"
 )
 
 func load(t *testing.T, f settest.Files) *distset.System {

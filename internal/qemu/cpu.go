@@ -1,0 +1,59 @@
+package qemu
+
+import (
+	"os"
+	"runtime"
+)
+
+// CPUModels are the models that an amd64 guest can have. The first is the default.
+var CPUModels = []string{"x86-64-v3", "x86-64-v2", "x86-64-v1"}
+
+// The features are spelled out, since "max" and the named models differ between
+// versions of QEMU. With xsave but no xsaveopt, Linux never finishes booting.
+// erms and fsrm are left out: they steer libc to "rep movsb", which counts as an
+// instruction for each byte. "enforce" makes an accelerator refuse a model that
+// the host lacks, where it would otherwise drop features silently.
+const (
+	v2Features = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt"
+	v3Features = v2Features + ",+avx,+avx2,+bmi1,+bmi2,+f16c,+fma,+abm,+movbe,+xsave,+xsaveopt,+aes,+pclmulqdq"
+	strictly   = ",-svm,enforce" // qemu64 has AMD's svm, which an Intel host cannot give
+)
+
+// WithCPU returns m with one of CPUModels. For "" it keeps the image's own CPU.
+func (m Machine) WithCPU(model string) Machine {
+	switch model {
+	case "x86-64-v1":
+		m.CPU = "qemu64"
+	case "x86-64-v2":
+		m.CPU = v2Features + strictly
+	case "x86-64-v3":
+		m.CPU = v3Features + strictly
+	}
+	return m
+}
+
+// Accelerator returns the one that this host may have for guests of an
+// architecture, or "". Only a boot proves that it works.
+func Accelerator(arch string) Engine {
+	engine := accelerator(runtime.GOOS, runtime.GOARCH, arch)
+	if engine == KVM {
+		kvm, err := os.OpenFile("/dev/kvm", os.O_RDWR, 0)
+		if err != nil {
+			return ""
+		}
+		kvm.Close()
+	}
+	return engine
+}
+
+func accelerator(hostOS, hostArch, guestArch string) Engine {
+	switch {
+	case hostArch != "amd64":
+		return ""
+	case hostOS != "darwin":
+		return KVM
+	case guestArch == "amd64": // QEMU builds HVF only into qemu-system-x86_64
+		return HVF
+	}
+	return ""
+}
