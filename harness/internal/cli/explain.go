@@ -14,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/harness/internal/store"
@@ -127,7 +128,7 @@ func (f *explainFlags) print(w io.Writer, found []evidence.Explanation) error {
 	}
 	var pages []string
 	for _, e := range found {
-		pages = append(pages, explanation.Of(&e).Markdown())
+		pages = append(pages, doc.Doc{explanation.Page(&e)}.Markdown(1))
 	}
 	_, err := io.WriteString(w, strings.Join(pages, "\n"))
 	return failed(err)

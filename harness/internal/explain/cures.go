@@ -55,7 +55,7 @@ func (s *side) timing(ctx context.Context, against []record.Sample) (*record.Run
 		return nil, nil
 	case reached(recorded):
 		return s.Run, nil
-	case s.Run.Plan.Clock == plan.Wall:
+	case !s.Run.Plan.Clock.Repeatable():
 		s.gap(evidence.OfCures, "%s, which the run did not measure; on the wall clock, only one run's times compare", s.name())
 		return nil, nil
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
@@ -75,7 +76,7 @@ func explainModel(t *testing.T, change func(*model) error) (*Explainer, string, 
 		t.Fatalf("pairs %+v, %v", pairs, err)
 	}
 	e, err := x.Explain(t.Context(), pairs[0])
-	return x, explanation.Of(&e).Markdown(), err
+	return x, doc.Doc{explanation.Page(&e)}.Markdown(1), err
 }
 
 func TestExplain(t *testing.T) {

@@ -60,7 +60,7 @@ func TestPairs(t *testing.T) {
 		pairs, err := Pairs(c.run.Run(t), c.query)
 		var got []string
 		for _, pair := range pairs {
-			got = append(got, explanation.Of(&evidence.Explanation{Cells: pair.Cells}).Title)
+			got = append(got, explanation.Page(&evidence.Explanation{Cells: pair.Cells}).Title)
 		}
 		if err != nil {
 			got = append(got, err.Error())

@@ -107,7 +107,7 @@ func (s *side) climb(ctx context.Context, param *plan.Param) error {
 	for _, size := range slices.CompactFunc(sizes, func(a, b plan.Value) bool { return bySize(a, b) == 0 }) {
 		params, at := s.cell.Params.With(param.Name, size), param.Name+"="+size.Text
 		// The wall clock drifts, so the run's times do not mix with new ones.
-		samples, err := s.time(ctx, params, s.Run.Plan.Clock == plan.Instructions || len(sizes) == len(param.Values))
+		samples, err := s.time(ctx, params, s.Run.Plan.Clock.Repeatable() || len(sizes) == len(param.Values))
 		if err != nil {
 			if err = s.excuse(evidence.OfGrowth, at, err); err != nil || s.down != nil {
 				return err
@@ -120,7 +120,7 @@ func (s *side) climb(ctx context.Context, param *plan.Param) error {
 			return nil
 		}
 		noise := wallNoise
-		if s.Run.Plan.Clock == plan.Instructions {
+		if s.Run.Plan.Clock.Repeatable() {
 			noise = instructionNoise
 		}
 		noise = max(noise, medianError(samples)/usage.Real)
@@ -170,7 +170,7 @@ func (x *Explainer) enough(samples []record.Sample) bool {
 		return false
 	case samples[0].TimedOut:
 		return true
-	case x.Run.Plan.Clock == plan.Wall:
+	case !x.Run.Plan.Clock.Repeatable():
 		return len(samples) == wallSamples
 	}
 	return len(samples) == instructionSamples || len(samples)%2 == 1 && reals(samples).Sum() >= enoughSeconds

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
-	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -27,9 +27,9 @@ func (e writer) callsSection() Section {
 	if c == nil {
 		return s
 	}
-	s.Table = e.newTable("call", true, Column{"difference", true}, Column{Title: "on"})
+	s.Table = e.newTable("call", true, number("difference"), doc.Column{Title: "on"})
 	row := func(name string, n [2]int64, on string) {
-		s.Table.add(name, count(n[0]), count(n[1]), signedCount(n[1]-n[0]), on)
+		s.Table.Add(name, phrase.Number(n[0]), phrase.Number(n[1]), signedCount(n[1]-n[0]), on)
 	}
 	var largest int64
 	for _, call := range c.Rows {
@@ -126,7 +126,7 @@ func (e writer) nameExtraCalls(s *Section) {
 		if on == "" && files[i] != "" {
 			own = ", mostly on " + files[i]
 		}
-		names = append(names, fmt.Sprintf("%s (%s against %s%s)", name, count(call.Counts[slow]), count(call.Counts[fast]), own))
+		names = append(names, fmt.Sprintf("%s (%s against %s%s)", name, phrase.Number(call.Counts[slow]), phrase.Number(call.Counts[fast]), own))
 	}
 	at := ""
 	if size := e.reduced(); size != "" {
@@ -134,7 +134,7 @@ func (e writer) nameExtraCalls(s *Section) {
 	}
 	fewer := ""
 	if traces[slow].Complete() && traces[slow].Total < traces[fast].Total {
-		fewer = fmt.Sprintf(" In all it makes fewer calls (%s against %s).", count(traces[slow].Total), count(traces[fast].Total))
+		fewer = fmt.Sprintf(" In all it makes fewer calls (%s against %s).", phrase.Number(traces[slow].Total), phrase.Number(traces[fast].Total))
 	}
 	s.conclude("The extra calls on %s%s are %s%s.%s", e.names()[slow], at, phrase.List(names), on, fewer)
 }
@@ -162,7 +162,7 @@ func (e writer) weighCalls(s *Section) {
 		s.conclude(not + "system time did not measurably grow.")
 	case extra <= leastExtra*float64(a.Total):
 		s.conclude("The number of system calls does not account for the difference (%s against %s): the kernel takes longer over the calls, or over faults and interrupts.",
-			count(b.Total), count(a.Total))
+			phrase.Number(b.Total), phrase.Number(a.Total))
 		e.doubtClock(s)
 	case each > dearestCall:
 		s.conclude("The number of system calls accounts for the difference only if the extra ones are costly: it comes to %s of system time for each.", phrase.Seconds(each))
@@ -175,7 +175,7 @@ func (e writer) weighCalls(s *Section) {
 }
 
 func (e writer) doubtClock(s *Section) {
-	if e.Clock == plan.Instructions && e.Software[0].Kernel != e.Software[1].Kernel {
+	if e.Clock.Repeatable() && e.Software[0].Kernel != e.Software[1].Kernel {
 		s.conclude("The kernels differ, and the instruction clock counts cheap and costly instructions alike: confirm this with --clock wall.")
 	}
 }

@@ -2,6 +2,7 @@ package explanation
 
 import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -15,13 +16,13 @@ func (e writer) curesSection() Section {
 		}
 		return s
 	}
-	s.Table = &Table{Columns: []Column{{Title: "variant"}, {"time", true}, {"against " + names[slow], true}, {"against " + names[fast], true}}}
+	s.Table = doc.Table{Preformatted: true, Columns: []doc.Column{{Title: "variant"}, number("time"), number("against " + names[slow]), number("against " + names[fast])}}
 	for _, c := range e.Cures {
 		time := timeOf(evidence.Usage{Real: c.Seconds, TimedOut: c.TimedOut})
 		if e.Cells[fast].Release == e.Cells[slow].Release && e.Cells[fast].Variant == c.Variant {
-			s.Table.add(c.Variant, time, phrase.Short(c.Effect), "")
+			s.Table.Add(c.Variant, time, phrase.Short(c.Effect), "")
 		} else {
-			s.Table.add(c.Variant, time, phrase.Short(c.Effect), phrase.Short(c.Left))
+			s.Table.Add(c.Variant, time, phrase.Short(c.Effect), phrase.Short(c.Left))
 		}
 		if !e.Comparison.Change.Moved() || c.Effect.Change != verdict.Faster {
 			continue

@@ -8,7 +8,11 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/growth"
+	"github.com/slowsince/slowsince/harness/internal/report/chart"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
+	"github.com/slowsince/slowsince/harness/internal/report/page"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 func (e writer) growthSection() Section {
@@ -26,8 +30,9 @@ func (e writer) growthSection() Section {
 	}
 	s.Table = e.newTable(g.Param, true)
 	for _, size := range slices.Sorted(maps.Keys(times)) {
-		s.Table.add(strconv.FormatFloat(size, 'f', -1, 64), times[size][0], times[size][1])
+		s.Table.Add(strconv.FormatFloat(size, 'f', -1, 64), times[size][0], times[size][1])
 	}
+	s.More = doc.Doc{page.Plots(e.growthPlots())}
 
 	s.conclude("Growth with %s: %s, %s.", g.Param, order(g, 0, names[0]), order(g, 1, names[1]))
 	for i, fit := range g.Fits {
@@ -70,4 +75,20 @@ func order(g *evidence.Growth, i int, side string) string {
 		return "unclear on " + side + " (the noise leaves the exponent open)"
 	}
 	return "no power of the size fits on " + side
+}
+
+func (e writer) growthPlots() []chart.Plot {
+	if len(e.Growth.Points[0])+len(e.Growth.Points[1]) == 0 {
+		return nil
+	}
+	var lines []chart.Line
+	for i, name := range e.names() {
+		line := chart.Line{Name: name}
+		for _, p := range e.Growth.Points[i] {
+			line.Points = append(line.Points, chart.Point{X: p.Size, Y: p.Seconds, Low: p.Seconds, High: p.Seconds,
+				Status: verdict.OK, Label: name + ": " + phrase.Seconds(p.Seconds)})
+		}
+		lines = append(lines, line)
+	}
+	return []chart.Plot{chart.LogLog("Time against "+e.Growth.Param+", on logarithmic axes", lines)}
 }

@@ -5,76 +5,58 @@ package explanation
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
-
-// A Page is an explanation in words. None of its text is escaped, and any of
-// it may come from a guest.
-type Page struct {
-	Title    string
-	Names    [2]string // of the two sides
-	Commands []string  // the one that was timed, or both if they differ
-	Summary  []string  // sentences: the verdict, then each section's conclusion
-	Sections []Section
-	Footer   string
-}
 
 // A Section is the evidence on one topic.
 type Section struct {
 	Title string
-	Table *Table   // may be nil
-	Notes []string // sentences to follow the table
+	Table doc.Table
+	More  doc.Doc  // further tables and figures
+	Notes []string // sentences to follow them
 
 	conclusions []string
-}
-
-// A Table has as many entries in each row as it has columns.
-type Table struct {
-	Columns []Column
-	Rows    [][]string
-}
-
-// A Column is the head of a table's column.
-type Column struct {
-	Title   string
-	Numeric bool // align to the right
 }
 
 // A writer words one explanation.
 type writer struct{ *evidence.Explanation }
 
-// Of words an explanation.
-func Of(found *evidence.Explanation) Page { return writer{found}.page() }
-
-func (e writer) page() Page {
-	names := e.names()
-	page := Page{
-		Title:    e.title(),
-		Names:    names,
-		Commands: slices.Compact([]string{e.Commands[0], e.Commands[1]}),
-		Summary: []string{fmt.Sprintf("From %s (%s) to %s (%s): %s.",
-			names[0], timeOf(e.Usage[0]), names[1], timeOf(e.Usage[1]), phrase.Verdict(e.Comparison))},
-		Footer: fmt.Sprintf("Measured by slowsince %s in QEMU guests, on the %s.", e.Tool, phrase.Clock(e.Clock)),
+// Page returns an explanation as a document.
+func Page(found *evidence.Explanation) doc.Section {
+	e := writer{found}
+	var body, sections doc.Doc
+	for _, command := range slices.Compact([]string{e.Commands[0], e.Commands[1]}) {
+		body = append(body, doc.Code{Language: "sh", Text: command})
 	}
+	summary := e.verdict()
+	for _, s := range []Section{e.growthSection(), e.timeSection(), e.callsSection(), e.softwareSection(), e.curesSection()} {
+		summary = append(summary, s.conclusions...)
+		sections = append(sections, doc.Section{Title: s.Title, Body: slices.Concat(doc.Doc{s.Table}, s.More, doc.Doc{doc.Aside(strings.Join(s.Notes, " "))})})
+	}
+	footer := doc.Aside(fmt.Sprintf("Measured by slowsince %s in QEMU guests, on the %s.", e.Tool, e.Clock.Name()))
+	return doc.Section{Title: e.title(), Body: slices.Concat(body, doc.Doc{doc.List(summary)}, sections, doc.Doc{footer})}
+}
+
+// verdict repeats what the run said of the pair.
+func (e writer) verdict() []string {
+	names := e.names()
+	sentences := []string{fmt.Sprintf("From %s (%s) to %s (%s): %s.",
+		names[0], timeOf(e.Usage[0]), names[1], timeOf(e.Usage[1]), phrase.Verdict(e.Comparison))}
 	if e.ControlRatio != nil {
-		page.Summary = append(page.Summary, "The control takes "+phrase.Ratio(*e.ControlRatio)+" the time.")
+		sentences = append(sentences, "The control takes "+phrase.Ratio(*e.ControlRatio)+" the time.")
 	}
 	if advice := phrase.Advice(e.Comparison.Doubt); advice != "" {
-		page.Summary = append(page.Summary, phrase.Sentence(advice))
+		sentences = append(sentences, phrase.Sentence(advice))
 	}
 	for _, warning := range e.Warnings {
-		page.Summary = append(page.Summary, "Warning: "+warning+".")
+		sentences = append(sentences, "Warning: "+warning+".")
 	}
-	for _, s := range []Section{e.growthSection(), e.timeSection(), e.callsSection(), e.softwareSection(), e.curesSection()} {
-		page.Summary = append(page.Summary, s.conclusions...)
-		page.Sections = append(page.Sections, s)
-	}
-	return page
+	return sentences
 }
 
 // title names what the two cells share, then each by what sets it apart.
@@ -115,12 +97,13 @@ func (e writer) names() (names [2]string) {
 }
 
 // newTable starts a table with a column of labels and one for each side.
-func (e writer) newTable(label string, numeric bool, more ...Column) *Table {
+func (e writer) newTable(label string, numeric bool, more ...doc.Column) doc.Table {
 	names := e.names()
-	return &Table{Columns: append([]Column{{Title: label}, {names[0], numeric}, {names[1], numeric}}, more...)}
+	return doc.Table{Preformatted: true,
+		Columns: append([]doc.Column{{Title: label}, {Title: names[0], Numeric: numeric}, {Title: names[1], Numeric: numeric}}, more...)}
 }
 
-func (t *Table) add(row ...string) { t.Rows = append(t.Rows, row) }
+func number(title string) doc.Column { return doc.Column{Title: title, Numeric: true} }
 
 func (s *Section) conclude(format string, args ...any) {
 	s.conclusions = append(s.conclusions, fmt.Sprintf(format, args...))
@@ -147,20 +130,11 @@ func timeOf(u evidence.Usage) string {
 	return phrase.Seconds(u.Real)
 }
 
-// count gives 1234567 as 1,234,567.
-func count(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
-
 func signedCount(n int64) string {
 	if n > 0 {
-		return "+" + count(n)
+		return "+" + phrase.Number(n)
 	}
-	return count(n)
+	return phrase.Number(n)
 }
 
 func signedSeconds(s float64) string {

@@ -8,9 +8,12 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/growth"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
+
+func markdown(e *evidence.Explanation) string { return doc.Doc{Page(e)}.Markdown(1) }
 
 func compared(change verdict.Change, ratio float64) verdict.Comparison {
 	return verdict.Comparison{Change: change, Ratio: &ratio}
@@ -117,7 +120,7 @@ func TestWording(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := scan()
 			c.change(&e)
-			runtest.Says(t, Of(&e).Markdown(), c.says...)
+			runtest.Says(t, markdown(&e), c.says...)
 		})
 	}
 }
@@ -128,7 +131,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	e.Tool, e.Commands[1], e.Cells[1].Release, e.Growth.Param, e.Cures[0].Variant = text, text, text, text, text
 	e.Calls.Rows[0].Files[0].Path, e.Software[1].Kernel, e.Software[1].Loaded[0].Path = text, text, text
 	e.Warnings, e.Gaps = []string{text}, []evidence.Gap{{Topic: evidence.OfCalls, Reason: text}}
-	page := Of(&e).Markdown()
+	page := markdown(&e)
 	runtest.Says(t, page, "!\x1b", "!\u009b", "!\u202e", "!\r", "!\x00")
 
 	var prose strings.Builder
@@ -143,7 +146,7 @@ func TestHostileTextStaysText(t *testing.T) {
 			fence = ""
 		}
 	}
-	runtest.Says(t, prose.String(), `\<img`, "Measured by slowsince", "! <img", "!**b**", "![l](u)", "!`c`", "!\n# heading")
+	runtest.Says(t, prose.String(), "&lt;img", "Measured by slowsince", "! <img", "!**b**", "![l](u)", "!`c`", "!\n# heading")
 }
 
 // FuzzPage demands a sound page of any file that Check lets through.
@@ -161,7 +164,7 @@ func FuzzPage(f *testing.F) {
 			return
 		}
 		for _, e := range file.Explanations {
-			if page := Of(&e).Markdown(); strings.ContainsAny(page, "\x00\x1b\r") {
+			if page := markdown(&e); strings.ContainsAny(page, "\x00\x1b\r") {
 				t.Errorf("a control character in %q", page)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
@@ -36,14 +37,14 @@ func origin(b evidence.Binary) string {
 
 func (e writer) softwareSection() Section {
 	s := e.newSection("What changed", evidence.OfSoftware)
-	table := e.newTable("", false, Column{Title: "content"})
+	table := e.newTable("", false, doc.Column{Title: "content"})
 	var changed []string
 	if a, b := e.Software[0].Kernel, e.Software[1].Kernel; a != "" && b != "" {
 		state := "same version"
 		if a != b {
 			state, changed = "differs", append(changed, "the kernel")
 		}
-		table.add("kernel", a, b, state)
+		table.Add("kernel", a, b, state)
 	}
 	roles := map[string][2][]evidence.Binary{}
 	for i, side := range e.Software {
@@ -57,16 +58,14 @@ func (e writer) softwareSection() Section {
 	for _, role := range slices.Sorted(maps.Keys(roles)) {
 		pair := roles[role]
 		state := compareBinaries(pair[0], pair[1])
-		table.add(role, origins(pair[0]), origins(pair[1]), state)
+		table.Add(role, origins(pair[0]), origins(pair[1]), state)
 		if unknown = unknown || state == "unknown"; state != "same" && state != "unknown" {
 			if name := changeName(role, pair); !slices.Contains(changed, name) {
 				changed = append(changed, name)
 			}
 		}
 	}
-	if len(table.Rows) > 0 {
-		s.Table = table
-	}
+	s.Table = table
 	if c := e.Calls; c != nil && (!c.Traces[0].Complete() || !c.Traces[1].Complete()) {
 		s.note("A trace is incomplete, so programs and libraries may be missing.")
 		unknown = true

@@ -30,20 +30,22 @@ func (e writer) timeSection() Section {
 		return s
 	}
 	split := e.Split()
-	s.Table = e.newTable("", true, Column{"difference", true})
-	s.Table.add("real", timeOf(a), timeOf(b), signedSeconds(b.Real-a.Real))
+	s.Table = e.newTable("", true, number("difference"))
+	s.Table.Add("real", timeOf(a), timeOf(b), signedSeconds(b.Real-a.Real))
 	part := func(label string, x, y float64) {
 		difference := ""
 		if resolved(split) && a.Splits() && b.Splits() {
 			difference = signedSeconds(y - x)
 		}
-		s.Table.add(label, cpuTime(a, x), cpuTime(b, y), difference)
+		s.Table.Add(label, cpuTime(a, x), cpuTime(b, y), difference)
 	}
 	if (a.Splits() || b.Splits()) && !e.BriefProcesses() {
 		part("user", a.User, b.User)
 		part("system", a.Sys, b.Sys)
 	}
-	figure := func(label string, x, y int64) { s.Table.add(label, count(x), count(y), signedCount(y-x)) }
+	figure := func(label string, x, y int64) {
+		s.Table.Add(label, phrase.Number(x), phrase.Number(y), signedCount(y-x))
+	}
 	figure("minor faults", a.MinorFault, b.MinorFault)
 	figure("major faults", a.MajorFault, b.MajorFault)
 	figure("voluntary context switches", a.Voluntary, b.Voluntary)
