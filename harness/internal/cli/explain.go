@@ -13,7 +13,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
-	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/session"
@@ -94,9 +93,7 @@ func (f *explainFlags) run(cmd *cobra.Command, dir string) error {
 	found, err := s.ExplainPairs(cmd.Context(), run, pairs)
 	s.Close()
 	if len(found) > 0 {
-		if saveErr := errors.Join(f.print(cmd.OutOrStdout(), found), failed(report.Save(run))); err == nil {
-			err = saveErr
-		}
+		err = errors.Join(err, f.print(cmd.OutOrStdout(), found))
 	}
 	return err
 }
@@ -110,6 +107,10 @@ func (f *explainFlags) locateInputs(run *record.Run, pairs []explain.Pair) error
 			return err
 		}
 		p.Clock, p.Known, p.Samples = run.Plan.Clock, run.Plan.Known, run.Plan.Samples // none of these shapes a guest
+		// An old run is explained on the CPU model that it ran on.
+		for i := range min(len(p.Releases), len(run.Plan.Releases)) {
+			p.Releases[i].CPU = run.Plan.Releases[i].CPU
+		}
 		if difference := plan.Difference(&run.Plan, p); difference != "" {
 			return fmt.Errorf("%s is not the matrix file of this run: %s", f.file, difference)
 		}

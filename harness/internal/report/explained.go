@@ -20,3 +20,12 @@ func explained(run *record.Run) doc.Doc {
 	}
 	return all
 }
+
+// causes returns the answer for each pair that was explained, the largest slowdown last.
+func causes(run *record.Run) []phrase.Note {
+	file, err := store.ReadExplanations(run.Dir)
+	if err != nil { // which explained reports
+		return nil
+	}
+	return explanation.Answers(file.Explanations)
+}

@@ -2,14 +2,30 @@ package session
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/explain"
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
+
+// Explain goes on from the run or bisection that the session has just measured to
+// the causes of its steps, and saves the report again. A shard has no steps yet.
+func (s *Session) Explain(ctx context.Context) ([]evidence.Explanation, error) {
+	var run *record.Run
+	if s.out.View(func(r *record.Run) { run = r }); run.Shard != nil {
+		return nil, nil
+	}
+	pairs, err := explain.Pairs(run, explain.Query{})
+	if err != nil || len(pairs) == 0 {
+		return nil, err
+	}
+	return s.ExplainPairs(ctx, run, pairs)
+}
 
 // ExplainPairs stores each explanation as it is made, so that an interrupt loses only one.
 func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []explain.Pair) (found []evidence.Explanation, err error) {
@@ -21,6 +37,11 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 	if err := s.readyToExplain(ctx, run, pairs); err != nil {
 		return nil, err
 	}
+	defer func() {
+		if len(found) > 0 {
+			err = errors.Join(err, Failed(report.Save(run)))
+		}
+	}()
 	jobs, _ := s.capacity()
 	x := &explain.Explainer{Run: run, Tool: s.Tool, Progress: s.board.Set, Together: run.Plan.Clock.Repeatable() && jobs > 1,
 		Open: func(ctx context.Context, u plan.Unit) (explain.Guest, error) {

@@ -28,6 +28,7 @@ type Explanation struct {
 	Calls        *Calls      `json:"calls,omitempty"`
 	Software     [2]Software `json:"software"`
 	Cures        []Cure      `json:"cures,omitempty"`
+	Profile      *Profile    `json:"profile,omitempty"`
 	Gaps         []Gap       `json:"gaps,omitempty"`
 }
 
@@ -39,6 +40,7 @@ const (
 	OfGrowth   Topic = "growth"
 	OfCalls    Topic = "calls"
 	OfSoftware Topic = "software"
+	OfProfile  Topic = "profile"
 	OfCures    Topic = "cures"
 )
 
