@@ -2,13 +2,12 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/record"
-	"github.com/slowsince/slowsince/harness/internal/report/doc"
+	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
@@ -46,23 +45,21 @@ func newCheck() *cobra.Command {
 				return err
 			}
 		}
-		known := run.Plan.Known
 		if cmd.Flags().Changed("file") {
 			p, err := matrix.Load(*file)
 			if err != nil {
 				return err
 			}
-			known = p.Known
+			run.Plan.Known = p.Known
 		}
-		result, err := gate.Check(run, known, baseline)
+		status, err := report.Check(cmd.OutOrStdout(), run, baseline, terminalOf(cmd.OutOrStdout()))
 		if err != nil {
 			return err
 		}
-		fmt.Fprint(cmd.OutOrStdout(), doc.Doc{doc.Notes(result.Notes)}.Text(terminalOf(cmd.OutOrStdout())))
-		if result.Status == gate.Pass {
+		if status == gate.Pass {
 			return nil
 		}
-		return exit(map[gate.Status]int{gate.Slowdown: exitFinding, gate.Failed: exitFailed, gate.Undecided: exitUndecided}[result.Status])
+		return exit(map[gate.Status]int{gate.Slowdown: exitFinding, gate.Failed: exitFailed, gate.Undecided: exitUndecided}[status])
 	}
 	return cmd
 }

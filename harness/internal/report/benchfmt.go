@@ -28,7 +28,7 @@ func Benchfmt(w io.Writer, run *record.Run) error {
 		}
 		for _, s := range run.Cell(cell.CellID).Samples {
 			// benchstat keeps results apart whose configuration differs.
-			if run.Plan.Clock == plan.Wall {
+			if !run.Plan.Clock.Repeatable() {
 				host := run.Host(s.Invocation)
 				if m := fmt.Sprintf("host: %s\ncpu: %s\nengine: %s\n", sanitize.Line(host.Name), sanitize.Line(host.CPU), sanitize.Line(s.Engine)); m != machine {
 					machine = m

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
-	"github.com/slowsince/slowsince/harness/internal/report/history"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
 // caveats returns what qualifies all the verdicts.
@@ -16,7 +16,7 @@ func (s *sheet) caveats() []phrase.Note {
 	if n := s.failedCells(); n > 0 {
 		notes = append(notes, phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("%d of %s failed.", n, phrase.Count(len(s.result.Cells), "cell"))})
 	}
-	if versions := history.QEMUs(s.run); len(versions) > 1 {
+	if versions := s.run.QEMUs(); len(versions) > 1 {
 		notes = append(notes, phrase.Note{Tone: phrase.Warning,
 			Text: "Warning: parts of the run used different versions of QEMU (" + phrase.List(versions) + "), which can move times by itself."})
 	}
@@ -41,6 +41,17 @@ func (s *sheet) shortfalls() []phrase.Note {
 		notes = append(notes, note)
 	}
 	return notes
+}
+
+// shortfall says why a run is not all there, or returns "".
+func shortfall(run *record.Run) string {
+	if !run.Complete {
+		return "The run was interrupted, or is still going."
+	}
+	if missing := gate.Missing(run); len(missing) > 0 {
+		return "The run has no record of " + phrase.Cells(missing) + "."
+	}
+	return ""
 }
 
 func (s *sheet) failedCells() int {

@@ -17,7 +17,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/store/merge"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
-	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
 var scalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?|[-+.\deE]*\d|true|false|null`)
@@ -75,7 +74,7 @@ func FuzzRunFolder(f *testing.F) {
 		}
 		checkFormats(t, run)
 		// These may refuse the run, but not crash on it.
-		_, _ = gate.Check(run, run.Plan.Known, run)
+		_, _ = Check(io.Discard, run, run, TextOptions{})
 		_, _ = merge.Join(filepath.Join(dir, "merged"), []*record.Run{run})
 		if h, err := history.New([]*record.Run{run, run}); err == nil {
 			if err := errors.Join(h.Text(io.Discard, TextOptions{}), h.HTML(io.Discard)); err != nil {

@@ -55,7 +55,7 @@ func Save(run *record.Run) error {
 func HTML(w io.Writer, run *record.Run) error {
 	s := newSheet(run)
 	p := reportPage{
-		Frame: page.Frame{Headline: s.headline(), Byline: s.started() + " · " + phrase.Clock(run.Plan.Clock), Notes: s.summary()},
+		Frame: page.Frame{Headline: s.headline(), Byline: s.started() + " · " + run.Plan.Clock.Name(), Notes: s.summary()},
 		Heat:  s.heat(), Plots: s.plots(), Sweeps: s.sweeps(), Failures: s.failures(), Samples: s.samples(),
 		Setting: s.setting(), Remarks: s.remarks(), Sheets: slices.Concat(s.imageSheets(), s.planSheets()),
 	}

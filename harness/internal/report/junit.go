@@ -54,7 +54,7 @@ type junitProblem struct {
 // what is undecided is skipped.
 func JUnit(w io.Writer, run *record.Run) error {
 	s := newSheet(run)
-	doc := &junitRun{Name: "slowsince, " + phrase.Clock(run.Plan.Clock)}
+	doc := &junitRun{Name: "slowsince, " + run.Plan.Clock.Name()}
 	for _, r := range s.rows {
 		doc.open(r.Label())
 		for _, c := range r.columns {

@@ -13,13 +13,14 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
-	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
+	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 )
 
 // A sheet is a run's verdicts, arranged as the matrix.
 type sheet struct {
 	run       *record.Run
 	result    verdict.Result
+	against   *baseline.Result // nil without a baseline
 	rows      []*row
 	shortfall string // why the run is not all there, or ""
 }
@@ -41,7 +42,7 @@ type column struct {
 }
 
 func newSheet(run *record.Run) *sheet {
-	s := &sheet{run: run, result: verdict.Judge(run), shortfall: gate.Shortfall(run)}
+	s := &sheet{run: run, result: verdict.Judge(run), shortfall: shortfall(run)}
 	rows, columns := map[string]*row{}, map[string]*column{}
 	for _, series := range run.Plan.Series() {
 		r := &row{Series: series, workload: run.Plan.Workload(series.Workload)}
@@ -132,11 +133,11 @@ func (s *sheet) clock() string {
 		}
 		ran = append(ran, engine)
 	}
-	text := "Times are medians on the " + phrase.Clock(s.run.Plan.Clock)
+	text := "Times are medians on the " + s.run.Plan.Clock.Name()
 	if len(ran) > 0 {
 		text += fmt.Sprintf(" (engine: %s)", strings.Join(ran, "; "))
 	}
-	if s.run.Plan.Clock == plan.Instructions {
+	if s.run.Plan.Clock.Repeatable() {
 		text += ", where an instruction takes 1 ns"
 	}
 	return text + "."

@@ -30,18 +30,18 @@ func (s *sheet) key() []string {
 	return sentences
 }
 
-// A line is one figure of a row across its releases.
-type line struct {
+// A tableLine is one figure of a row across its releases.
+type tableLine struct {
 	role, figure string // such as "subject" and "real"
 	entries      []doc.Cell
 }
 
 // table returns a row's figures. Lines that would be empty are left out.
-func (r *row) table() []line {
-	var lines []line
+func (r *row) table() []tableLine {
+	var lines []tableLine
 	for _, which := range r.workload.Cases() {
 		add := func(figure string, of func(*column) doc.Cell) {
-			l := line{role: phrase.Role(which), figure: figure}
+			l := tableLine{role: phrase.Role(which), figure: figure}
 			for _, c := range r.columns {
 				l.entries = append(l.entries, of(c))
 			}

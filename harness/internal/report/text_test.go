@@ -70,7 +70,6 @@ func bisected(outcome record.Outcome, bracket *record.Bracket, seconds ...float6
 }
 
 func TestSentences(t *testing.T) {
-	line := runtest.Line
 	for name, c := range map[string]struct {
 		run      *runtest.Builder
 		headline string

@@ -146,7 +146,7 @@ func (s *sheet) gaps(r *row, step verdict.Step) []string {
 func cautions(step verdict.Step, ruling gate.Ruling) []string {
 	sentences := append(advice(step.Doubt), phrase.Warnings(step)...)
 	if len(ruling.Entries) > 0 {
-		sentences = append(sentences, ruling.Reason)
+		sentences = append(sentences, standing(ruling)...)
 	}
 	return sentences
 }

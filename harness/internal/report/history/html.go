@@ -9,6 +9,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/page"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/history"
 )
 
 //go:embed history.tmpl
@@ -32,19 +33,19 @@ func (h *History) HTML(w io.Writer) error {
 	slices.Reverse(moves) // last night's is the news
 	p := historyPage{
 		Frame: page.Frame{Headline: h.headline(len(moves)), Notes: append(moves, h.caveats()...),
-			Byline: h.date(0) + " to " + h.date(len(h.runs)-1) + " · " + phrase.Clock(h.runs[0].Plan.Clock)},
+			Byline: h.date(0) + " to " + h.date(len(h.Runs)-1) + " · " + h.Runs[0].Plan.Clock.Name()},
 		Heat: page.Heat{Caption: h.clock() + " Shading is a proven change from the row's first run."},
 	}
 	var dates []string
-	for i := range h.runs {
+	for i := range h.Runs {
 		dates = append(dates, h.date(i))
 		p.Heat.Columns = append(p.Heat.Columns, page.Head{Name: h.name(i), Below: h.date(i)})
 	}
-	for _, g := range h.groups {
+	for _, g := range h.Groups {
 		heat, still := page.HeatGroup{Title: g.Label()}, plotGroup{Title: g.Label()}
-		for _, t := range g.tracks {
-			heat.Rows = append(heat.Rows, t.heatRow())
-			if plot := t.plot(dates); len(plot.Bands) > 0 {
+		for _, t := range g.Tracks {
+			heat.Rows = append(heat.Rows, heatRow(t))
+			if plot := plot(t, dates); len(plot.Bands) > 0 {
 				p.Moved = append(p.Moved, plot)
 			} else {
 				still.Plots = append(still.Plots, plot)
@@ -58,33 +59,33 @@ func (h *History) HTML(w io.Writer) error {
 	return page.Write(w, body, p)
 }
 
-func (t *track) heatRow() page.HeatRow {
-	row := page.HeatRow{Label: t.label(), Cells: make([]page.HeatCell, len(t.points))}
-	for i, p := range t.points {
-		if p.cell == nil {
+func heatRow(t *history.Track) page.HeatRow {
+	row := page.HeatRow{Label: label(t), Cells: make([]page.HeatCell, len(t.Points))}
+	for i, p := range t.Points {
+		if p.Cell == nil {
 			continue
 		}
 		cell := &row.Cells[i]
-		cell.Time, cell.Shade = phrase.Time(*p.cell), page.Shade(p.overall)
-		if cell.Mark, cell.Tone = p.mark(); p.cell.Status == verdict.Failed {
+		cell.Time, cell.Shade = phrase.Time(*p.Cell), page.Shade(p.Overall)
+		if cell.Mark, cell.Tone = mark(p); p.Cell.Status == verdict.Failed {
 			cell.Tone = phrase.Failed
 		}
 	}
 	return row
 }
 
-func (t *track) plot(dates []string) chart.Plot {
+func plot(t *history.Track, dates []string) chart.Plot {
 	line := chart.Line{Name: phrase.Role(t.Case)}
 	var bands []chart.Band
-	for i, p := range t.points {
-		if p.cell == nil {
+	for i, p := range t.Points {
+		if p.Cell == nil {
 			continue
 		}
-		point := chart.At(float64(i), *p.cell)
-		point.Apart = p.newWork || p.move != nil && p.move.Doubt == verdict.OtherMachine
+		point := chart.At(float64(i), *p.Cell)
+		point.Apart = p.NewWork || p.Move != nil && p.Move.Doubt == verdict.OtherMachine
 		line.Points = append(line.Points, point)
-		if p.move != nil && p.move.Change.Moved() {
-			bands = append(bands, chart.Band{From: float64(p.since), To: float64(i), Label: phrase.Bounded(*p.move), Tone: phrase.Tone(p.move.Change)})
+		if p.Move != nil && p.Move.Change.Moved() {
+			bands = append(bands, chart.Band{From: float64(p.Since), To: float64(i), Label: phrase.Bounded(*p.Move), Tone: phrase.Tone(p.Move.Change)})
 		}
 	}
 	return chart.Over(phrase.Cell(t.CellID), dates, []chart.Line{line}, bands)

@@ -7,19 +7,20 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict/history"
 )
 
 // Text writes the history for a terminal: runs across, cells down.
 func (h *History) Text(w io.Writer, term grid.Terminal) error {
 	columns, dates := []doc.Column{{}}, []doc.Cell{{}}
-	for i := range h.runs {
+	for i := range h.Runs {
 		columns, dates = append(columns, doc.Column{Title: h.name(i), Numeric: true}), append(dates, doc.Cell{Text: h.date(i)})
 	}
 	d := doc.Doc{doc.Paragraph(h.clock())}
-	for _, g := range h.groups {
+	for _, g := range h.Groups {
 		table := doc.Table{Columns: columns, Rows: [][]doc.Cell{dates}}
-		for _, t := range g.tracks {
-			table.Rows = append(table.Rows, t.textRows()...)
+		for _, t := range g.Tracks {
+			table.Rows = append(table.Rows, textRows(t)...)
 		}
 		d = append(d, doc.Section{Title: g.Label(), Body: doc.Doc{table}})
 	}
@@ -30,15 +31,15 @@ func (h *History) Text(w io.Writer, term grid.Terminal) error {
 }
 
 // textRows returns the times and, if there are any, the marks under them.
-func (t *track) textRows() [][]doc.Cell {
-	times, marks := []doc.Cell{{Text: "  " + t.label()}}, []doc.Cell{{}}
-	for _, p := range t.points {
+func textRows(t *history.Track) [][]doc.Cell {
+	times, marks := []doc.Cell{{Text: "  " + label(t)}}, []doc.Cell{{}}
+	for _, p := range t.Points {
 		time := "-"
-		if p.cell != nil {
-			time = phrase.Time(*p.cell)
+		if p.Cell != nil {
+			time = phrase.Time(*p.Cell)
 		}
-		mark, tone := p.mark()
-		times, marks = append(times, doc.Cell{Text: time}), append(marks, doc.Cell{Text: mark, Tone: tone})
+		text, tone := mark(p)
+		times, marks = append(times, doc.Cell{Text: time}), append(marks, doc.Cell{Text: text, Tone: tone})
 	}
 	if slices.ContainsFunc(marks, func(c doc.Cell) bool { return c.Text != "" }) {
 		return [][]doc.Cell{times, marks}

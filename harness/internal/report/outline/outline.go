@@ -34,7 +34,7 @@ func Text(p *plan.Plan) string {
 		cells += len(p.Line(s)) * len(p.Workload(s.Workload).Cases())
 	}
 	d.heading("%s on %s, %d to %d samples each, on the %s.", phrase.Count(cells, "cell"),
-		phrase.Count(len(p.Releases), "release"), p.Samples.Min, p.Samples.Max, phrase.Clock(p.Clock))
+		phrase.Count(len(p.Releases), "release"), p.Samples.Min, p.Samples.Max, p.Clock.Name())
 	return d.String()
 }
 

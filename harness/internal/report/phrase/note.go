@@ -21,3 +21,6 @@ type Note struct {
 
 // A Quote is output from a guest.
 type Quote struct{ Title, Text string }
+
+// Warn returns a note that qualifies the findings.
+func Warn(text string) Note { return Note{Tone: Warning, Text: text} }

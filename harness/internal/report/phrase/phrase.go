@@ -95,14 +95,6 @@ func Sentence(clause string) string {
 	return strings.ToUpper(clause[:1]) + clause[1:] + "."
 }
 
-// Clock names a clock.
-func Clock(c plan.Clock) string {
-	if c == plan.Wall {
-		return "wall clock"
-	}
-	return "instruction clock"
-}
-
 // Role names a case.
 func Role(c plan.Case) string {
 	if c == plan.Control {
@@ -121,6 +113,15 @@ func Row(id plan.CellID) string {
 
 // Cell names a cell.
 func Cell(id plan.CellID) string { return Row(id) + " on " + id.Release }
+
+// Cells names several cells.
+func Cells(ids []plan.CellID) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = Cell(id)
+	}
+	return List(names)
+}
 
 // Time gives a cell as a table shows it: the median, ">= " and the limit, or "failed".
 func Time(c verdict.Cell) string {

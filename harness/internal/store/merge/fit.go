@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
-	"github.com/slowsince/slowsince/harness/internal/report/history"
-	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
 // fit returns the shards in order, or the reason why they are not one run.
@@ -40,12 +39,12 @@ func fit(shards []*record.Run) ([]*record.Run, error) {
 	}
 	if count := first.Shard.Count; len(shards) < count {
 		var missing []string
-		for i := 1; i <= count && len(missing) < 1000; i++ {
+		for i := 1; i <= count && len(missing) < 8; i++ {
 			if byIndex[i] == nil {
 				missing = append(missing, strconv.Itoa(i)+"/"+strconv.Itoa(count))
 			}
 		}
-		return nil, fmt.Errorf("missing: shard %s", phrase.List(missing))
+		return nil, fmt.Errorf("missing: shard %s (%d of %d were given)", strings.Join(missing, ", "), len(shards), count)
 	}
 	shards = slices.SortedFunc(slices.Values(shards), func(a, b *record.Run) int { return a.Shard.Index - b.Shard.Index })
 	return shards, sameImages(shards)
@@ -83,8 +82,9 @@ func cautions(shards []*record.Run) []string {
 	var warnings []string
 	first := shards[0]
 	for _, s := range shards {
-		if versions := history.OtherQEMU(first, s); versions != "" {
-			warnings = append(warnings, fmt.Sprintf("%s and %s ran on different versions of QEMU (%s), which can move times by itself", first.Dir, s.Dir, versions))
+		if a, b := first.QEMUs(), s.QEMUs(); !slices.Equal(a, b) {
+			warnings = append(warnings, fmt.Sprintf("%s and %s ran on different versions of QEMU (%s -> %s), which can move times by itself",
+				first.Dir, s.Dir, strings.Join(a, ", "), strings.Join(b, ", ")))
 		}
 		if s.Tool != first.Tool {
 			warnings = append(warnings, fmt.Sprintf("%s and %s were run by different versions of slowsince (%s, %s)", first.Dir, s.Dir, first.Tool, s.Tool))
@@ -96,7 +96,7 @@ func cautions(shards []*record.Run) []string {
 			warnings = append(warnings, s.Dir+": "+damage)
 		}
 	}
-	if first.Plan.Clock == plan.Wall && len(shards) > 1 {
+	if !first.Plan.Clock.Repeatable() && len(shards) > 1 {
 		warnings = append(warnings, "wall-clock shards were not measured side by side, so a pair that spans two is undecided, unless they ran on one host and differ greatly")
 	}
 	return warnings

@@ -1,21 +1,20 @@
 package gate
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
-	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 // A Ruling is what the gate makes of one step or drift.
 type Ruling struct {
 	Status  Status
-	Reason  string // a sentence; "" if there is nothing to rule on
-	Entries []int  // the known entries that cover it
+	Entries []int   // the known entries that cover it
+	Limit   float64 // the ratio that they allow, which may be infinite
+	Hidden  bool    // a time-out hides whether it keeps to that limit
 }
 
 // OnStep rules on a step. An entry covers its own pair, and a step bridged across it.
@@ -36,7 +35,7 @@ func rule(p *plan.Plan, known []plan.Known, step verdict.Step, covers func(plan.
 	case verdict.Same, verdict.Faster:
 		return Ruling{}
 	case verdict.Undecided:
-		return Ruling{Status: Undecided, Reason: phrase.Sentence(phrase.Advice(step.Doubt))}
+		return Ruling{Status: Undecided}
 	}
 	var entries []int
 	var covering []plan.Known
@@ -46,24 +45,20 @@ func rule(p *plan.Plan, known []plan.Known, step verdict.Step, covers func(plan.
 		}
 	}
 	if len(entries) == 0 {
-		return Ruling{Status: Slowdown, Reason: "It is not listed as known."}
+		return Ruling{Status: Slowdown}
 	}
-	limit, least := allowance(p, covering), *step.Ratio
+	ruling, least := Ruling{Entries: entries, Limit: allowance(p, covering)}, *step.Ratio
 	if step.Interval != nil {
 		least = step.Interval[0]
 	}
-	switch stated := fmt.Sprintf("its max_ratio of %.4g", limit); {
-	case math.IsInf(limit, 1):
-		return Ruling{Pass, "It is known.", entries}
-	case least > limit:
-		return Ruling{Slowdown, "It is known, but has outgrown " + stated + ".", entries}
-	case step.AtLeast:
-		return Ruling{Undecided, "It is known, but the time limit hides whether it has outgrown " + stated + "; raise timeout.", entries}
-	case *step.Ratio > limit:
-		return Ruling{Undecided, "It is known, but may have outgrown " + stated + ", which lies within the interval.", entries}
-	default:
-		return Ruling{Pass, "It is known, and within " + stated + ".", entries}
+	switch {
+	case math.IsInf(ruling.Limit, 1):
+	case least > ruling.Limit:
+		ruling.Status = Slowdown
+	case step.AtLeast || *step.Ratio > ruling.Limit:
+		ruling.Status, ruling.Hidden = Undecided, step.AtLeast
 	}
+	return ruling
 }
 
 func matches(k plan.Known, s plan.Series) bool {
@@ -89,13 +84,32 @@ func allowance(p *plan.Plan, entries []plan.Known) float64 {
 	return upTo[len(upTo)-1]
 }
 
-// unused says what became of an entry that covered nothing. It has gone only if
-// its own two releases show that.
-func unused(run *record.Run, k plan.Known) phrase.Note {
-	series := plan.Series{Workload: k.Workload, Params: k.Params}
-	if k.Variant != nil {
-		series.Variant = *k.Variant
+// A Fate is what became of a known entry that covers nothing.
+type Fate int
+
+// The fates.
+const (
+	Gone    Fate = iota // its own two releases show that
+	TooWide             // they differ, but are neither neighbours nor the ends of a drift
+	Unchecked
+)
+
+// Unused is a known entry that covers nothing.
+type Unused struct {
+	plan.Known
+	Fate Fate
+}
+
+// Series returns the rows that the entry names.
+func (u Unused) Series() plan.Series {
+	series := plan.Series{Workload: u.Workload, Params: u.Params}
+	if u.Variant != nil {
+		series.Variant = *u.Variant
 	}
+	return series
+}
+
+func fate(run *record.Run, k plan.Known) Fate {
 	seen := map[verdict.Change]bool{}
 	for _, s := range run.Plan.Series() {
 		from, to := s.On(k.From).Cell(plan.Subject), s.On(k.To).Cell(plan.Subject)
@@ -103,12 +117,11 @@ func unused(run *record.Run, k plan.Known) phrase.Note {
 			seen[verdict.RuleFor(&run.Manifest, s.Workload).Across(run, from, run, to).Change] = true
 		}
 	}
-	fate := "has gone: its entry can be removed"
 	switch {
 	case seen[verdict.Slower]:
-		fate = "covers nothing: an entry must name two neighbours, or both ends of a drift"
+		return TooWide
 	case seen[verdict.Undecided] || len(seen) == 0:
-		fate = "could not be checked in this run"
+		return Unchecked
 	}
-	return phrase.Note{Tone: phrase.Warning, Text: fmt.Sprintf("%s: the known step %s %s.", series.Label(), phrase.Bracket(k.From, k.To), fate)}
+	return Gone
 }

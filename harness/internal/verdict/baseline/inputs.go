@@ -1,0 +1,100 @@
+package baseline
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
+
+// Comparable refuses two runs whose times do not mean the same.
+func Comparable(a, b *record.Run) error {
+	if err := cmp.Or(a.Whole(), b.Whole()); err != nil || a.Plan.Clock == b.Plan.Clock {
+		return err
+	}
+	return fmt.Errorf("%s used the %s and %s the %s: times on different clocks cannot be compared", a.Dir, a.Plan.Clock.Name(), b.Dir, b.Plan.Clock.Name())
+}
+
+// SameWork reports whether two workloads time the same thing. Where they run
+// and how they are judged may differ.
+func SameWork(a, b plan.Workload) bool {
+	work := func(w plan.Workload) string {
+		w.Only, w.Size, w.Threshold, w.MemoryThreshold, w.Timeout = nil, "", 0, 0, 0
+		return plan.Digest(w.Portable())
+	}
+	return work(a) == work(b)
+}
+
+// A Change is something that has one value in an earlier run and another in a
+// later one. A value is "" where the run does not have the thing.
+type Change struct {
+	Name string `json:"name,omitempty"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// Changes are what a unit ran on in one run that it did not in an earlier one.
+// They are the first suspects when it has moved.
+type Changes struct {
+	Image    bool     `json:"image,omitempty"`
+	Packages []Change `json:"packages,omitempty"`
+	Files    []Change `json:"files,omitempty"`
+	Setup    bool     `json:"setup,omitempty"`
+	Machine  bool     `json:"machine,omitempty"`
+	Variant  bool     `json:"variant,omitempty"`
+	QEMU     *Change  `json:"qemu,omitempty"`
+}
+
+// Changed compares the inputs of a unit that both runs have.
+func Changed(before, after *record.Run, u plan.Unit) Changes {
+	was, now := release(before, u), release(after, u)
+	oldImage, _ := before.Image(u.Release, u.Workload)
+	newImage, _ := after.Image(u.Release, u.Workload)
+	return Changes{
+		Image:    oldImage.Digest != newImage.Digest || plan.Digest(was.Image) != plan.Digest(now.Image),
+		Packages: differing(oldImage.Packages, newImage.Packages),
+		Files:    differing(digests(was.Files), digests(now.Files)),
+		Setup:    was.Setup != now.Setup || was.Reboot != now.Reboot,
+		Machine:  was.Memory != now.Memory || was.CPUs != now.CPUs,
+		Variant:  plan.Digest(before.Plan.Variant(u.Variant).Portable()) != plan.Digest(after.Plan.Variant(u.Variant).Portable()),
+		QEMU:     otherQEMU(before, after),
+	}
+}
+
+func release(run *record.Run, u plan.Unit) plan.Release {
+	if i := run.Plan.ReleaseIndex(u.Release); i >= 0 {
+		return run.Plan.Releases[i].Portable()
+	}
+	return plan.Release{} // a damaged folder can have records of a release that its plan lacks
+}
+
+func otherQEMU(a, b *record.Run) *Change {
+	x, y := a.QEMUs(), b.QEMUs()
+	if slices.Equal(x, y) || len(x) == 0 || len(y) == 0 {
+		return nil
+	}
+	return &Change{From: strings.Join(x, ", "), To: strings.Join(y, ", ")}
+}
+
+func digests(files []plan.File) map[string]string {
+	sums := map[string]string{}
+	for _, f := range files {
+		sums[f.Guest] = f.SHA256
+	}
+	return sums
+}
+
+func differing(was, now map[string]string) (changes []Change) {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if was[name] != now[name] {
+			changes = append(changes, Change{name, was[name], now[name]})
+		}
+	}
+	return changes
+}
