@@ -39,12 +39,12 @@ func fit(shards []*record.Run) ([]*record.Run, error) {
 	}
 	if count := first.Shard.Count; len(shards) < count {
 		var missing []string
-		for i := 1; i <= count && len(missing) < 8; i++ {
+		for i := 1; i <= count && len(missing) < 4; i++ {
 			if byIndex[i] == nil {
 				missing = append(missing, strconv.Itoa(i)+"/"+strconv.Itoa(count))
 			}
 		}
-		return nil, fmt.Errorf("missing: shard %s (%d of %d were given)", strings.Join(missing, ", "), len(shards), count)
+		return nil, fmt.Errorf("missing: shard %s (%d of %d were given)", strings.Join(missing, " and "), len(shards), count)
 	}
 	shards = slices.SortedFunc(slices.Values(shards), func(a, b *record.Run) int { return a.Shard.Index - b.Shard.Index })
 	return shards, sameImages(shards)
