@@ -1,22 +1,30 @@
 /*
  * The slowsince agent: what runs in the guest and does the timing.
  *
- *   agent time LIMIT_MS OUTPUT [NAME=VALUE...] -- PROGRAM [ARGUMENT...]
+ *   agent time LIMIT_MS OUTPUT SHOWN SPIN [NAME=VALUE...] -- PROGRAM [ARGUMENT...]
  *       Runs a command and prints a "sample" line. Kills what it leaves running.
  *       OUTPUT is "-" to drop its stdout, "3" to give it descriptor 3, or a file.
+ *       Stdout is printed first unless SHOWN is "-" or its digest. With SPIN 1, the
+ *       guest is kept from idling, and the time that it would have idled is counted.
  *   agent do ...
  *       The same, but what the command leaves running lives on.
  *   agent fill DIR COUNT FIRST_UID UID_STEP GID
  *       Makes COUNT empty files with those owners.
  *   agent unlock FILE
  *       Clears the flags that keep a file from being replaced, as far as it can.
+ *   agent put FILE HEX
+ *       Writes a small file.
+ *   agent skip SECONDS
+ *       Sets the date forward.
+ *   agent serve PORT TOKEN SHELL
+ *       Goes to the background, and gives a shell to each connection that knows the token.
  *   agent clock SEED
  *       Prints a "clock" line for the host to check, and stirs the random pool.
  */
 #include "agent.h"
 
 /* A test looks for this in the built agents, to catch one that is out of date. */
-static const char usage[] = "usage: agent time|do|fill|unlock|clock ... (source " SOURCE_HASH ")";
+static const char usage[] = "usage: agent time|do|fill|unlock|put|skip|serve|clock ... (source " SOURCE_HASH ")";
 
 static void fill(char **args)
 {
@@ -35,6 +43,22 @@ static void fill(char **args)
 		must(sys(fchown, fd, uid, gid, 0), "set a file's owner");
 		sys(close, fd, 0, 0, 0);
 	}
+}
+
+static void write_file(const char *path, char *hex)
+{
+	long size = from_hex(hex), fd = must(sys(open, path, O_WRONLY | O_CREAT | O_TRUNC, 0644, 0), "create the file");
+
+	if (sys(write, fd, hex, size, 0) != size)
+		must(-1, "write the file (is the guest's disk full?)");
+}
+
+static void skip(long seconds)
+{
+	struct timespec t;
+
+	must(sys(clock_gettime, CLOCK_REALTIME, &t, 0, 0), "read the date");
+	must(sys(settimeofday, (&(struct timeval){t.sec + seconds, t.nsec / 1000}), 0, 0, 0), "set the date");
 }
 
 static void check_clock(const char *seed)
@@ -67,12 +91,18 @@ static void check_clock(const char *seed)
 
 _Noreturn void start(int argc, char **argv)
 {
-	if (argc >= 6 && (equal(argv[1], "time") || equal(argv[1], "do"))) {
+	if (argc >= 8 && (equal(argv[1], "time") || equal(argv[1], "do"))) {
 		run(argv + 1);
 	} else if (argc == 7 && equal(argv[1], "fill")) {
 		fill(argv + 2);
 	} else if (argc == 3 && equal(argv[1], "unlock")) {
 		clear_immutable(argv[2]);
+	} else if (argc == 4 && equal(argv[1], "put")) {
+		write_file(argv[2], argv[3]);
+	} else if (argc == 3 && equal(argv[1], "skip")) {
+		skip(number(argv[2]));
+	} else if (argc == 5 && equal(argv[1], "serve")) {
+		serve(number(argv[2]), argv[3], argv + 4);
 	} else if (argc == 3 && equal(argv[1], "clock")) {
 		check_clock(argv[2]);
 	} else {

@@ -7,17 +7,14 @@
  */
 #include "agent.h"
 
-enum { STDERR_KEPT = 2048, OUTPUT_KEPT = 16 << 20, SETTLE_MS = 5 };
+enum { SETTLE_MS = 5 };
 enum { OUT, ERR, REPORT, PIPES };
 
-struct began { long pid; struct timespec at; };
-struct ended { int status; struct timespec at; struct rusage usage; };
+struct began { long pid; struct timespec at, idle; };
+struct ended { int status; struct timespec at, idle; struct rusage usage; };
 
 static int pipes[PIPES][2];
 static long copy_fd = -1;
-static unsigned long long output_bytes, error_bytes;
-static unsigned char error_tail[STDERR_KEPT];
-static unsigned char buffer[65536];
 
 struct timespec between(struct timespec from, struct timespec to)
 {
@@ -48,6 +45,7 @@ static _Noreturn void be_command(char **argv, char **env, int pass_output)
 	sys(dup2, pipes[ERR][1], 2, 0, 0);
 	for (int fd = 3; fd < pipes[REPORT][1]; fd++)
 		sys(close, fd, 0, 0, 0);
+	began.idle = idle_time();
 	began.at = now();
 	sys(write, pipes[REPORT][1], &began, sizeof began, 0);
 	sys(close, pipes[REPORT][1], 0, 0, 0);
@@ -64,25 +62,16 @@ static _Noreturn void be_waiter(char **argv, char **env, int pass_output)
 		be_command(argv, env, pass_output);
 	must(sys(wait4, pid, &ended.status, 0, &ended.usage), "wait");
 	ended.at = now();
+	ended.idle = idle_time();
 	sys(write, pipes[REPORT][1], &ended, sizeof ended, 0);
 	sys_exit(0);
 }
 
 static void take(int which)
 {
-	long n = sys(read, pipes[which][0], buffer, sizeof buffer, 0);
-
-	if (n <= 0) {
+	if ((which == OUT ? take_stdout(pipes[OUT][0], copy_fd) : take_stderr(pipes[ERR][0])) <= 0) {
 		sys(close, pipes[which][0], 0, 0, 0);
 		pipes[which][0] = -1; /* poll skips it */
-	} else if (which == OUT) {
-		if (copy_fd >= 0 && output_bytes < OUTPUT_KEPT)
-			sys(write, copy_fd, buffer, n, 0);
-		output_bytes += (unsigned long)n;
-	} else {
-		for (long i = n > STDERR_KEPT ? n - STDERR_KEPT : 0; i < n; i++)
-			error_tail[(error_bytes + (unsigned long)i) % STDERR_KEPT] = buffer[i];
-		error_bytes += (unsigned long)n;
 	}
 }
 
@@ -143,23 +132,19 @@ static void print(const struct began *began, const struct ended *ended, int time
 	put_field("nivcsw", (unsigned long)u->nivcsw);
 	put_field("exit", (unsigned long)(signal ? 128 + signal : ended->status >> 8 & 0xff));
 	put_field("timeout", (unsigned long)timed_out);
-	put(" output=0x");
-	for (int shift = 56; shift >= 0; shift -= 8)
-		put_hex((unsigned char)(output_bytes >> shift));
-	put(" stderr=");
-	for (unsigned long long i = error_bytes > STDERR_KEPT ? error_bytes - STDERR_KEPT : 0; i < error_bytes; i++)
-		put_hex(error_tail[i % STDERR_KEPT]);
+	put_output();
+	put_guest(began->pid, between(began->idle, ended->idle));
 	flush(1);
 }
 
-/* args: time|do LIMIT_MS OUTPUT [NAME=VALUE...] -- PROGRAM [ARGUMENT...] */
+/* args: time|do LIMIT_MS OUTPUT SHOWN SPIN [NAME=VALUE...] -- PROGRAM [ARGUMENT...] */
 void run(char **args)
 {
 	static struct began began;
 	static struct ended ended;
 	int timed = equal(args[0], "time"), pass_output = equal(args[2], "3"), timed_out = 0;
 	long limit = number(args[1]), waiter;
-	char **env = args + 3, **argv = env;
+	char **env = args + 5, **argv = env;
 
 	while (*argv && !equal(*argv, "--"))
 		argv++;
@@ -172,11 +157,12 @@ void run(char **args)
 	set_oom_score("-1000");
 	if (!pass_output && !equal(args[2], "-"))
 		copy_fd = must(sys(open, args[2], O_WRONLY | O_CREAT | O_TRUNC, 0600, 0), "create the output file");
+	watch_guest(timed, equal(args[4], "1"));
 	for (int i = 0; i < PIPES; i++)
 		must(sys_pipe(pipes[i]), "make a pipe");
 	if (timed) {
 		adopt_orphans();
-		nap(SETTLE_MS); /* sshd finishes with the request that started us */
+		nap(SETTLE_MS); /* the network finishes with the request that started us */
 	}
 	waiter = must(sys(fork, 0, 0, 0, 0), "fork");
 	if (waiter == 0)
@@ -195,6 +181,7 @@ void run(char **args)
 			break;
 		}
 	}
+	stop_watching(); /* what we kill from here on is no crash */
 	if (timed || timed_out)
 		sys(kill, -began.pid, SIGKILL, 0, 0);
 	receive(&ended, sizeof ended);
@@ -206,5 +193,7 @@ void run(char **args)
 		;
 	if (!timed)
 		leave_reader();
+	if (!equal(args[3], "-"))
+		show_stdout(args[3]);
 	print(&began, &ended, timed_out);
 }

@@ -12,8 +12,8 @@ __asm__(".text\n.globl _start\n_start: mov (%esp), %eax; lea 4(%esp), %edx; and 
 #if defined(ON_FREEBSD)
 /* Arguments lie on the stack above one spare word. Failure sets the carry flag. */
 __asm__(".text\n.globl raw_syscall\nraw_syscall: mov 4(%esp), %eax\n"
-	"push 20(%esp); push 20(%esp); push 20(%esp); push 20(%esp); push %eax\n"
-	"int $0x80; jnc 1f; neg %eax\n1: add $20, %esp; ret");
+	"push 24(%esp); push 24(%esp); push 24(%esp); push 24(%esp); push 24(%esp); push %eax\n"
+	"int $0x80; jnc 1f; neg %eax\n1: add $24, %esp; ret");
 
 long sys_pipe(int fds[2])
 {
@@ -30,17 +30,25 @@ void clear_immutable(const char *path) { sys(chflags, path, 0, 0, 0); }
 void adopt_orphans(void) {}
 void kill_orphans(void) {}
 void set_oom_score(const char *score) { (void)score; }
-void reseed(const char *seed) { (void)seed; }
+
+/* Without this, each restore of a snapshot would replay the same random numbers. */
+void reseed(const char *seed)
+{
+	long fd = sys(open, "/dev/urandom", O_WRONLY, 0, 0);
+
+	sys(write, fd, seed, length(seed), 0);
+	sys(close, fd, 0, 0, 0);
+}
 
 #else
-long raw_syscall(long number, long a, long b, long c, long d)
+long raw_syscall(long number, long a, long b, long c, long d, long e)
 {
 #if defined(__x86_64__)
-	register long r10 __asm__("r10") = d;
+	register long r10 __asm__("r10") = d, r8 __asm__("r8") = e;
 
-	__asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10) : "rcx", "r11", "memory");
+	__asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8) : "rcx", "r11", "memory");
 #else
-	__asm__ volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c), "S"(d) : "memory");
+	__asm__ volatile("int $0x80" : "+a"(number) : "b"(a), "c"(b), "d"(c), "S"(d), "D"(e) : "memory");
 #endif
 	return number;
 }
@@ -100,7 +108,6 @@ void set_oom_score(const char *score)
 	sys(close, fd, 0, 0, 0);
 }
 
-/* Without this, each restore of a snapshot would replay the same random numbers. */
 void reseed(const char *seed)
 {
 	enum { RNDRESEEDCRNG = 0x5207 };

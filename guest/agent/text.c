@@ -1,7 +1,7 @@
 /* Numbers to and from text. No 64-bit division: on i386 that needs libgcc. */
 #include "agent.h"
 
-static char line[8192];
+static char line[16384];
 static unsigned long used;
 
 long length(const char *s)
@@ -84,6 +84,28 @@ void put_hex(unsigned char byte)
 	char digits[3] = {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15], 0};
 
 	put(digits);
+}
+
+void put_bytes(const char *name, const void *bytes, long count)
+{
+	put(" ");
+	put(name);
+	put("=");
+	for (long i = 0; i < count; i++)
+		put_hex(((const unsigned char *)bytes)[i]);
+}
+
+/* Decodes text in place, and returns its new length. */
+long from_hex(char *text)
+{
+	long n = length(text);
+
+	for (long i = 0; i < n; i++) {
+		int digit = text[i] <= '9' ? text[i] - '0' : text[i] - 'a' + 10;
+
+		text[i / 2] = (char)(i % 2 ? text[i / 2] | digit : digit << 4);
+	}
+	return n / 2;
 }
 
 void flush(int fd)

@@ -55,7 +55,7 @@ workloads:
 	defer vm.Close()
 	alive, cancel := vm.While(t.Context())
 	defer cancel()
-	conn := must(remote.Dial(alive, vm.Address(), img.Login, "/bin/sh", time.Minute))
+	conn := must(remote.Dial(alive, remote.Target{Address: vm.Address(), Login: img.Login, Shell: "/bin/sh", Watchdog: time.Minute}))
 	defer conn.Close()
 	must(conn.Ask(alive, `set -e; export PATH=/usr/sbin:/usr/bin
 		useradd -m -p '*' alice; echo 'alice ALL=NOPASSWD: ALL' > /etc/sudoers.d/alice

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/internal/qemu"
@@ -112,7 +111,7 @@ func examineCache() (line string, usable bool) {
 }
 
 func examineAccelerator() string {
-	if engine := provision.Accelerator(); engine != "" {
+	if engine := qemu.Accelerator("amd64"); engine != "" {
 		return fmt.Sprintf("note     the wall clock will use %s if a trial boot works", engine)
 	}
 	return "note     there is no KVM or HVF, so the wall clock will use emulation"

@@ -3,17 +3,23 @@ package provision
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	_ "embed" // for the script
 	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"github.com/slowsince/slowsince/guest"
+	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
 const maxBootFile = 512 << 20
+
+//go:embed quiet.sh
+var quietScript string
 
 func (g *Guest) agent() ([]byte, error) {
 	spec := g.recipe.Image
@@ -51,6 +57,11 @@ func (g *Guest) boot(ctx context.Context) error {
 }
 
 func (g *Guest) afterBoot(ctx context.Context) error {
+	if g.serves() {
+		if err := g.ask(ctx, "start the agent", fmt.Sprintf("%s serve %d %s %s", agentPath, agentPort, g.token(), g.shell())); err != nil {
+			return err
+		}
+	}
 	if g.engine != qemu.ICount && g.image.WallSetup != "" {
 		if err := g.ask(ctx, "set the clock up", g.image.WallSetup); err != nil {
 			return err
@@ -67,11 +78,15 @@ func (g *Guest) afterBoot(ctx context.Context) error {
 // and a command timed meanwhile takes up to twice as long.
 func (g *Guest) awaitQuiet(ctx context.Context) error {
 	const tries, enough = 300, 0.95
-	if err := g.putScript(ctx, "quiet", `i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); done`); err != nil {
+	if err := g.putScript(ctx, "quiet", quietScript); err != nil {
 		return err
 	}
 	for range tries {
-		o, err := g.run(ctx, job{stage: "wait for quiet", script: "quiet", timed: true, limit: time.Minute})
+		j := job{stage: "wait for quiet", script: "quiet", timed: true, limit: time.Minute, env: g.withTools(g.releaseEnv())}
+		o, err := g.run(ctx, j)
+		if err == nil {
+			err = g.demand(j, o)
+		}
 		if err != nil || o.User+o.Sys >= enough*o.Real {
 			return err
 		}
@@ -137,4 +152,35 @@ func (g *Guest) fetchBootFile(ctx context.Context, path string) (*os.File, error
 		return nil, err
 	}
 	return f, nil
+}
+
+// checkClock refuses a guest whose clock would give wrong results.
+func (g *Guest) checkClock(ctx context.Context) error {
+	read := func(ctx context.Context) (agent.Reading, error) {
+		ctx, cancel := context.WithTimeoutCause(ctx, g.provider.Watchdog, errors.New("the guest's timer does not tick"))
+		defer cancel()
+		sent := time.Now()
+		output, err := g.conn.Ask(ctx, agentPath+" clock "+rand.Text())
+		if err != nil {
+			return agent.Reading{}, err
+		}
+		r, err := agent.ParseReading(output)
+		r.Sent, r.Received = sent, time.Now()
+		return r, err
+	}
+	return g.try(ctx, "clock check", func(ctx context.Context) error {
+		first, err := read(ctx)
+		if err != nil {
+			return err
+		}
+		if g.engine == qemu.ICount {
+			return first.CheckInstructions()
+		}
+		time.Sleep(time.Second)
+		second, err := read(ctx)
+		if err != nil {
+			return err
+		}
+		return agent.CheckWall(first, second)
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -14,22 +13,6 @@ import (
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
-
-// Accelerator returns the one that this host may have, or "".
-func Accelerator() qemu.Engine {
-	switch {
-	case runtime.GOARCH != "amd64":
-		return ""
-	case runtime.GOOS == "darwin":
-		return qemu.HVF
-	}
-	kvm, err := os.OpenFile("/dev/kvm", os.O_RDWR, 0)
-	if err != nil {
-		return ""
-	}
-	kvm.Close()
-	return qemu.KVM
-}
 
 // ChooseEngine settles how the guests are run, the first time that it is called.
 // Under the wall clock that is the accelerator if the image of every recipe
@@ -40,9 +23,9 @@ func (p *Provider) ChooseEngine(ctx context.Context, recipes ...plan.Recipe) (qe
 	if p.engine != "" {
 		return p.engine, nil
 	}
-	engine := Accelerator()
+	var engine qemu.Engine
 	for _, r := range recipes {
-		if engine == "" {
+		if engine = qemu.Accelerator(r.Image.Arch); engine == "" {
 			break
 		}
 		trouble, err := p.prove(ctx, r, engine)
@@ -52,6 +35,7 @@ func (p *Provider) ChooseEngine(ctx context.Context, recipes ...plan.Recipe) (qe
 		if trouble != "" {
 			p.Warn(fmt.Sprintf("%s does not boot with %s (%s), so all guests are emulated", r.Unit.Release, engine, trouble))
 			engine = ""
+			break
 		}
 	}
 	if p.engine = engine; engine == "" {

@@ -3,12 +3,12 @@ package provision
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -39,17 +39,25 @@ type Guest struct {
 	engine   qemu.Engine
 	login    image.Login
 
-	overlay *os.File
-	log     *os.File // nil without a run folder
-	vm      *qemu.VM
-	conn    *remote.Conn
-	unsaved time.Duration // the host's time spent on what no snapshot holds
+	overlay      *os.File
+	log          *os.File // nil without a run folder
+	vm           *qemu.VM
+	conn         *remote.Conn
+	unsaved      time.Duration // the host's time spent on what no snapshot holds
+	agentAddress string        // where the agent's port is forwarded, once it is
+	// crash is a process that the console has said a signal killed, as FreeBSD's kernel does.
+	crash atomic.Pointer[agent.Casualty]
+
+	setup  int
+	steady bool // as record.Sample has it
+	cases  map[plan.Case]*caseState
 	// warmUpTrouble holds what went wrong in a case's warm-up, for Sample to return.
 	warmUpTrouble map[plan.Case]attempt
 }
 
 func (p *Provider) newGuest(r plan.Recipe, img *bootable.Image, engine qemu.Engine) *Guest {
-	g := &Guest{provider: p, recipe: r, image: img, machine: img.Machine, engine: engine, login: img.Login, warmUpTrouble: map[plan.Case]attempt{}}
+	g := &Guest{provider: p, recipe: r, image: img, machine: img.Machine.WithCPU(r.CPU), engine: engine, login: img.Login,
+		cases: map[plan.Case]*caseState{plan.Subject: {}, plan.Control: {}}, warmUpTrouble: map[plan.Case]attempt{}}
 	g.machine.Memory, g.machine.CPUs = r.Memory, r.CPUs
 	return g
 }
@@ -90,7 +98,7 @@ func (g *Guest) powerOff() {
 	g.hangUp()
 	if g.vm != nil {
 		g.vm.Close()
-		g.vm = nil
+		g.vm, g.agentAddress = nil, ""
 	}
 }
 
@@ -118,8 +126,9 @@ func (g *Guest) try(ctx context.Context, stage string, step func(context.Context
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	f := g.failure(record.GuestFault, stage, g.provider.Cache.Explain(g.vm.Blame(ctx, err)).Error())
-	f.Console = g.vm.Console()
+	err = g.provider.Cache.Explain(g.vm.Blame(ctx, err))
+	f := g.failure(record.GuestFault, stage, err.Error())
+	f.Console, f.Cause = g.vm.Console(), err
 	return f
 }
 
@@ -139,6 +148,9 @@ func (g *Guest) start(ctx context.Context, c qemu.Config) (err error) {
 		if len(ready) == 0 && strings.Contains(line, g.image.Ready) {
 			ready <- struct{}{}
 		}
+		if c := agent.CasualtyOnConsole(line); c != nil {
+			g.crash.Store(c)
+		}
 	}
 	if g.log != nil {
 		c.Log = g.log
@@ -147,7 +159,9 @@ func (g *Guest) start(ctx context.Context, c qemu.Config) (err error) {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		return g.failure(record.GuestFault, "start QEMU", err.Error())
+		f := g.failure(record.GuestFault, "start QEMU", err.Error())
+		f.Cause = err
+		return f
 	}
 	if c.State == nil && g.image.Ready != "" {
 		err = g.try(ctx, "boot", func(ctx context.Context) error {
@@ -164,22 +178,10 @@ func (g *Guest) start(ctx context.Context, c qemu.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	return g.connect(ctx)
-}
-
-func (g *Guest) connect(ctx context.Context) error {
-	return g.try(ctx, "SSH login", func(ctx context.Context) error {
-		return g.await(ctx, func(ctx context.Context) (err error) {
-			if g.conn, err = remote.Dial(ctx, g.vm.Address(), g.login, g.shell(), g.provider.Watchdog); err != nil {
-				return err
-			}
-			g.login.HostKey = g.conn.HostKey
-			if g.image.Tools != "" {
-				_, err = g.conn.Ask(ctx, "PATH="+g.image.Tools+":$PATH")
-			}
-			return err
-		})
-	})
+	if c.State != nil {
+		return g.reconnect(ctx)
+	}
+	return g.logIn(ctx)
 }
 
 // await runs a wait that has no SSH connection to watch the guest by, and
@@ -204,35 +206,4 @@ func (g *Guest) await(ctx context.Context, wait func(context.Context) error) err
 			return cmp.Or(err, <-done)
 		}
 	}
-}
-
-// checkClock refuses a guest whose clock would give wrong results.
-func (g *Guest) checkClock(ctx context.Context) error {
-	read := func(ctx context.Context) (agent.Reading, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, g.provider.Watchdog, errors.New("the guest's timer does not tick"))
-		defer cancel()
-		sent := time.Now()
-		output, err := g.conn.Ask(ctx, agentPath+" clock "+rand.Text())
-		if err != nil {
-			return agent.Reading{}, err
-		}
-		r, err := agent.ParseReading(output)
-		r.Sent, r.Received = sent, time.Now()
-		return r, err
-	}
-	return g.try(ctx, "clock check", func(ctx context.Context) error {
-		first, err := read(ctx)
-		if err != nil {
-			return err
-		}
-		if g.engine == qemu.ICount {
-			return first.CheckInstructions()
-		}
-		time.Sleep(time.Second)
-		second, err := read(ctx)
-		if err != nil {
-			return err
-		}
-		return agent.CheckWall(first, second)
-	})
 }

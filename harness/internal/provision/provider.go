@@ -18,8 +18,13 @@ import (
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/slot"
 )
+
+// maxInstallLog is how much of a failed install's console is kept.
+const maxInstallLog = 1 << 20
 
 // Options set a Provider up.
 type Options struct {
@@ -28,6 +33,8 @@ type Options struct {
 	RunDir  string // takes the console logs; "" for none
 	Refresh bool   // build the images again
 	Cold    bool   // neither use nor keep snapshots
+	// Once says that most guests will not be wanted again, as in a bisection.
+	Once bool
 	// Watchdog is how long a guest may leave the host unanswered.
 	Watchdog time.Duration
 	// Progress is told what is being done for a release, and "" when nothing is.
@@ -40,9 +47,10 @@ type Options struct {
 type Provider struct {
 	Options
 
-	mu     sync.Mutex
-	images map[string]func() (*bootable.Image, error)
-	opened []*bootable.Image
+	mu      sync.Mutex
+	images  map[string]func() (*bootable.Image, error)
+	fetched map[string]bool
+	opened  []*bootable.Image
 
 	engineMu sync.Mutex
 	engine   qemu.Engine // "" until chosen
@@ -50,7 +58,7 @@ type Provider struct {
 
 // New returns a Provider, which must be closed.
 func New(o Options) *Provider {
-	p := &Provider{Options: o, images: map[string]func() (*bootable.Image, error){}}
+	p := &Provider{Options: o, images: map[string]func() (*bootable.Image, error){}, fetched: map[string]bool{}}
 	if o.Clock.Repeatable() {
 		p.engine = qemu.ICount
 	}
@@ -71,22 +79,42 @@ func (p *Provider) Image(ctx context.Context, r plan.Recipe) (*bootable.Image, e
 	key := plan.Digest(r.Image)
 	p.mu.Lock()
 	get := p.images[key]
+	waits := get != nil && !p.fetched[key]
 	if get == nil {
-		get = sync.OnceValues(func() (*bootable.Image, error) { return p.fetch(ctx, r) })
+		get = sync.OnceValues(func() (*bootable.Image, error) {
+			defer func() {
+				p.mu.Lock()
+				defer p.mu.Unlock()
+				p.fetched[key] = true
+			}()
+			return p.fetch(ctx, r)
+		})
 		p.images[key] = get
 	}
 	p.mu.Unlock()
+	if waits {
+		defer slot.Yield(ctx)()
+	}
 	return get()
 }
 
 func (p *Provider) fetch(ctx context.Context, r plan.Recipe) (*bootable.Image, error) {
 	defer p.Progress(r.Unit.Release, "")
-	img, err := images.Get(ctx, bootable.Request{Spec: r.Image, Cache: p.Cache, Refresh: p.Refresh,
+	console := process.NewTail(maxInstallLog)
+	img, err := images.Get(ctx, bootable.Request{Spec: r.Image, Cache: p.Cache, Refresh: p.Refresh, Console: console,
 		Progress: func(stage string) { p.Progress(r.Unit.Release, stage) }})
-	if err != nil {
+	if isHosts(err) {
+		return nil, err
+	} else if err != nil {
 		f := &record.Failure{Fault: record.ImageFault, Stage: "image", Message: err.Error()}
 		if guest, ok := errors.AsType[*qemu.GuestError](err); ok {
 			f.Console = guest.Console
+		}
+		if text := console.String(); text != "" && p.RunDir != "" {
+			f.Log, err = store.ConsoleLog(r.Unit), store.AppendConsole(p.RunDir, r.Unit, text)
+			if err != nil {
+				return nil, err
+			}
 		}
 		return nil, f
 	}
@@ -117,12 +145,17 @@ func (p *Provider) open(ctx context.Context, r plan.Recipe, setup int, warm bool
 		return nil, err
 	}
 	g := p.newGuest(r, img, engine)
+	g.setup, g.steady = setup, g.isSteady(ctx)
 	if p.RunDir != "" {
 		if g.log, err = store.OpenConsole(p.RunDir, r.Unit); err != nil {
 			return nil, err
 		}
 	}
-	restored, err := g.reach(ctx, stages(g.bootInputs(), r, setup, warm))
+	all := stages(g.bootInputs(), r, setup, warm)
+	for i := 1; p.Once && i < len(all); i++ {
+		all[i].reuse = min(all[i].reuse, unlikely)
+	}
+	restored, err := g.reach(ctx, all)
 	if err == nil && restored && warm && !p.Clock.Repeatable() {
 		err = g.warmUp(ctx) // in real time QEMU's own caches count too
 	}

@@ -4,7 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"syscall"
 	"time"
+
+	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/slot"
 )
 
 // errNotKept ends the filling of a cache entry without a snapshot.
@@ -29,13 +34,20 @@ func (g *Guest) reach(ctx context.Context, stages []stage) (restored bool, err e
 	for range 2 {
 		var built bool
 		var buildErr error
-		entry, err := g.provider.Cache.Get(ctx, snapshotKey(stages), func(dir string) error {
+		key, resume := snapshotKey(stages), func() {}
+		key.Waiting = func() {
+			g.progress("wait for another guest to make the snapshot " + strconv.Quote(top.label))
+			resume = slot.Yield(ctx)
+		}
+		entry, err := g.provider.Cache.Get(ctx, key, func(dir string) error {
+			resume()
 			built = true
 			if buildErr = build(); buildErr != nil || !g.worthSaving(top.reuse) {
 				return errNotKept
 			}
 			return g.save(ctx, dir)
 		})
+		resume()
 		switch {
 		case buildErr != nil:
 			return false, buildErr
@@ -46,7 +58,7 @@ func (g *Guest) reach(ctx context.Context, stages []stage) (restored bool, err e
 		case err != nil:
 			return false, err
 		}
-		if err = g.restore(ctx, entry); err == nil || ctx.Err() != nil {
+		if err = g.restore(ctx, entry); err == nil || ctx.Err() != nil || isHosts(err) {
 			return true, errors.Join(err, entry.Close())
 		}
 		g.provider.Warn(fmt.Sprintf("the snapshot %q is of no use and is made again: %v", top.label, err))
@@ -55,6 +67,12 @@ func (g *Guest) reach(ctx context.Context, stages []stage) (restored bool, err e
 		g.stop()
 	}
 	return false, build()
+}
+
+// isHosts reports whether an error comes from the host's lack of memory or disk,
+// which says nothing against an image or a snapshot.
+func isHosts(err error) bool {
+	return errors.Is(err, qemu.ErrHostMemory) || errors.Is(err, syscall.ENOMEM) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // worthSaving weighs a snapshot, which takes a second or two and about 45 MB,

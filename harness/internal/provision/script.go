@@ -24,6 +24,9 @@ const (
 	// maxAgentLimit keeps the agent's milliseconds within 31 bits.
 	maxAgentLimit = 20 * 24 * time.Hour
 
+	// maxInlineScript, in hexadecimal, is half of the arguments that FreeBSD 5.0 allows.
+	maxInlineScript = 16 << 10
+
 	outputPath = guestDir + "/output"
 	searchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
@@ -36,6 +39,8 @@ type job struct {
 	limit  time.Duration
 	output string // as for the agent; "" drops it
 	env    []string
+	// known is the digest of a stdout that the agent need not print; "" to print none.
+	known string
 }
 
 // ScriptPath returns where the guest keeps one of the workload's scripts:
@@ -91,19 +96,25 @@ func quoteAll(words []string) string {
 }
 
 func (g *Guest) command(j job) string {
-	mode, output := "do", j.output
+	mode, output, spin := "do", j.output, "0"
 	if j.timed {
 		mode = "time"
+	}
+	if j.timed && g.provider.Clock.Repeatable() && j.script != "quiet" {
+		spin = "1"
 	}
 	if output == "" {
 		output = "-"
 	}
-	return fmt.Sprintf("umask 022; cd %s && %s %s %d %s %s -- %s -e %s",
-		g.workDir(), agentPath, mode, max(min(j.limit, maxAgentLimit).Milliseconds(), 1), output, quoteAll(j.env), g.shell(), ScriptPath(j.script))
+	return fmt.Sprintf("umask 022; cd %s && %s %s %d %s %s %s %s -- %s -e %s",
+		g.workDir(), agentPath, mode, max(min(j.limit, maxAgentLimit).Milliseconds(), 1), output, cmp.Or(j.known, "-"), spin, quoteAll(j.env), g.shell(), ScriptPath(j.script))
 }
 
 // putScript stores a user's text as a file, so that no shell but its own reads it.
 func (g *Guest) putScript(ctx context.Context, name, text string) error {
+	if len(text) <= maxInlineScript { // SFTP would cost a restored guest a login
+		return g.ask(ctx, "push "+name, fmt.Sprintf("%s put %s %x", agentPath, ScriptPath(name), text+"\n"))
+	}
 	return g.Put(ctx, ScriptPath(name), strings.NewReader(text+"\n"))
 }
 
@@ -117,9 +128,13 @@ func (g *Guest) runBy(ctx context.Context, j job, send func(context.Context, str
 		limit := min(j.limit, maxAgentLimit)*hostSlowdown + 2*g.provider.Watchdog
 		ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the agent has not reported for %v", limit))
 		defer cancel()
+		g.crash.Store(nil)
 		output, err := send(ctx, g.command(j))
 		if err == nil {
 			outcome, err = agent.ParseResult(output)
+		}
+		if c := g.crash.Load(); c != nil {
+			outcome.Casualties = append(outcome.Casualties, *c)
 		}
 		return err
 	})
@@ -143,12 +158,44 @@ func (g *Guest) demand(j job, o agent.Result) error {
 }
 
 func (g *Guest) commandFailure(j job, o agent.Result) *record.Failure {
-	f := g.failure(record.CommandFault, j.stage, fmt.Sprintf("it did not end within %v", j.limit))
-	if !o.TimedOut {
-		f.Message, f.Exit = fmt.Sprintf("exit status %d", o.Exit), &o.Exit
+	if o.TimedOut {
+		f := g.failure(record.CommandFault, j.stage, fmt.Sprintf("it did not end within %v", j.limit))
+		f.Stderr = strings.TrimSpace(o.Stderr)
+		return f
 	}
-	f.Stderr = strings.TrimSpace(o.Stderr)
+	return g.statusFailure(j, o, o.Exit, fmt.Sprintf("exit status %d", o.Exit))
+}
+
+func (g *Guest) statusFailure(j job, o agent.Result, status int, message string) *record.Failure {
+	if hint := agent.Hint(status, o.Stderr); hint != "" {
+		message += "; " + hint
+	}
+	f := g.failure(record.CommandFault, j.stage, message)
+	f.Exit, f.Stderr = &status, strings.TrimSpace(o.Stderr)
 	return f
+}
+
+// judge returns the failure of a user's script, or nil if it ended with one of
+// the allowed statuses and all its commands ran.
+func (g *Guest) judge(j job, o agent.Result, script string, allowed []int) error {
+	c := o.Casualty(script, j.timed, allowed)
+	switch ended := slices.Contains(allowed, o.Exit); {
+	case o.TimedOut:
+	case c != nil && (ended || c.Status == o.Exit):
+		return g.statusFailure(j, o, c.Status, c.String())
+	case ended:
+		return nil
+	}
+	return g.commandFailure(j, o)
+}
+
+// runUsers runs one of the user's untimed scripts, which the guest already has.
+func (g *Guest) runUsers(ctx context.Context, j job, script string) error {
+	o, err := g.run(ctx, j)
+	if err != nil {
+		return err
+	}
+	return g.judge(j, o, script, []int{0})
 }
 
 // Stream runs a script in the workload's environment and copies its stdout to

@@ -1,16 +1,20 @@
 package provision
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -20,9 +24,15 @@ import (
 const (
 	stateFile   = "state.s2"
 	overlayFile = "overlay.s2"
-	hostKeyFile = "host.pub"
+	notesFile   = "notes.json"
 	s2Block     = 256 << 10
 )
+
+// notes are what the host knows of a saved guest.
+type notes struct {
+	HostKey []byte
+	Cases   map[plan.Case]*caseState
+}
 
 func writePacked(path string, fill func(io.Writer) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
@@ -42,7 +52,7 @@ func readPacked(path string, use func(io.Reader) error) error {
 	return use(s2.NewReader(f, s2.ReaderMaxBlockSize(s2Block)))
 }
 
-// save stores the guest in dir and leaves it paused. The SSH connection is
+// save stores the guest in dir and leaves it paused. The connection is
 // closed first, since its other end would not be there after a restore.
 func (g *Guest) save(ctx context.Context, dir string) error {
 	g.progress("snapshot")
@@ -53,7 +63,8 @@ func (g *Guest) save(ctx context.Context, dir string) error {
 	if err := writePacked(filepath.Join(dir, stateFile), func(w io.Writer) error { return g.vm.Save(ctx, w) }); err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(filepath.Join(dir, hostKeyFile), g.login.HostKey, 0o600),
+	known, err := json.Marshal(notes{g.login.HostKey, g.cases})
+	return errors.Join(err, os.WriteFile(filepath.Join(dir, notesFile), known, 0o600),
 		writePacked(filepath.Join(dir, overlayFile), func(w io.Writer) error {
 			_, err := io.Copy(w, io.NewSectionReader(g.overlay, 0, math.MaxInt64))
 			return err
@@ -73,17 +84,22 @@ func (g *Guest) carryOn(ctx context.Context, entry *cache.Entry, saveErr error) 
 		g.provider.Warn(fmt.Sprintf("no snapshot of %s was kept: %v", g.recipe.Unit.Release, saveErr))
 	}
 	g.hangUp()
-	return g.connect(ctx)
+	return g.reconnect(ctx)
 }
 
 func (g *Guest) restore(ctx context.Context, entry *cache.Entry) (err error) {
 	g.progress("restore")
-	if g.login.HostKey, err = os.ReadFile(entry.Path(hostKeyFile)); err != nil {
+	var known notes
+	data, err := os.ReadFile(entry.Path(notesFile))
+	if err = cmp.Or(err, json.Unmarshal(data, &known)); err != nil {
 		return err
 	}
+	g.login.HostKey = known.HostKey
 	defer func() {
 		if err != nil {
 			g.login = g.image.Login
+		} else {
+			maps.Copy(g.cases, known.Cases)
 		}
 	}()
 	if g.overlay, err = qemu.Scratch(g.provider.Cache.Dir()); err != nil {

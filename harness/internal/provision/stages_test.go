@@ -41,6 +41,7 @@ func TestWhatChangesASnapshotsKey(t *testing.T) {
 			"kernel's arguments": func(in *inputs) { in.image.Machine.Append = "x" },
 			"engine":             func(in *inputs) { in.engine = qemu.TCG },
 			"memory":             func(in *inputs) { in.Memory *= 2 },
+			"CPU model":          func(in *inputs) { in.CPU = "x86-64-v3" },
 			"CPUs":               func(in *inputs) { in.CPUs++ },
 			"release's name":     func(in *inputs) { in.Unit.Release = "b" },
 			"parameter":          func(in *inputs) { in.Unit.Params["n"] = plan.Int(2) },

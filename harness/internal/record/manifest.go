@@ -13,9 +13,14 @@ import (
 // Format is the version of the run folder that this release writes.
 const Format = 1
 
+// Rule is the version of the rule that this release takes samples for.
+const Rule = 2
+
 // A Manifest says what a run set out to measure, where, and on what.
 type Manifest struct {
-	Format      int          `json:"format"`
+	Format int `json:"format"`
+	// Rule is the version of the rule that the samples were taken for, and that judges them. It is 0 in the oldest runs.
+	Rule        int          `json:"rule,omitempty"`
 	Tool        string       `json:"tool"` // slowsince's version
 	Started     time.Time    `json:"started"`
 	Complete    bool         `json:"complete"` // false until the run has ended by itself

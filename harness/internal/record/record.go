@@ -26,6 +26,28 @@ type Sample struct {
 	Output     int64   `json:"output_bytes"`
 	TimedOut   bool    `json:"timed_out,omitempty"`
 
+	// Idle is the time in which nothing in the guest ran, or nil if that was not counted.
+	Idle *float64 `json:"idle,omitempty"`
+	// These are of the whole guest. ServerRSS sums the peaks of what a setup left running.
+	ServerRSS    int64 `json:"server_rss_kb,omitempty"`
+	DiskRequests int64 `json:"disk_requests,omitempty"`
+	DiskFlushes  int64 `json:"disk_flushes,omitempty"`
+
+	Digest string `json:"output_digest,omitempty"`
+	// Stdout and the end of Stderr are on a guest's first sample, and on its next few that print something new.
+	Stdout *Excerpt `json:"stdout,omitempty"`
+	Stderr string   `json:"stderr,omitempty"`
+
+	// Setup numbers the run of the setup scripts that the guest came from, and
+	// Guest the QEMU process within the invocation.
+	Setup int `json:"setup,omitempty"`
+	Guest int `json:"guest,omitempty"`
+	// Steady is set if other set-ups would tell nothing: there is no setup script,
+	// or several set-ups of this very recipe have been seen to agree.
+	Steady bool `json:"steady,omitempty"`
+
+	// First is on the first sample from each guest.
+	First *FirstCall `json:"first_call,omitempty"`
 	// Mix is on the first sample from each guest that could be profiled.
 	Mix *Mix `json:"mix,omitempty"`
 	// Reused marks a sample that was taken from an earlier run.
@@ -36,6 +58,13 @@ type Sample struct {
 	// Round, under the wall clock, is shared by the samples of a sitting that
 	// were taken back to back, one from each guest. It counts from 1.
 	Round int `json:"round,omitempty"`
+}
+
+// A FirstCall is the command's first call after its setup, which is no sample.
+type FirstCall struct {
+	Real   float64 `json:"real"`
+	User   float64 `json:"user"`
+	Output string  `json:"output"` // the digest of its Excerpt
 }
 
 // A Fault is whose fault a failure is.
@@ -58,7 +87,10 @@ type Failure struct {
 	Stderr  string `json:"stderr,omitempty"`
 	Console string `json:"console,omitempty"` // the last lines
 	Log     string `json:"log,omitempty"`     // the whole console: a path within the run folder
+	Cause   error  `json:"-"`                 // may be nil
 }
+
+func (f *Failure) Unwrap() error { return f.Cause }
 
 func (f *Failure) Error() string {
 	text := f.Stage + ": " + f.Message

@@ -158,3 +158,13 @@ func OpenConsole(dir string, u plan.Unit) (*os.File, error) {
 	}
 	return os.OpenFile(filepath.Join(dir, ConsoleLog(u)), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 }
+
+// AppendConsole adds text to a unit's console log.
+func AppendConsole(dir string, u plan.Unit, text string) error {
+	log, err := OpenConsole(dir, u)
+	if err != nil {
+		return err
+	}
+	_, err = log.WriteString(text)
+	return errors.Join(err, log.Close())
+}

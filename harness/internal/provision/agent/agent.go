@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -62,10 +63,22 @@ func (l *line) seconds(name string, limit float64) float64 {
 	return s
 }
 
+func (l *line) bytes(name, digits string) string {
+	data, err := hex.DecodeString(digits)
+	if err != nil {
+		l.refuse(name)
+	}
+	return string(data)
+}
+
 // A Result is one run of a command.
 type Result struct {
 	record.Sample
 	Stderr string // its end
+	// Shown is the start of stdout, or nil if the agent did not print it.
+	Shown *string
+	// Casualties is nil if the guest's kernel keeps no accounts.
+	Casualties []Casualty
 }
 
 // ParseResult reads the output of "agent time" or "agent do".
@@ -77,11 +90,29 @@ func ParseResult(output string) (Result, error) {
 		Voluntary: l.count("nvcsw"), Forced: l.count("nivcsw"),
 		Exit: int(l.count("exit")), TimedOut: l.count("timeout") != 0, Output: l.count("output"),
 	}}
-	stderr, err := hex.DecodeString(l.fields["stderr"])
-	if err != nil {
-		l.refuse("stderr")
+	o.Digest = fmt.Sprintf("%x", l.bytes("digest", fmt.Sprintf("%.16s", l.fields["digest"])))
+	for name, figure := range map[string]*int64{"disk": &o.DiskRequests, "flushes": &o.DiskFlushes, "servers": &o.ServerRSS} {
+		if l.fields[name] != "" {
+			*figure = l.count(name)
+		}
 	}
-	if o.Stderr = string(stderr); l.err == nil && o.Real < 1e-9 {
+	if l.fields["idle"] != "" {
+		o.Idle = new(l.seconds("idle", maxSeconds))
+	}
+	if list, kept := l.fields["casualties"]; kept {
+		o.Casualties = []Casualty{}
+		for entry := range strings.SplitSeq(list, ",") {
+			if text := l.bytes("casualties", entry); text != "" {
+				o.Casualties = append(o.Casualties, Casualty{Status: int(text[0]), Name: text[1:]})
+			}
+		}
+	}
+	for line := range strings.Lines(output) {
+		if text, ok := strings.CutPrefix(strings.TrimSpace(line), "stdout text="); ok {
+			o.Shown = new(*cmp.Or(o.Shown, new("")) + l.bytes("stdout", text))
+		}
+	}
+	if o.Stderr = l.bytes("stderr", l.fields["stderr"]); l.err == nil && o.Real < 1e-9 {
 		l.err = fmt.Errorf("the guest's clock stands still: a command took no time")
 	}
 	return o, l.err

@@ -2,6 +2,8 @@ package agent
 
 import (
 	"encoding/json"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,13 +19,21 @@ const (
 func TestParseResult(t *testing.T) {
 	want := Result{Stderr: "hi\n", Sample: record.Sample{Real: 0.301460192, User: 0.001213, Sys: 0.25, MaxRSS: 1456, MinorFault: 73,
 		MajorFault: 1, BlocksIn: 8, Voluntary: 3, Forced: 2, Exit: 137, TimedOut: true, Output: 1<<32 + 2}}
-	if got, err := ParseResult("noise from the shell\n" + sampleLine + "\n"); err != nil || got != want {
+	if got, err := ParseResult("noise from the shell\n" + sampleLine + "\n"); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for real, complaint := range map[string]string{"-1": "backwards", "0.0": "stands still", "NaN": "real=", "1e300": "real="} {
 		if _, err := ParseResult(strings.Replace(sampleLine, "0.301460192", real, 1)); err == nil || !strings.Contains(err.Error(), complaint) {
 			t.Errorf("real=%s: got %v", real, err)
 		}
+	}
+}
+
+func TestParseResultOfTheWholeGuest(t *testing.T) {
+	got, err := ParseResult("stdout text=61\nstdout text=620a\n" + sampleLine + " digest=0123456789abcdef disk=3 flushes=2 idle=0.5 servers=900 casualties=8b6c73,")
+	if err != nil || *got.Shown != "ab\n" || got.Digest != "0123456789abcdef" || got.DiskRequests != 3 || got.DiskFlushes != 2 ||
+		*got.Idle != 0.5 || got.ServerRSS != 900 || !slices.Equal(got.Casualties, []Casualty{{139, "ls"}}) {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 

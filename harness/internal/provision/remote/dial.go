@@ -12,6 +12,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pkg/sftp"
@@ -22,17 +23,38 @@ import (
 
 const redialPause = 50 * time.Millisecond
 
-// A Conn is a logged-in connection. It is for one goroutine at a time.
+// A Target is a guest's sshd.
+type Target struct {
+	Address string
+	Login   image.Login
+	Shell   string
+	// Watchdog is how long the guest may leave a keep-alive unanswered.
+	Watchdog time.Duration
+}
+
+// A Conn is a connection to a guest. It is for one goroutine at a time.
 type Conn struct {
 	// HostKey is the key that the guest showed, in authorized_keys form.
 	HostKey []byte
 
-	client   *ssh.Client
-	watchdog time.Duration
+	target   Target
 	shell    string // the command that gives a root shell
 	commands io.Writer
 	replies  *bufio.Reader
-	files    *sftp.Client // nil until needed
+	ping     func(context.Context) // returns when the guest has answered
+
+	mu     sync.Mutex   // Close may be called while client is being set
+	direct net.Conn     // nil unless attached
+	client *ssh.Client  // nil until needed, if attached
+	files  *sftp.Client // nil until needed
+}
+
+func newConn(t Target) *Conn {
+	c := &Conn{target: t, shell: t.Shell}
+	if t.Login.User != "root" {
+		c.shell = "sudo -n " + t.Shell
+	}
+	return c
 }
 
 // A refusal is an answer that trying again will not change.
@@ -40,39 +62,41 @@ type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }
 
-// Dial logs in, trying until ctx ends. watchdog is how long the guest may
-// later leave a keep-alive unanswered.
-//
-// QEMU's user network accepts a connection whether or not the guest listens,
-// and keeps knocking at the guest for it. So one attempt is made at a time and
-// none is abandoned: a stale one would start an sshd in the middle of a sample.
-func Dial(ctx context.Context, address string, login image.Login, shell string, watchdog time.Duration) (*Conn, error) {
-	c := &Conn{watchdog: watchdog, shell: shell}
-	if login.User != "root" {
-		c.shell = "sudo -n " + shell
-	}
-	config, err := c.config(login)
-	if err != nil {
+// Dial logs in, trying until ctx ends.
+func Dial(ctx context.Context, t Target) (*Conn, error) {
+	c := newConn(t)
+	c.ping = func(context.Context) { _, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) } // a refusal is an answer too
+	if err := c.logIn(ctx); err != nil {
 		return nil, err
-	}
-	for {
-		if err = c.handshake(ctx, address, config); err == nil {
-			break
-		}
-		if refused := asRefusal(err, login); refused != nil {
-			return nil, refused
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(redialPause):
-		}
 	}
 	if err := c.watch(ctx, c.startShell); err != nil {
 		c.Close()
 		return nil, err
 	}
 	return c, nil
+}
+
+// logIn makes one attempt at a time and abandons none. QEMU's user network accepts
+// a connection whether or not the guest listens, and keeps knocking at the guest
+// for it, so a stale one would start an sshd in the middle of a sample.
+func (c *Conn) logIn(ctx context.Context) error {
+	config, err := c.config(c.target.Login)
+	if err != nil {
+		return err
+	}
+	for {
+		if err = c.handshake(ctx, c.target.Address, config); err == nil {
+			return nil
+		}
+		if refused := asRefusal(err, c.target.Login); refused != nil {
+			return refused
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(redialPause):
+		}
+	}
 }
 
 func (c *Conn) config(login image.Login) (*ssh.ClientConfig, error) {
@@ -122,6 +146,8 @@ func (c *Conn) handshake(ctx context.Context, address string, config *ssh.Client
 	defer context.AfterFunc(ctx, func() { tcp.Close() })() // ClientConfig.Timeout covers only the connect
 	conn, channels, requests, err := ssh.NewClientConn(tcp, address, config)
 	if err == nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		c.client = ssh.NewClient(conn, channels, requests)
 	}
 	return err
@@ -144,15 +170,36 @@ func asRefusal(err error, login image.Login) error {
 }
 
 // Close ends the connection.
-func (c *Conn) Close() { _ = c.client.Close() }
+func (c *Conn) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.direct != nil {
+		c.direct.Close()
+	}
+	if c.client != nil {
+		c.client.Close()
+	}
+}
 
-// watch runs f, and closes the connection, which is the only way to stop f, if
+// watch is guard for an f that needs SSH.
+func (c *Conn) watch(ctx context.Context, f func() error) error {
+	if c.client == nil {
+		ctx, cancel := context.WithTimeoutCause(ctx, c.target.Watchdog, errors.New("the guest's sshd does not answer"))
+		defer cancel()
+		if err := c.logIn(ctx); err != nil {
+			return err
+		}
+	}
+	return c.guard(ctx, f)
+}
+
+// guard runs f, and closes the connection, which is the only way to stop f, if
 // ctx ends or the guest stops answering. Keep-alives are rare, since the guest
 // answers them in the time of a sample.
-func (c *Conn) watch(ctx context.Context, f func() error) error {
+func (c *Conn) guard(ctx context.Context, f func() error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := c.watchdog
+	watchdog := c.target.Watchdog
 	go func() {
 		for {
 			select {
@@ -161,7 +208,7 @@ func (c *Conn) watch(ctx context.Context, f func() error) error {
 			case <-time.After(watchdog / 4):
 			}
 			silent := time.AfterFunc(watchdog, func() { cancel(fmt.Errorf("the guest has not answered for %v", watchdog)) })
-			_, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) // a refusal is an answer too
+			c.ping(ctx)
 			silent.Stop()
 		}
 	}()

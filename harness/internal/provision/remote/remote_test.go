@@ -117,7 +117,7 @@ func serveSession(channel ssh.Channel, requests <-chan *ssh.Request) {
 
 func TestAnOldServer(t *testing.T) {
 	s, ctx := startOldServer(t), t.Context()
-	c := must(Dial(ctx, s.address, s.login, "/bin/sh", time.Minute))
+	c := must(Dial(ctx, Target{Address: s.address, Login: s.login, Shell: "/bin/sh", Watchdog: time.Minute}))
 	defer c.Close()
 	const text = "it's \"$HOME\" `id` !\n2>&1 \\"
 	if got, err := c.Ask(ctx, "printf %s "+Quote(text)); got != text || err != nil {
@@ -152,7 +152,7 @@ func TestRefusalsAreFinal(t *testing.T) {
 	} {
 		login := s.login
 		change(&login)
-		if _, err := Dial(t.Context(), s.address, login, "/bin/sh", time.Minute); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Dial(t.Context(), Target{Address: s.address, Login: login, Shell: "/bin/sh", Watchdog: time.Minute}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -160,8 +160,8 @@ func TestRefusalsAreFinal(t *testing.T) {
 
 func TestTheWatchdog(t *testing.T) {
 	s := startOldServer(t)
-	c := must(Dial(t.Context(), s.address, s.login, "/bin/sh", time.Minute))
-	c.watchdog = 50 * time.Millisecond
+	c := must(Dial(t.Context(), Target{Address: s.address, Login: s.login, Shell: "/bin/sh", Watchdog: time.Minute}))
+	c.target.Watchdog = 50 * time.Millisecond
 	s.frozen.Store(true)
 	if _, err := c.Ask(t.Context(), "sleep 20"); err == nil || !strings.Contains(err.Error(), "has not answered") {
 		t.Errorf("got %v", err)

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	maxReply = 64 << 10
+	maxLine  = 64 << 10
+	maxReply = 1 << 20
 	endMark  = "slowsince-end "
 )
 
@@ -35,7 +36,7 @@ func (c *Conn) startShell() error {
 	if err != nil {
 		return err
 	}
-	c.replies = bufio.NewReaderSize(out, maxReply)
+	c.replies = bufio.NewReaderSize(out, maxLine)
 	stderr := process.NewTail(512)
 	session.Stderr = stderr
 	if err = session.Start(c.shell); err == nil {
@@ -57,7 +58,7 @@ func (e *StatusError) Error() string { return fmt.Sprintf("status %s: %s", e.Sta
 // Ask runs a command of ours as root and returns the little that it prints.
 // Reusing one shell costs the guest far less than a session each time.
 func (c *Conn) Ask(ctx context.Context, command string) (output string, err error) {
-	err = c.watch(ctx, func() (err error) {
+	err = c.guard(ctx, func() (err error) {
 		output, err = c.ask(command)
 		return err
 	})
@@ -66,7 +67,7 @@ func (c *Conn) Ask(ctx context.Context, command string) (output string, err erro
 
 func (c *Conn) ask(command string) (string, error) {
 	if _, err := fmt.Fprintf(c.commands, "{ %s\n} </dev/null 2>&1; echo \"%s$?\"\n", command, endMark); err != nil {
-		return "", fmt.Errorf("the SSH connection broke: %w", err)
+		return "", fmt.Errorf("the connection to the guest broke: %w", err)
 	}
 	var output strings.Builder
 	for {
@@ -74,7 +75,7 @@ func (c *Conn) ask(command string) (string, error) {
 		if errors.Is(err, bufio.ErrBufferFull) || output.Len() > maxReply {
 			return "", errors.New("the guest's reply is too long")
 		} else if err != nil {
-			return "", fmt.Errorf("the SSH connection broke: %w", err)
+			return "", fmt.Errorf("the connection to the guest broke: %w", err)
 		}
 		text, status, ended := strings.Cut(string(line), endMark)
 		output.WriteString(text)
@@ -92,7 +93,7 @@ func (c *Conn) ask(command string) (string, error) {
 // Stream runs a command as root in a session of its own, copies its stdout to
 // w, and returns the end of its stderr. An error from w closes the connection.
 func (c *Conn) Stream(ctx context.Context, command string, w io.Writer) (stderr string, err error) {
-	tail := process.NewTail(maxReply)
+	tail := process.NewTail(maxLine)
 	err = c.watch(ctx, func() error {
 		session, err := c.client.NewSession()
 		if err != nil {

@@ -1,0 +1,48 @@
+package remote
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"time"
+)
+
+// Attach returns a connection whose commands go to the shell that "agent serve"
+// gives out at address. It logs in over SSH only when files or streams need that.
+func Attach(ctx context.Context, address, token string, t Target) (*Conn, error) {
+	direct, admitted, err := knock(ctx, address, token)
+	if err != nil {
+		return nil, err
+	}
+	if !admitted {
+		direct.Close()
+		return nil, errors.New("the guest's agent refuses the token")
+	}
+	c := newConn(t)
+	c.direct, c.commands, c.replies = direct, direct, bufio.NewReaderSize(direct, maxLine)
+	c.ping = func(ctx context.Context) {
+		// QEMU accepts a connection by itself, so only the guest's refusal shows life.
+		if other, _, err := knock(ctx, address, "ping"); err == nil {
+			other.Close()
+		}
+	}
+	return c, nil
+}
+
+func knock(ctx context.Context, address, token string) (conn net.Conn, admitted bool, err error) {
+	if conn, err = (&net.Dialer{}).DialContext(ctx, "tcp", address); err != nil {
+		return nil, false, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })()
+	answer := make([]byte, 1)
+	if _, err = io.WriteString(conn, token); err == nil {
+		_, err = io.ReadFull(conn, answer)
+	}
+	if err != nil {
+		conn.Close()
+		return nil, false, err
+	}
+	return conn, answer[0] == '+', nil
+}

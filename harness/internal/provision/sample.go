@@ -1,0 +1,126 @@
+package provision
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/agent"
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
+
+const (
+	// brief is the time, in seconds, under which a command is warmed up twice. On Linux
+	// the second read of a file can still cost 0.2 ms a megabyte more than later ones.
+	brief = 0.25
+	// mostOutputs is how many different outputs are kept from one guest: enough to show which lines vary.
+	mostOutputs = 3
+)
+
+// An attempt is what came of timing a case once.
+type attempt struct {
+	sample record.Sample
+	err    error
+}
+
+// A caseState is what is known of one command in a guest. Its exported fields are kept with the snapshot.
+type caseState struct {
+	First  *record.FirstCall
+	Mix    *record.Mix
+	Digest string          // of the last stdout that was fetched
+	Stdout *record.Excerpt // of the same
+
+	outputs []string // those that have been put on samples
+}
+
+// warmUp runs each case, to fill the guest's caches, and verifies the
+// subject's work. A case that fails or times out does not stop the other.
+func (g *Guest) warmUp(ctx context.Context) error {
+	g.progress("warm up " + g.recipe.Unit.Series.Label())
+	w := &g.recipe.Workload
+	for _, c := range w.Cases() {
+		output, state := "", g.cases[c]
+		if c == plan.Subject && w.Verify != "" {
+			output = outputPath
+		}
+		o, err := g.call(ctx, c, output, true)
+		if o.TimedOut { // a cold run proves nothing about warm ones
+			o, err = g.call(ctx, c, output, true)
+		} else if err == nil && state.First == nil && state.Stdout != nil {
+			state.First = &record.FirstCall{Real: o.Real, User: o.User, Output: state.Stdout.Digest()}
+		}
+		if err == nil && !o.TimedOut && output != "" {
+			err = g.runUsers(ctx, g.untimed("verify", "verify", append(g.workloadEnv(), "SLOWSINCE_OUTPUT="+output)), w.Verify)
+		}
+		if err == nil && !o.TimedOut && o.Real < brief {
+			o, err = g.call(ctx, c, "", true)
+		}
+		if f, ok := errors.AsType[*record.Failure](err); err != nil && (!ok || f.Fault != record.CommandFault) {
+			return err
+		}
+		if err != nil || o.TimedOut {
+			g.warmUpTrouble[c] = attempt{o.Sample, err}
+		}
+	}
+	// Or the setup's writes would reach the disk in the middle of a sample.
+	return g.ask(ctx, "sync", "sync")
+}
+
+// Sample times one case once. A command that fails is a *record.Failure, and one that
+// times out is a sample.
+func (g *Guest) Sample(ctx context.Context, c plan.Case) (record.Sample, error) {
+	if first, ok := g.warmUpTrouble[c]; ok {
+		if first.err == nil {
+			delete(g.warmUpTrouble, c)
+		}
+		return first.sample, first.err
+	}
+	o, err := g.call(ctx, c, "", false)
+	if err != nil || c != plan.Subject {
+		return o.Sample, err
+	}
+	sample, state := o.Sample, g.cases[c]
+	if len(state.outputs) == 0 {
+		sample.First, sample.Mix = state.First, state.Mix
+	}
+	if output := o.Digest + o.Stderr; len(state.outputs) < mostOutputs && !slices.Contains(state.outputs, output) {
+		state.outputs = append(state.outputs, output)
+		sample.Stdout, sample.Stderr = state.Stdout, o.Stderr
+	}
+	return sample, nil
+}
+
+// call runs prepare, and then a case. A call of the warm-up may be profiled.
+func (g *Guest) call(ctx context.Context, c plan.Case, output string, warmUp bool) (o agent.Result, err error) {
+	w, env, state := &g.recipe.Workload, g.workloadEnv(), g.cases[c]
+	if w.Prepare != "" {
+		if err := g.runUsers(ctx, g.untimed("prepare", "prepare", env), w.Prepare); err != nil {
+			return o, err
+		}
+	}
+	j, script := job{stage: string(c), script: string(c), timed: true, limit: w.Timeout, output: output, env: env}, w.Control
+	if c == plan.Subject {
+		if script = w.Run; len(state.outputs) < mostOutputs {
+			j.known = cmp.Or(state.Digest, "none")
+		}
+	}
+	if warmUp && c == plan.Subject && g.provider.Clock.Repeatable() && g.setup == 0 {
+		o, state.Mix, err = g.profiledCall(ctx, j)
+	} else {
+		o, err = g.run(ctx, j)
+	}
+	if err != nil {
+		return agent.Result{}, err
+	}
+	if o.Shown != nil && o.Digest != "" {
+		state.Digest, state.Stdout = o.Digest, record.NewExcerpt(*o.Shown, o.Digest[len(o.Digest)/2:])
+	}
+	o.Engine, o.Setup, o.Steady = string(g.engine), g.setup, g.steady
+	if o.TimedOut {
+		o.Real = w.Timeout.Seconds()
+		return o, nil
+	}
+	return o, g.judge(j, o, script, w.OKExit)
+}

@@ -1,0 +1,41 @@
+package provision
+
+import (
+	"context"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/cache"
+)
+
+// steadyKey names an empty entry that says that a recipe's set-ups agree. It has
+// all the inputs of the recipe's snapshot, so any change asks the question again.
+func (g *Guest) steadyKey() cache.Key {
+	key := snapshotKey(stages(g.bootInputs(), g.recipe, 0, true))
+	key.Label += " is steady"
+	return key
+}
+
+func (g *Guest) isSteady(ctx context.Context) bool {
+	if g.recipe.Workload.Setup == "" && !slices.ContainsFunc(g.recipe.Layers, func(l plan.NamedLayer) bool { return l.Setup != "" }) {
+		return true
+	}
+	if g.provider.Cold {
+		return false
+	}
+	entry, _ := g.provider.Cache.Find(ctx, g.steadyKey()) // without it, the set-ups are only made again
+	return entry != nil && entry.Close() == nil
+}
+
+// MarkSteady remembers that several set-ups of a recipe gave the same figures.
+func (p *Provider) MarkSteady(ctx context.Context, r plan.Recipe) error {
+	img, err := p.Image(ctx, r)
+	if err != nil || p.Cold {
+		return err
+	}
+	entry, err := p.Cache.Get(ctx, p.newGuest(r, img, p.engine).steadyKey(), func(string) error { return nil })
+	if err != nil {
+		return err
+	}
+	return entry.Close()
+}

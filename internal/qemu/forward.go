@@ -1,0 +1,23 @@
+package qemu
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+)
+
+// Forward makes one more port of the guest reachable on 127.0.0.1, and returns its address there.
+func (vm *VM) Forward(ctx context.Context, port int) (string, error) {
+	if err := vm.monitor.do(ctx, "human-monitor-command", arguments{CommandLine: fmt.Sprintf("hostfwd_add net tcp:127.0.0.1:0-:%d", port)}); err != nil {
+		return "", err
+	}
+	table, err := vm.monitor.run(ctx, "human-monitor-command", arguments{CommandLine: "info usernet"}, nil)
+	if err != nil {
+		return "", err
+	}
+	m := regexp.MustCompile(fmt.Sprintf(`HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)\s+\S+\s+%d\s`, port)).FindSubmatch(table)
+	if m == nil {
+		return "", fmt.Errorf("QEMU does not forward port %d: %s", port, table)
+	}
+	return "127.0.0.1:" + string(m[1]), nil
+}
