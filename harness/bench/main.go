@@ -71,7 +71,7 @@ func main() {
 }
 
 func compare(ctx context.Context, tl tool) error {
-	p, err := matrix.Load(tl.file)
+	p, err := matrix.Load(context.Background(), tl.file)
 	if err != nil {
 		return err
 	}

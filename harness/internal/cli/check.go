@@ -46,7 +46,7 @@ func newCheck() *cobra.Command {
 			}
 		}
 		if cmd.Flags().Changed("file") {
-			p, err := matrix.Load(*file)
+			p, err := matrix.Load(cmd.Context(), *file)
 			if err != nil {
 				return err
 			}

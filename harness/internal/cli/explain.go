@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -83,7 +84,7 @@ func (f *explainFlags) run(cmd *cobra.Command, dir string) error {
 		fmt.Fprintln(cmd.OutOrStdout(), "The run shows no step, so there is nothing to explain. --from and --to compare any two cells.")
 		return nil
 	}
-	if err := f.locateInputs(run, pairs); err != nil {
+	if err := f.locateInputs(cmd.Context(), run, pairs); err != nil {
 		return err
 	}
 	s, err := openSession(cmd, &run.Plan, session.Options{Jobs: f.jobs})
@@ -100,12 +101,13 @@ func (f *explainFlags) run(cmd *cobra.Command, dir string) error {
 
 // locateInputs takes the host paths from the matrix file, if one is named, and
 // refuses files that differ from the manifest's.
-func (f *explainFlags) locateInputs(run *record.Run, pairs []explain.Pair) error {
+func (f *explainFlags) locateInputs(ctx context.Context, run *record.Run, pairs []explain.Pair) error {
 	if f.file != "" {
-		p, err := matrix.Load(f.file)
+		p, err := matrix.Load(ctx, f.file)
 		if err != nil {
 			return err
 		}
+		p.Adopt(&run.Plan)
 		p.Clock, p.Known, p.Samples = run.Plan.Clock, run.Plan.Known, run.Plan.Samples // none of these shapes a guest
 		// An old run is explained on the CPU model that it ran on.
 		for i := range min(len(p.Releases), len(run.Plan.Releases)) {

@@ -36,7 +36,7 @@ func (f *planFlags) load(cmd *cobra.Command) (*plan.Plan, error) {
 	if clock != "" && !clock.Valid() {
 		return nil, fmt.Errorf("--clock is instructions or wall, not %q", f.clock)
 	}
-	p, err := matrix.Load(f.file)
+	p, err := matrix.Load(cmd.Context(), f.file)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (f *planFlags) load(cmd *cobra.Command) (*plan.Plan, error) {
 	for _, warning := range matrix.Warnings(p) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", sanitize.Line(warning))
 	}
-	return p, nil
+	return p, matrix.Check(p)
 }
 
 func openSession(cmd *cobra.Command, p *plan.Plan, o session.Options) (*session.Session, error) {

@@ -17,10 +17,13 @@ func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [-f FILE]",
 		Short: "Check a matrix file and print its plan",
-		Long:  "Check a matrix file and print what a run would measure. Nothing is fetched or booted.",
+		Long:  "Check a matrix file and print what a run would measure. Nothing is built or booted,\nand nothing is fetched but a git repository that is given by its URL.",
 		Args:  fileByFlag,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := matrix.Load(file)
+			p, err := matrix.Load(cmd.Context(), file)
+			if err == nil {
+				err = matrix.Check(p)
+			}
 			if err != nil {
 				return err
 			}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
-	"github.com/slowsince/slowsince/harness/internal/matrix"
+	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
@@ -199,7 +199,8 @@ func TestCheckInputs(t *testing.T) {
 		}
 	}
 	write("measured")
-	sum, _ := matrix.DigestFile(path)
+	described, _ := hostfile.Describe(path)
+	sum := described.SHA256
 	run.Plan.Releases[1].Files = []plan.File{{Host: path, SHA256: sum}}
 	runtest.Says(t, check(), "<nil>")
 	write("rebuilt")

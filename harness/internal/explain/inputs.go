@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/matrix"
+	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
@@ -34,10 +34,10 @@ func CheckInputs(run *record.Run, pairs []Pair) error {
 					continue
 				}
 				checked[f] = true
-				if sum, err := matrix.DigestFile(f.Host); err != nil {
+				if now, err := hostfile.Describe(f.Host); err != nil {
 					return fmt.Errorf("the run needs a file for release %q: %w; if it has moved, name the matrix file with -f", cell.Release, err)
-				} else if sum != f.SHA256 {
-					return fmt.Errorf("%s has changed since the run (sha256 %.12s, now %.12s), and differs from what was measured; restore it or start a new run", f.Host, f.SHA256, sum)
+				} else if now.SHA256 != f.SHA256 {
+					return fmt.Errorf("%s has changed since the run (sha256 %.12s, now %.12s), and differs from what was measured; restore it or start a new run", f.Host, f.SHA256, now.SHA256)
 				}
 			}
 		}

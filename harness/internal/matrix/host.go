@@ -1,27 +1,31 @@
 package matrix
 
 import (
-	"crypto/sha256"
+	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/source"
 )
 
-// A host is the files that a matrix file may name.
+// A host is the files and repositories that a matrix file may name.
 type host interface {
 	mode(path string) (fs.FileMode, error)
-	digest(path string) (string, error)
+	describe(path string) (plan.File, error)
+	repository(location string) (repo repository, gitDir string, err error)
 }
 
 // localHost is this machine. It remembers digests, as several releases may share a large disk.
-type localHost map[string]string
+type localHost struct {
+	ctx   context.Context
+	files map[string]plan.File
+}
 
 func (localHost) mode(path string) (fs.FileMode, error) {
 	info, err := os.Stat(path)
@@ -31,30 +35,18 @@ func (localHost) mode(path string) (fs.FileMode, error) {
 	return info.Mode(), nil
 }
 
-func (h localHost) digest(path string) (string, error) {
-	if sum, ok := h[path]; ok {
-		return sum, nil
+func (h localHost) describe(path string) (f plan.File, err error) {
+	f, known := h.files[path]
+	if !known {
+		f, err = hostfile.Describe(path)
+		h.files[path] = f
 	}
-	sum, err := DigestFile(path)
-	if err == nil {
-		h[path] = sum
-	}
-	return sum, err
+	return f, err
 }
 
-// DigestFile returns a host file's digest, as a plan holds it.
-func DigestFile(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, f)
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
+func (h localHost) repository(location string) (repository, string, error) {
+	repo, err := source.Open(h.ctx, location)
+	return repo, string(repo), err
 }
 
 // hostPath returns the absolute path and the mode of something that exists.
@@ -80,9 +72,7 @@ func (v value) hostPath() (string, fs.FileMode) {
 // regularFile is hostPath for what must be a file. Reading a pipe or a device might never end.
 func (v value) regularFile() (string, fs.FileMode) {
 	name, mode := v.hostPath()
-	if mode.IsDir() {
-		v.failf("%s is a folder; name a file, such as an archive of it that \"setup\" unpacks", v.describe())
-	} else if !mode.IsRegular() {
+	if !mode.IsRegular() {
 		v.failf("%s is not a regular file", v.describe())
 	}
 	return name, mode
@@ -90,43 +80,53 @@ func (v value) regularFile() (string, fs.FileMode) {
 
 // hostFile returns a regular file with its digest.
 func (v value) hostFile() plan.File {
-	name, mode := v.regularFile()
+	v.regularFile()
+	return v.fileOrFolder()
+}
+
+func (v value) fileOrFolder() plan.File {
+	name, _ := v.hostPath()
 	if !v.present() {
 		return plan.File{}
 	}
-	sum, err := v.r.host.digest(name)
+	f, err := v.r.host.describe(name)
 	if err != nil {
 		v.failf("%v", err)
 	}
-	bits := uint32(mode.Perm())
-	for flag, bit := range map[fs.FileMode]uint32{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000} {
-		if mode&flag != 0 {
-			bits |= bit
-		}
-	}
-	return plan.File{Host: name, Mode: bits, SHA256: sum}
+	return f
 }
 
 // files reads a mapping from guest paths to host paths.
-func (v value) files() []plan.File {
-	var files []plan.File
-	lines := map[string]int{}
-	for _, e := range v.entries() {
+func (v value) files() (files []plan.File) {
+	for _, e := range v.guestPaths() {
+		files = append(files, e.file())
+	}
+	return files
+}
+
+func (e entry) file() plan.File {
+	f := e.value.fileOrFolder()
+	if f.Guest = path.Clean(e.name); strings.HasSuffix(e.name, "/") && !f.Folder {
+		e.value.failf("the guest path %s is a folder; add the file's name", quote(e.name))
+	}
+	return f
+}
+
+func (v value) guestPaths() []entry {
+	entries, lines := v.entries(), map[string]int{}
+	for _, e := range entries {
 		guest := path.Clean(e.name)
 		switch first, again := lines[guest]; {
 		case !path.IsAbs(guest):
 			e.value.failf("the guest path %s is not absolute; entries read \"/guest/path: host/path\"", quote(e.name))
-		case strings.HasSuffix(e.name, "/") || guest == "/":
-			e.value.failf("the guest path %s is a folder; add the file's name", quote(e.name))
+		case guest == "/":
+			e.value.failf("the guest's root folder cannot be replaced; name the folders within it")
 		case strings.ContainsAny(guest, "\x00\n"):
 			e.value.failf("the guest path %s holds a control character", quote(e.name))
 		case again:
 			e.value.failf("duplicate guest path %s, first given on line %d", quote(guest), first)
 		}
 		lines[guest] = e.value.line
-		file := e.value.hostFile()
-		file.Guest = guest
-		files = append(files, file)
 	}
-	return files
+	return entries
 }

@@ -4,6 +4,7 @@
 package matrix
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -28,7 +29,6 @@ const (
 	maxFileBytes     = 1 << 20
 	maxExpandedBytes = 16 << 20 // with every alias written out
 	maxCells         = 100_000
-	maxReleases      = 1000
 	maxSamples       = 1000
 	maxNameLength    = 100
 	maxCPUs          = 64
@@ -57,9 +57,10 @@ func (e *Error) Error() string {
 // Stdin stands for the standard input where a matrix file is named.
 const Stdin = "-"
 
-// Load reads the matrix file at path, and digests the host files that it names.
+// Load reads the matrix file at path, and digests the host files that it names,
+// and lists the commits of its repositories.
 // Paths in a file from Stdin are relative to the working directory.
-func Load(path string) (*plan.Plan, error) {
+func Load(ctx context.Context, path string) (*plan.Plan, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return nil, err
@@ -67,12 +68,18 @@ func Load(path string) (*plan.Plan, error) {
 	if path == Stdin {
 		path = "stdin"
 	}
-	return parse(path, data, localHost{})
+	return Parse(ctx, path, data)
+}
+
+// Parse is Load for a file that has been read.
+func Parse(ctx context.Context, path string, data []byte) (*plan.Plan, error) {
+	return parse(ctx, path, data, localHost{ctx, map[string]plan.File{}})
 }
 
 // A reader turns one file into a plan. It keeps the first mistake and carries
 // on with zero values, so that its callers need not check each step.
 type reader struct {
+	ctx   context.Context
 	file  string
 	dir   string // absolute; host paths are relative to it
 	lines []string
@@ -82,12 +89,12 @@ type reader struct {
 	err   *Error
 }
 
-func parse(path string, data []byte, h host) (*plan.Plan, error) {
+func parse(ctx context.Context, path string, data []byte, h host) (*plan.Plan, error) {
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{file: path, dir: dir, host: h}
+	r := &reader{ctx: ctx, file: path, dir: dir, host: h}
 	if root := r.document(data); r.err == nil {
 		r.top(root)
 	}
@@ -122,12 +129,11 @@ func (r *reader) top(root value) {
 
 	names := nameSet{}
 	releases := f.require("releases", "releases: [debian/bullseye, debian/bookworm]")
-	for i, v := range releases.nonEmptyList() {
-		if i == maxReleases {
-			releases.failf("more than the limit of %d releases", maxReleases)
+	for _, v := range releases.nonEmptyList() {
+		if p.Releases = append(p.Releases, r.releases(v, machine, names)...); len(p.Releases) > plan.MaxReleases {
+			releases.failf("more than the limit of %d releases", plan.MaxReleases)
 			break
 		}
-		p.Releases = append(p.Releases, r.release(v, machine, names))
 	}
 	names = nameSet{}
 	for _, v := range f.get("variants").list() {

@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"io/fs"
@@ -30,9 +31,14 @@ func (anyHost) mode(path string) (fs.FileMode, error) {
 	return 0o755, nil
 }
 
-func (anyHost) digest(path string) (string, error) { return "sum of " + filepath.Base(path), nil }
+func (h anyHost) describe(path string) (plan.File, error) {
+	mode, err := h.mode(path)
+	return plan.File{Host: path, Mode: 0o755, SHA256: "sum of " + filepath.Base(path), Folder: mode.IsDir()}, err
+}
 
-func read(text string) (*plan.Plan, error) { return parse("/project/m.yaml", []byte(text), anyHost{}) }
+func read(text string) (*plan.Plan, error) {
+	return parse(context.Background(), "/project/m.yaml", []byte(text), anyHost{})
+}
 
 func mustRead(t *testing.T, text string) *plan.Plan {
 	t.Helper()
@@ -193,7 +199,7 @@ func TestLoadDigestsHostFiles(t *testing.T) {
 	if err := os.Chmod(filepath.Join(dir, "tool"), 0o751|fs.ModeSetuid); err != nil {
 		t.Fatal(err)
 	}
-	p, err := Load(filepath.Join(dir, "m.yaml"))
+	p, err := Load(t.Context(), filepath.Join(dir, "m.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -201,7 +207,7 @@ func TestLoadDigestsHostFiles(t *testing.T) {
 		SHA256: "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"}})
 
 	for path, want := range map[string]string{filepath.Join(dir, "none.yaml"): "slowsince init", dir: "is a directory", "/dev/zero": "larger than the limit"} {
-		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Load(t.Context(), path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Load(%s): %v, want %q", path, err, want)
 		}
 	}
@@ -215,10 +221,10 @@ func TestLoadFromStdin(t *testing.T) {
 	defer func(old *os.File) { os.Stdin = old }(os.Stdin)
 	os.Stdin, _ = os.Open("m")
 	defer os.Stdin.Close()
-	if p, err := Load(Stdin); err != nil || !filepath.IsAbs(p.Variants[0].Files[0].Host) {
+	if p, err := Load(t.Context(), Stdin); err != nil || !filepath.IsAbs(p.Variants[0].Files[0].Host) {
 		t.Fatal(p, err)
 	}
-	if _, err := Load(Stdin); err == nil || !strings.HasPrefix(err.Error(), "stdin: the file is empty") {
+	if _, err := Load(t.Context(), Stdin); err == nil || !strings.HasPrefix(err.Error(), "stdin: the file is empty") {
 		t.Error(err)
 	}
 }
@@ -229,10 +235,15 @@ func TestStarter(t *testing.T) {
 	equal(t, "with its comments taken off", []int{len(p.Releases), len(p.Workloads), len(p.Variants), len(p.Known)}, []int{4, 2, 1, 1})
 }
 
+func TestMoreCPUsNeedTheWallClock(t *testing.T) {
+	equal(t, "the wall clock", Check(mustRead(t, least+"machine: {cpus: 2}\nclock: wall")), nil)
+	if err := Check(mustRead(t, least+"machine: {cpus: 2}")); err == nil || !strings.Contains(err.Error(), "--clock wall") {
+		t.Error(err)
+	}
+}
+
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		least + "machine: {cpus: 2}":                                                  "one CPU at a time",
-		least + "machine: {cpus: 2}\nclock: wall":                                     "",
 		least + "variants: [{name: v, files: {/boot/k: k}}]":                          "no effect without",
 		least + "variants: [{name: v, files: {/boot/k: k}, reboot: true}]":            "",
 		least + "variants: [{name: v}]":                                               "changes nothing",

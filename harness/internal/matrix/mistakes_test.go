@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
 )
 
 // workload puts lines into a workload; the first is line 4 of the file.
@@ -14,6 +16,11 @@ func workload(lines ...string) string {
 
 // release makes line 2 of the file that release.
 func release(entry string) string { return oneWorkload + "releases: [" + entry + "]\n" }
+
+// commits makes line 2 of the file an entry with those keys under "git".
+func commits(keys string) string {
+	return release("{image: debian/trixie, files: {/a: a}, git: {" + keys + "}}")
+}
 
 // known makes line 3 of the file that entry.
 func known(entry string) string {
@@ -79,7 +86,19 @@ var mistakes = []struct {
 	{release("{image: debian/trixie, media: ./x.iso}"), 2, "releases[0].media", "Debian mirror", false},
 	{release("{image: debian/trixie, reboot: maybe}"), 2, "releases[0].reboot", "true or false", true},
 	{release("{image: debian/trixie, files: {/a: missing}}"), 2, "releases[0].files./a", "does not exist", false},
-	{release("{image: debian/trixie, files: {/a: folder}}"), 2, "releases[0].files./a", "is a folder", false},
+	{release("{image: debian/trixie, files: {/a/: x}}"), 2, "releases[0].files./a/", "is a folder", false},
+	{release("{image: debian/trixie, files: {/: folder}}"), 2, "releases[0].files./", "root folder", true},
+	{release("{image: debian/trixie, kernel: folder}"), 2, "releases[0].kernel", "not a regular file", false},
+	{release("{image: debian/trixie, build: make}"), 2, "releases[0].build", `under "git"`, true},
+	{commits("build: make"), 2, "releases[0].git", "exactly one", true},
+	{commits("range: a..b, tags: v*"), 2, "releases[0].git", "exactly one", true},
+	{commits("range: v1"), 2, "releases[0].git.range", "two dots", true},
+	{commits("range: a...b"), 2, "releases[0].git.range", "two dots", false},
+	{commits("refs: [main, main]"), 2, "releases[0]", "duplicate release name", false},
+	{commits("refs: [main, missing]"), 2, "releases[0].git.refs[1]", "no such ref", false},
+	{commits("refs: [main], repo: missing"), 2, "releases[0].git.repo", "does not exist", false},
+	{release("{image: debian/trixie, git: {refs: [main]}}"), 2, "releases[0]", "would be the same", false},
+	{release("{image: debian/trixie, git: {refs: [main]}, files: {/a: ../a}}"), 2, "releases[0].files./a", "within the checkout", false},
 	{release("{image: debian/trixie, files: {./a: /b}}"), 2, "releases[0].files../a", "not absolute", true},
 	{release("{image: debian/trixie, files: {/a: x, //a: y}}"), 2, "releases[0].files.//a", "duplicate guest path", false},
 	{release("{image: debian/trixie, disk: 4G}"), 2, "releases[0].disk", `under "machine"`, true},
@@ -140,7 +159,7 @@ func TestLimits(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 		sweeps += fmt.Sprintf("p%d: [1, 2, 3], ", i)
 	}
-	for i := range maxReleases + 1 {
+	for i := range plan.MaxReleases + 1 {
 		line += fmt.Sprintf("{name: r%d, image: debian/trixie}, ", i)
 	}
 	for text, want := range map[string]string{

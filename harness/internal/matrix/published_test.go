@@ -26,7 +26,7 @@ const (
 
 var sections = map[string][]string{
 	"": topKeys, "samples": samplesKeys, "machine": machineKeys, "release": releaseKeys,
-	"disk": imageSections["disk"], "workload": workloadKeys, "variant": variantKeys, "known": knownKeys,
+	"disk": imageSections["disk"], "git": gitKeys, "workload": workloadKeys, "variant": variantKeys, "known": knownKeys,
 }
 
 func readText(t *testing.T, path string) string {
@@ -104,7 +104,7 @@ func schemaCheck(t *testing.T) func(text string) error {
 func TestPublishedFilesAreValid(t *testing.T) {
 	check := schemaCheck(t)
 	for name, text := range published(t) {
-		if p, err := parse(name, []byte(text), anyHost{}); err != nil {
+		if p, err := parse(t.Context(), name, []byte(text), anyHost{}); err != nil {
 			t.Error(err)
 		} else if warnings := Warnings(p); len(warnings) > 0 {
 			t.Errorf("%s: %q", name, warnings)

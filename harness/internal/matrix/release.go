@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	releaseKeys = slices.Concat([]string{"name"}, imageKeys, []string{"packages", "files", "setup", "reboot"})
+	releaseKeys = slices.Concat([]string{"name"}, imageKeys, []string{"git", "packages", "files", "setup", "reboot"})
 	variantKeys = []string{"name", "only", "files", "setup", "reboot"}
 )
 
@@ -22,21 +22,29 @@ func (v value) shorthand(key string, keys []string) fields {
 	return v.fields(keys)
 }
 
-func (r *reader) release(v value, base machine, names nameSet) plan.Release {
+// releases reads one entry, which with "git" stands for several.
+func (r *reader) releases(v value, base machine, names nameSet) []plan.Release {
 	f := v.shorthand("image", releaseKeys)
 	release := imageAndMachine(f, base)
-	at := v
-	if name := f.get("name"); name.present() {
-		release.Name, at = name.name(), name
-	}
-	names.claim(release.Name, "release", at)
-
-	release.Layer = change(f)
 	release.Packages = slices.Compact(slices.Sorted(slices.Values(packages(f.get("packages")))))
 	if len(release.Packages) > 0 {
 		takesPackages(f.get("packages"), release, `push the program with "files"`)
 	}
-	return release
+	at := v
+	if name := f.get("name"); name.present() {
+		release.Name, at = name.name(), name
+	}
+	var all []plan.Release
+	if f.get("git").present() {
+		all = r.commits(f, release)
+	} else {
+		release.Layer = change(f)
+		all = append(all, release)
+	}
+	for _, each := range all {
+		names.claim(each.Name, "release", at)
+	}
+	return all
 }
 
 func change(f fields) plan.Layer {

@@ -39,7 +39,7 @@ func suggestKey(word string, keys []string) string {
 		name string
 		keys []string
 	}{
-		{"at the top level", topKeys}, {`under "machine"`, machineKeys}, {`under "samples"`, samplesKeys},
+		{"at the top level", topKeys}, {`under "machine"`, machineKeys}, {`under "samples"`, samplesKeys}, {`under "git"`, gitKeys},
 		{"in a release", releaseKeys}, {"in a workload", workloadKeys}, {"in a variant", variantKeys},
 	} {
 		if slices.Contains(home.keys, word) {

@@ -9,8 +9,17 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 )
 
-// Warnings returns what is allowed in a plan, but unlikely to be meant. Call it
-// after any option has changed the plan's clock.
+// Check returns what the plan's clock rules out. Call it after any option has changed the clock.
+func Check(p *plan.Plan) error {
+	for _, r := range p.Releases {
+		if r.CPUs > 1 && p.Clock.Repeatable() {
+			return fmt.Errorf(`release %q has %d cpus, and a guest with more than one does not boot on the instruction clock; use --clock wall or "clock: wall"`, r.Name, r.CPUs)
+		}
+	}
+	return nil
+}
+
+// Warnings returns what is allowed in a plan, but unlikely to be meant.
 func Warnings(p *plan.Plan) []string {
 	var all []string
 	warnf := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
@@ -19,18 +28,21 @@ func Warnings(p *plan.Plan) []string {
 			warnf("%s %q replaces %s, which has no effect without \"reboot: true\"", kind, name, file)
 		}
 	}
-	var parallel []string
+	sources := map[*plan.Source]bool{}
 	for _, r := range p.Releases {
-		needsReboot("release", r.Name, r.Layer)
-		if r.CPUs > 1 {
-			parallel = append(parallel, r.Name)
+		if c := r.Commit; c != nil {
+			if sources[c.Source] {
+				continue // all commits of an entry would get the same warnings
+			}
+			sources[c.Source] = true
+			for _, o := range c.Source.Outputs {
+				r.Files = append(slices.Clone(r.Files), plan.File{Guest: o.Guest})
+			}
 		}
+		needsReboot("release", r.Name, r.Layer)
 		if r.Image.HoldsLogin() {
 			warnf("the media URL of release %q holds a login, which is stored in the run's manifest", r.Name)
 		}
-	}
-	if len(parallel) > 0 && p.Clock == plan.Instructions {
-		warnf("the instruction clock runs one CPU at a time, so more cpus (%s) show no parallel speed-up; use \"clock: wall\"", strings.Join(parallel, ", "))
 	}
 	for _, v := range p.Variants {
 		needsReboot("variant", v.Name, v.Layer)

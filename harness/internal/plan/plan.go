@@ -43,13 +43,6 @@ type Release struct {
 	Layer
 }
 
-// A Commit is the source that a release is built from.
-type Commit struct {
-	Hash    string `json:"hash"`
-	Subject string `json:"subject,omitempty"`
-	Author  string `json:"author,omitempty"`
-}
-
 // A Layer is applied to a booted guest: files, then setup, then the reboot.
 type Layer struct {
 	Files  []File `json:"files,omitempty"`
@@ -57,12 +50,16 @@ type Layer struct {
 	Reboot bool   `json:"reboot,omitempty"`
 }
 
-// A File is a regular file to push into the guest.
+// A File is a regular file or a folder to push into the guest.
 type File struct {
 	Guest  string `json:"guest"`
-	Host   string `json:"host"` // absolute
-	Mode   uint32 `json:"mode"` // as for chmod
-	SHA256 string `json:"sha256"`
+	Host   string `json:"host"`   // absolute
+	Mode   uint32 `json:"mode"`   // as for chmod
+	SHA256 string `json:"sha256"` // of a folder: its names, modes, links and contents
+	Folder bool   `json:"folder,omitempty"`
+	// Times digests a folder's modification times. They shape a guest, but two
+	// checkouts of one folder are the same input to a run.
+	Times string `json:"times,omitempty"`
 }
 
 // A Variant is a change that each release is also measured with.
@@ -133,10 +130,19 @@ func (p *Plan) Variant(name string) Variant {
 }
 
 // Portable returns c without its host paths. The digests stand for them, so
-// that the same change is equal wherever it was checked out.
+// that the same change is equal wherever it lies.
 func (c Layer) Portable() Layer {
-	c.Files = portableFiles(c.Files)
+	c.Files = slices.Clone(c.Files)
+	for i := range c.Files {
+		c.Files[i].Host = ""
+	}
 	return c
+}
+
+// Portable returns v's change as it would be in any checkout.
+func (v Variant) Portable() Layer {
+	v.Files = portableFiles(v.Files)
+	return v.Layer
 }
 
 // Portable returns w without its host paths.
@@ -148,7 +154,10 @@ func (w Workload) Portable() Workload {
 // Portable returns r without its host paths. Local media are left to the
 // image's provenance, which knows them by content.
 func (r Release) Portable() Release {
-	r.Layer = r.Layer.Portable()
+	r.Files = portableFiles(r.Files)
+	if r.Commit != nil {
+		r.Commit = r.Commit.portable()
+	}
 	r.Image = r.Image.Portable()
 	return r
 }
@@ -156,7 +165,7 @@ func (r Release) Portable() Release {
 func portableFiles(files []File) []File {
 	files = slices.Clone(files)
 	for i := range files {
-		files[i].Host = ""
+		files[i].Host, files[i].Times = "", ""
 	}
 	return files
 }

@@ -109,15 +109,6 @@ func (p *Plan) Units() []Unit {
 	return units
 }
 
-// Between returns the names of the releases after from and before to.
-func (p *Plan) Between(from, to string) []string {
-	names := []string{}
-	for i := p.ReleaseIndex(from) + 1; i < p.ReleaseIndex(to); i++ {
-		names = append(names, p.Releases[i].Name)
-	}
-	return names
-}
-
 // A Shard is one of several parts of a plan. Index counts from 1.
 type Shard struct {
 	Index int `json:"index"`

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
@@ -16,6 +17,10 @@ import (
 // push puts a layer's files in place. owner names the layer in failures.
 func (g *Guest) push(ctx context.Context, owner string, files []plan.File) error {
 	g.progress("push the files of " + owner)
+	// A few files go one by one, which needs no tar in the guest.
+	if len(files) > 2 || slices.ContainsFunc(files, func(f plan.File) bool { return f.Folder }) {
+		return g.pushArchive(ctx, owner, files)
+	}
 	for _, f := range files {
 		if err := g.pushFile(ctx, owner, f); err != nil {
 			return err
@@ -44,7 +49,9 @@ func (g *Guest) pushFile(ctx context.Context, owner string, f plan.File) error {
 	defer host.Close()
 	const upload = guestDir + "/upload"
 	sum := sha256.New()
-	if err := g.try(ctx, stage, func(ctx context.Context) error { return g.conn.Put(ctx, upload, io.TeeReader(host, sum)) }); err != nil {
+	if err := g.try(ctx, stage, func(ctx context.Context) error {
+		return g.conn.Put(ctx, upload, io.TeeReader(host, g.metered(sum, owner, []plan.File{f})))
+	}); err != nil {
 		return err
 	}
 	// The digest keys the snapshot, so other content would spoil the cache.

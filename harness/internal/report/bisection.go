@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -8,49 +9,154 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/bisect"
 )
 
+// BisectionRemark words a remark on a release, made while from and to were the ends.
+func BisectionRemark(r bisect.Remark, release, from, to string) string {
+	return fmt.Sprintf(map[bisect.Remark]string{
+		bisect.Broken:      "%[1]s could not be measured, so the search went round it",
+		bisect.FitsNeither: "%[1]s fits neither %[2]s nor %[3]s, so there is more than one change; the search followed the larger, and --all finds the others",
+		bisect.Unplaced:    "%[1]s is not proven to differ from either %[2]s or %[3]s; the change may be gradual",
+		bisect.Unconfirmed: "%[2]s and %[3]s were not shown to differ when they were measured again on fresh guests",
+		bisect.Unsettled:   "%[2]s and %[3]s were shown neither to differ nor to agree, so another step may lie between them",
+	}[r], release, from, to)
+}
+
+// bisectionHeadline comes from the brackets, since a merge and the commit within it are one change.
+func (s *sheet) bisectionHeadline() string {
+	b := s.run.Bisection
+	found := b.Found()
+	if b.Outcome != record.Narrowed || len(found) > 3 {
+		return strings.TrimSuffix(s.bisectionNote().Text, ".")
+	}
+	form := map[[2]bool]string{{false, false}: "%s is %s since %s", {false, true}: "%s got %s with %s",
+		{true, false}: "%s uses %s since %s", {true, true}: "%s came to use %s with %s"}[[2]bool{b.Metric == plan.Memory, len(found) > 1}]
+	var clauses []string
+	for _, bracket := range found {
+		clauses = append(clauses, fmt.Sprintf(form, b.Series.Workload, cmp.Or(s.direction(bracket), "different"), bracket.To))
+	}
+	return strings.Join(clauses, "; ")
+}
+
+// bisectionNote says how the search ended. Its last lines name the commits.
 func (s *sheet) bisectionNote() phrase.Note {
 	b := s.run.Bisection
-	ends := fmt.Sprintf("the ends, %s and %s,", b.First, b.Last)
-	note := phrase.Note{Tone: phrase.Warning}
-	switch {
-	case b.Outcome == record.Narrowed && b.Bracket != nil:
-		note.Text = "The bisection narrowed the change to " + phrase.Bracket(b.Bracket.From, b.Bracket.To)
-		if change := s.bracketChange(); change.Moved() {
-			note.Tone, note.Text = phrase.Tone(change), note.Text+": "+string(change)
-		}
-	case b.Outcome == record.Range && b.Bracket != nil:
-		note.Text = "The bisection can give only a range: the change lies within " + phrase.Bracket(b.Bracket.From, b.Bracket.To)
-	case b.Outcome == record.SameEnds:
-		note.Tone, note.Text = phrase.Tone(verdict.Same), "There is nothing to bisect: "+ends+" are the same"
-	case b.Outcome == record.Undecided:
-		note.Tone, note.Text = phrase.Tone(verdict.Undecided), "The bisection is undecided: "+ends+" were shown neither to differ nor to agree"
-	case b.Outcome == record.EndFailed:
-		note.Tone, note.Text = phrase.Failed, "The bisection could not start: one of "+ends+" failed"
-	default:
-		note.Text = "The bisection stopped before it had an answer"
-	}
+	note := s.bisectionOutcome()
 	note.Text += "."
-	if b.Bracket != nil && len(b.Bracket.Skipped) > 0 {
-		note.Details = append(note.Details, "The change may also have come with "+phrase.List(b.Bracket.Skipped)+", in between.")
-	}
 	for _, text := range b.Notes {
 		note.Details = append(note.Details, "Note: "+strings.TrimSuffix(text, ".")+".")
 	}
 	if len(b.Visited) > 0 {
-		note.Details = append(note.Details, fmt.Sprintf("It visited %d of %s: %s.",
-			len(b.Visited), phrase.Count(len(s.run.Plan.Line(b.Series)), "release"), strings.Join(b.Visited, ", ")))
+		note.Details = append(note.Details, fmt.Sprintf("It visited %d of %s.",
+			len(b.Visited), phrase.Count(cmp.Or(b.Releases, len(s.run.Plan.Line(b.Series))), "release")))
+	}
+	if b.All && b.Unseen > 0 {
+		note.Details = append(note.Details, fmt.Sprintf("A change that was undone again after %s or fewer may have been missed; --good and --bad narrow the search.", phrase.Count(b.Unseen, "release")))
+	}
+	if !b.All && b.Outcome == record.SameEnds && b.Unseen > 0 {
+		note.Details = append(note.Details, "The cost may have changed and come back in between. To find every step, run bisect with --all.")
+	}
+	for _, bracket := range b.Found() {
+		if b.All && bracket.Ratio != nil {
+			c := verdict.Comparison{Change: verdict.Change(bracket.Change), Ratio: bracket.Ratio, AtLeast: bracket.AtLeast}
+			note.Details = append(note.Details, phrase.Bracket(bracket.From, bracket.To)+": "+phrase.Verdict(c)+".")
+		}
+		note.Details = append(note.Details, s.blame(bracket)...)
 	}
 	return note
 }
 
-// bracketChange returns the verdict on a bisection's bracket, or "".
-func (s *sheet) bracketChange() verdict.Change {
+func (s *sheet) bisectionOutcome() phrase.Note {
 	b := s.run.Bisection
-	from, to := b.Series.On(b.Bracket.From).Cell(plan.Subject), b.Series.On(b.Bracket.To).Cell(plan.Subject)
-	if !verdict.Measured(s.run.Cell(from)) || !verdict.Measured(s.run.Cell(to)) {
-		return ""
+	ends := fmt.Sprintf("the ends, %s and %s,", b.First, b.Last)
+	if b.Metric == plan.Memory {
+		ends = "in peak memory, " + ends
 	}
-	return verdict.RuleFor(&s.run.Manifest, b.Series.Workload).Across(s.run, from, s.run, to).Change
+	switch {
+	case len(b.Brackets) > 0:
+		return phrase.Note{Tone: phrase.Tone(s.bracketChange(b.Brackets[0])),
+			Text: fmt.Sprintf("The bisection found %s from %s to %s", phrase.Count(len(b.Brackets), "step"), b.First, b.Last)}
+	case b.Outcome == record.Narrowed && b.Bracket != nil:
+		text := "The bisection narrowed the change to " + phrase.Bracket(b.Bracket.From, b.Bracket.To)
+		if direction := s.direction(*b.Bracket); direction != "" {
+			return phrase.Note{Tone: phrase.Tone(s.bracketChange(*b.Bracket)), Text: text + ": " + direction}
+		}
+		return phrase.Note{Tone: phrase.Warning, Text: text}
+	case b.Outcome == record.Range && b.Bracket != nil:
+		return phrase.Note{Tone: phrase.Warning, Text: "The bisection can give only a range: the change lies within " + phrase.Bracket(b.Bracket.From, b.Bracket.To)}
+	case b.Outcome == record.SameEnds && b.All:
+		return phrase.Note{Tone: phrase.Tone(verdict.Same), Text: "The bisection found no step: " + ends + " are the same, and so are the releases that it visited"}
+	case b.Outcome == record.SameEnds:
+		return phrase.Note{Tone: phrase.Tone(verdict.Same), Text: "There is nothing to bisect: " + ends + " are the same"}
+	case b.Outcome == record.Undecided && b.All:
+		return phrase.Note{Tone: phrase.Tone(verdict.Undecided), Text: "The bisection is undecided: it confirmed no step, and could not rule one out"}
+	case b.Outcome == record.Undecided:
+		return phrase.Note{Tone: phrase.Tone(verdict.Undecided), Text: "The bisection is undecided: " + ends + " were shown neither to differ nor to agree"}
+	case b.Outcome == record.EndFailed:
+		return phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("The bisection could not start: one of the ends, %s and %s, failed", b.First, b.Last)}
+	}
+	return phrase.Note{Tone: phrase.Warning, Text: "The bisection stopped before it had an answer"}
+}
+
+// blame names a bracket's commit, and calls it the cause only if nothing else lies in the bracket.
+func (s *sheet) blame(b record.Bracket) []string {
+	var lines []string
+	if b.Merge != "" {
+		lines = append(lines, fmt.Sprintf("It lies on the branch that %s merged.", b.Merge))
+	}
+	if len(b.Skipped) > 0 {
+		lines = append(lines, "The change may also have come with "+phrase.List(b.Skipped)+", in between.")
+	}
+	commit := fmt.Sprintf("%s, \"%s\", by %s.", b.Commit, b.Subject, b.Author)
+	switch {
+	case b.Commit == "":
+		return lines
+	case b.Commits == 1:
+		return append(lines, "The commit is "+commit)
+	case b.Commits == 0 || len(b.Skipped) > 0:
+	case s.inRange(b.To):
+		lines = append(lines, fmt.Sprintf("The two are %d commits apart, and the search could not pin the change on one of those. It may come from a merge as a whole.", b.Commits))
+	default:
+		lines = append(lines, fmt.Sprintf("The two are %d commits apart. To find the one, put \"range: %s..%s\" under \"git\".", b.Commits, s.ref(b.From), s.ref(b.To)))
+	}
+	return append(lines, b.To+" is commit "+commit)
+}
+
+func (s *sheet) source(release string) plan.Source {
+	if i := s.run.Plan.ReleaseIndex(release); i >= 0 {
+		if c := s.run.Plan.Releases[i].Commit; c != nil && c.Source != nil {
+			return *c.Source
+		}
+	}
+	return plan.Source{}
+}
+
+// inRange reports whether a release is of a range, where a search opens merges.
+func (s *sheet) inRange(release string) bool { return s.source(release).Range != "" }
+
+func (s *sheet) ref(release string) string {
+	return strings.TrimPrefix(release, s.source(release).Prefix)
+}
+
+// direction words the verdict on a bracket, or returns "".
+func (s *sheet) direction(b record.Bracket) string {
+	switch change := s.bracketChange(b); {
+	case !change.Moved():
+		return ""
+	case s.run.Bisection.Metric == plan.Memory:
+		return map[verdict.Change]string{verdict.Slower: "more memory", verdict.Faster: "less memory"}[change]
+	default:
+		return string(change)
+	}
+}
+
+// bracketChange returns the verdict on a bracket, or "". Older runs do not store it.
+func (s *sheet) bracketChange(b record.Bracket) verdict.Change {
+	series := s.run.Bisection.Series
+	from, to := series.On(b.From).Cell(plan.Subject), series.On(b.To).Cell(plan.Subject)
+	if b.Change != "" || !verdict.Measured(s.run.Cell(from)) || !verdict.Measured(s.run.Cell(to)) {
+		return verdict.Change(b.Change)
+	}
+	return verdict.RuleFor(&s.run.Manifest, series.Workload).Across(s.run, from, s.run, to).Change
 }

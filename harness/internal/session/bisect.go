@@ -1,15 +1,177 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/measure"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/bisect"
 )
 
-// Bisect searches a line of releases for the change in a series.
-func (s *Session) Bisect(ctx context.Context, series plan.Series, line []string) (*record.Run, error) {
-	m := record.Manifest{Plan: *s.plan, Bisection: &record.Bisection{Series: series, First: line[0], Last: line[len(line)-1], Visited: []string{}}}
-	return s.measure(ctx, m, func(ctx context.Context, sampler *measure.Sampler) error { return sampler.Bisect(ctx, series, line) })
+// A Search is what a bisection is to look for.
+type Search struct {
+	Series    plan.Series
+	Metric    plan.Metric
+	Good, Bad string // the ends, in either order; "" for the first and the last release
+	All       bool
+}
+
+// Bisect searches the releases of a series for a change.
+func (s *Session) Bisect(ctx context.Context, q Search) (*record.Run, error) {
+	h, err := newHistory(ctx, s.plan, q.Series)
+	if err != nil {
+		return nil, Failed(err)
+	}
+	ends, err := q.ends(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	if s.Resume {
+		if old, err := store.Open(s.Out); err == nil { // any trouble is met again when the folder is opened for writing
+			s.plan.Adopt(&old.Plan)
+		}
+	}
+	b := &bisection{session: s, history: h, search: q,
+		Bisection: record.Bisection{Series: q.Series, All: q.All, First: h.all[ends.From].Name, Last: h.all[ends.To].Name, Visited: []string{}}}
+	if q.Metric != plan.Time {
+		b.Metric = q.Metric
+	}
+	return s.measure(ctx, record.Manifest{Plan: *s.plan, Bisection: new(b.Bisection)}, func(ctx context.Context, sampler *measure.Sampler) error {
+		b.sampler = sampler
+		return b.run(ctx, ends)
+	})
+}
+
+func (q Search) ends(ctx context.Context, h *history) (bisect.Span, error) {
+	if len(h.all) < 2 {
+		return bisect.Span{}, fmt.Errorf("%s runs on fewer than two releases, so there is nothing to bisect", q.Series.Label())
+	}
+	a, goodErr := h.find(ctx, cmp.Or(q.Good, h.all[0].Name), q.Series)
+	b, badErr := h.find(ctx, cmp.Or(q.Bad, h.all[h.main.To].Name), q.Series)
+	err := errors.Join(goodErr, badErr)
+	if err == nil && a == b {
+		err = fmt.Errorf("both ends are %q; name two releases with --good and --bad", h.all[a].Name)
+	}
+	return bisect.Span{From: min(a, b), To: max(a, b)}, err
+}
+
+// A bisection is the bisect.Judge that measures on real guests, and keeps the manifest up to date.
+type bisection struct {
+	record.Bisection
+	session *Session
+	history *history
+	sampler *measure.Sampler
+	search  Search
+}
+
+func (b *bisection) name(i int) string    { return b.history.all[i].Name }
+func (b *bisection) unit(i int) plan.Unit { return b.Series.On(b.name(i)) }
+
+func (b *bisection) run(ctx context.Context, ends bisect.Span) error {
+	o := bisect.Options{All: b.All, Inside: b.history.inside}
+	if b.session.plan.Clock.Repeatable() { // a build would disturb a wall-clock sample
+		o.Foresee = b.buildAhead
+	}
+	b.Releases = ends.To - ends.From + 1
+	result, err := o.Search(ctx, b, ends.From, ends.To)
+	if err != nil {
+		return err
+	}
+	for _, n := range result.Notes {
+		b.Notes = append(b.Notes, report.BisectionRemark(n.Remark, b.name(n.Release), b.name(n.From), b.name(n.To)))
+	}
+	if b.All {
+		b.Brackets = []record.Bracket{}
+	}
+	for _, found := range result.Brackets {
+		bracket, err := b.bracket(ctx, found)
+		if err != nil {
+			return err
+		}
+		if b.All {
+			b.Brackets = append(b.Brackets, bracket)
+		}
+		if found.Span == result.Span {
+			b.Bracket = &bracket
+		}
+	}
+	for i := b.history.main.To + 1; i < len(b.history.all); i++ {
+		if i != b.history.all[i].line.From || b.history.home(i) == i {
+			b.Releases++
+		}
+	}
+	last := ends.From
+	for _, i := range slices.Sorted(slices.Values(result.Visited)) {
+		if i <= ends.To && !b.Broken(i) {
+			b.Unseen, last = max(b.Unseen, i-last-1), i
+		}
+	}
+	b.Outcome = result.Outcome
+	return b.save()
+}
+
+func (b *bisection) save() error {
+	return b.session.out.Update(func(m *record.Manifest) { m.Plan, m.Bisection = *b.session.plan, new(b.Bisection) })
+}
+
+func (b *bisection) bracket(ctx context.Context, found bisect.Bracket) (_ record.Bracket, err error) {
+	p, from, to := b.session.plan, b.history.all[found.From], b.history.all[found.To]
+	bracket := record.Bracket{From: from.Name, To: to.Name, Skipped: p.Between(from.Name, to.Name),
+		Change: string(found.Change), Ratio: found.Ratio, AtLeast: found.AtLeast}
+	if found.Merge >= 0 && b.name(found.Merge) != to.Name {
+		bracket.Merge = b.name(found.Merge)
+	}
+	if c := p.Releases[p.ReleaseIndex(to.Name)].Commit; c != nil {
+		bracket.Commit, bracket.Subject, bracket.Author = c.Hash, c.Subject, c.Author
+	}
+	if from.sameSource(to) {
+		bracket.Commits, err = to.repo().Apart(ctx, from.Hash, to.Hash)
+	}
+	return bracket, err
+}
+
+func (b *bisection) buildAhead(next ...int) {
+	var releases []plan.Release
+	for _, i := range next {
+		if c := b.history.all[i]; c.Hash != "" {
+			releases = append(releases, c.release())
+		}
+	}
+	b.session.builder.Ahead(releases)
+}
+
+func (b *bisection) Compare(ctx context.Context, from, to int, confirm bool) (verdict.Comparison, error) {
+	for _, i := range []int{from, to} {
+		if err := b.visit(ctx, i); err != nil {
+			return verdict.Comparison{}, err
+		}
+	}
+	if confirm {
+		b.session.builder.Ahead(nil)
+	}
+	return b.sampler.Compare(ctx, b.unit(from), b.unit(to), b.search.Metric, confirm)
+}
+
+func (b *bisection) visit(ctx context.Context, i int) error {
+	if slices.Contains(b.Visited, b.name(i)) {
+		return nil
+	}
+	if err := b.history.list(ctx, i); err != nil {
+		return err
+	}
+	b.Visited = append(b.Visited, b.name(i))
+	return errors.Join(b.save(), b.sampler.RetryFailed([]plan.Unit{b.unit(i)}))
+}
+
+func (b *bisection) Broken(release int) (broken bool) {
+	b.session.out.View(func(run *record.Run) { broken = run.Cell(b.unit(release).Cell(plan.Subject)).Failure != nil })
+	return broken
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,8 +46,13 @@ func (s *Session) openFolder(ctx context.Context, m record.Manifest) (out *store
 // checkResume refuses to add samples of one thing to those of another.
 func checkResume(old, now *record.Manifest) error {
 	switch difference := plan.Difference(&old.Plan, &now.Plan); {
-	case old.Bisection != nil:
+	case old.Bisection != nil && now.Bisection == nil:
 		return errors.New("the folder holds a bisection")
+	case old.Bisection == nil && now.Bisection != nil:
+		return errors.New("the folder holds a run, and no bisection")
+	case difference == "" && old.Bisection != nil && !old.Bisection.SameSearch(now.Bisection):
+		return fmt.Errorf("the folder holds another search: that of %s from %s to %s, by %s",
+			old.Bisection.Series.Label(), old.Bisection.First, old.Bisection.Last, cmp.Or(old.Bisection.Metric, plan.Time))
 	case difference != "":
 		return fmt.Errorf("the matrix has changed: %s", difference)
 	case plan.Digest(old.Shard) != plan.Digest(now.Shard):

@@ -19,6 +19,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/report/progress"
 	"github.com/slowsince/slowsince/harness/internal/session/host"
+	"github.com/slowsince/slowsince/harness/internal/source"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/internal/cache"
 )
@@ -56,6 +57,7 @@ type Session struct {
 	Options
 	plan     *plan.Plan
 	provider *provision.Provider
+	builder  *source.Builder
 	board    *progress.Board
 	out      *store.Writer // nil until a run is begun
 }
@@ -84,11 +86,13 @@ func Open(p *plan.Plan, o Options) (s *Session, err error) {
 	guests.Cache.Sweep()
 	board := progress.New(o.Stderr, o.Width)
 	guests.Progress, guests.Warn = board.Set, board.Say
-	return &Session{Options: o, plan: p, provider: provision.New(guests), board: board}, nil
+	return &Session{Options: o, plan: p, provider: provision.New(guests), board: board,
+		builder: &source.Builder{Cache: guests.Cache, Refresh: o.Refresh, Progress: board.Set}}, nil
 }
 
 // Close takes the progress lines away and gives the run's folder up. It may be called twice.
 func (s *Session) Close() (err error) {
+	s.builder.Close()
 	s.board.Close()
 	s.provider.Close()
 	if s.out != nil {
@@ -99,6 +103,9 @@ func (s *Session) Close() (err error) {
 
 // Run measures the whole plan, or a shard of it.
 func (s *Session) Run(ctx context.Context, shard *plan.Shard) (*record.Run, error) {
+	if n := s.plan.Length(); n > len(s.plan.Releases) {
+		return nil, fmt.Errorf("the matrix has %d releases, and a run measures at most %d; use \"slowsince bisect\", or a shorter range", n, plan.MaxReleases)
+	}
 	units := slices.DeleteFunc(s.plan.Units(), func(u plan.Unit) bool { return shard != nil && !shard.Holds(s.plan, u.Release) })
 	return s.measure(ctx, record.Manifest{Plan: *s.plan, Shard: shard}, func(ctx context.Context, sampler *measure.Sampler) error {
 		return sampler.Run(ctx, units)

@@ -24,11 +24,12 @@ type Result struct {
 	// MemorySteps are the same pairs judged by peak memory, with Slower for more.
 	MemorySteps []Step `json:"memory_steps"`
 
-	Shard   *plan.Shard       `json:"shard,omitempty"`
-	Bracket *record.Bracket   `json:"bracket,omitempty"`
-	Bisect  *record.Bisection `json:"bisection,omitempty"`
-	Images  []record.ImageUse `json:"images"`
-	Damage  []string          `json:"damage,omitempty"`
+	Shard    *plan.Shard       `json:"shard,omitempty"`
+	Bracket  *record.Bracket   `json:"bracket,omitempty"`
+	Brackets []record.Bracket  `json:"brackets,omitzero"`
+	Bisect   *record.Bisection `json:"bisection,omitempty"`
+	Images   []record.ImageUse `json:"images"`
+	Damage   []string          `json:"damage,omitempty"`
 }
 
 // RuleFor returns the rule that a run's verdicts on a workload follow.
@@ -40,7 +41,11 @@ func RuleFor(m *record.Manifest, workload string) Rule {
 // whole plan, so that merging changes no verdict.
 func pairs(m *record.Manifest) int {
 	if m.Bisection != nil {
-		return 2 * int(math.Ceil(math.Log2(float64(len(m.Plan.Releases)))+1))
+		n := 2 * int(math.Ceil(math.Log2(float64(m.Plan.Length()))+1))
+		if m.Bisection.All {
+			n *= 4 // a few searches, and the probes between them
+		}
+		return n
 	}
 	n := 0
 	for _, w := range m.Plan.Workloads {
@@ -59,7 +64,7 @@ func Judge(run *record.Run) Result {
 		Cells: []Cell{}, Steps: []Step{}, Drifts: []Step{}, Effects: []Effect{},
 		Shard: run.Shard, Bisect: run.Bisection, Images: append([]record.ImageUse{}, run.Images...), Damage: run.Damage}
 	if run.Bisection != nil {
-		res.Bracket = run.Bisection.Bracket
+		res.Bracket, res.Brackets = run.Bisection.Bracket, run.Bisection.Brackets
 	}
 	for _, s := range run.Plan.Series() {
 		var measured []string
@@ -78,12 +83,14 @@ func Judge(run *record.Run) Result {
 		if run.Shard != nil {
 			continue
 		}
-		var steps []Step
-		for i := 1; i < len(measured); i++ {
-			steps = append(steps, rule.step(run, s, measured[i-1], measured[i]))
+		for _, line := range run.Plan.Lines(measured) {
+			var steps []Step
+			for i := 1; i < len(line); i++ {
+				steps = append(steps, rule.step(run, s, line[i-1], line[i]))
+			}
+			res.Steps = append(res.Steps, steps...)
+			res.Drifts = append(res.Drifts, rule.drifts(run, steps)...)
 		}
-		res.Steps = append(res.Steps, steps...)
-		res.Drifts = append(res.Drifts, rule.drifts(run, steps)...)
 	}
 	return res
 }

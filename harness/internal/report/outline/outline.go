@@ -15,8 +15,13 @@ import (
 // will get them, which YAML's folding and comments can make a surprise.
 func Text(p *plan.Plan) string {
 	var d description
-	for _, r := range p.Releases {
-		d.release(r)
+	for rest := p.Releases; len(rest) > 0; {
+		n := 1
+		for c := rest[0].Commit; c != nil && n < len(rest) && rest[n].Commit != nil && rest[n].Commit.Source == c.Source; {
+			n++
+		}
+		d.entry(rest[:n])
+		rest = rest[n:]
 	}
 	for _, v := range p.Variants {
 		d.heading("variant %s", v.Name)
@@ -32,6 +37,10 @@ func Text(p *plan.Plan) string {
 	cells := 0
 	for _, s := range p.Series() {
 		cells += len(p.Line(s)) * len(p.Workload(s.Workload).Cases())
+	}
+	if n := p.Length(); n > len(p.Releases) {
+		d.heading("%d releases for a bisection, which is too many for a run, on the %s.", n, p.Clock.Name())
+		return d.String()
 	}
 	d.heading("%s on %s, %d to %d samples each, on the %s.", phrase.Count(cells, "cell"),
 		phrase.Count(len(p.Releases), "release"), p.Samples.Min, p.Samples.Max, p.Clock.Name())
@@ -52,22 +61,56 @@ func (d *description) item(label, text string) {
 	}
 }
 
-func (d *description) release(r plan.Release) {
+// entry writes a release, or all the commits of one repository.
+func (d *description) entry(releases []plan.Release) {
+	r := releases[0]
 	machine := fmt.Sprintf("%s, %s, %s", r.Image.Arch, plan.FormatBytes(r.Memory), phrase.Count(r.CPUs, "cpu"))
 	if r.Image.DiskSize > 0 {
 		machine += ", " + plan.FormatBytes(r.Image.DiskSize) + " disk"
 	}
-	d.heading("release %s: %s, %s", r.Name, r.Image.Name(), machine)
+	if len(releases) == 1 {
+		d.heading("release %s: %s, %s", r.Name, r.Image.Name(), machine)
+	} else {
+		d.heading("releases %s to %s: %s, %s", r.Name, releases[len(releases)-1].Name, r.Image.Name(), machine)
+	}
+	d.item("cpu", r.CPU)
 	for _, fact := range r.Image.Facts() {
 		d.item(fact.Label, fact.Text)
 	}
 	d.item("packages", strings.Join(r.Packages, ", "))
+	if r.Commit != nil {
+		d.commits(releases)
+	}
 	d.change(r.Layer)
+}
+
+func (d *description) commits(releases []plan.Release) {
+	const ends = 10
+	from := releases[0].Commit.Source
+	var lines []string
+	for i, r := range releases {
+		if r.Commit.Unlisted > 0 {
+			lines = append(lines, fmt.Sprintf("(%d more)", r.Commit.Unlisted))
+		}
+		if i < ends || i >= len(releases)-ends {
+			lines = append(lines, sanitize.Line(r.Name+" "+r.Commit.Subject))
+		} else if i == ends {
+			lines = append(lines, fmt.Sprintf("(%d more)", len(releases)-2*ends))
+		}
+	}
+	d.item("repo", from.Repo)
+	d.item("commits", strings.Join(lines, "\n"))
+	if from.Build != "" {
+		d.item("build", fmt.Sprintf("# on this host, for each commit that is visited, within %v\n%s", from.Timeout, from.Build))
+	}
+	for _, o := range from.Outputs {
+		d.item("file", fmt.Sprintf("%s from %s in the checkout", o.Guest, o.Path))
+	}
 }
 
 func (d *description) change(c plan.Layer) {
 	for _, f := range c.Files {
-		d.item("file", fmt.Sprintf("%s from %s (mode %04o, sha256 %.12s)", f.Guest, f.Host, f.Mode, f.SHA256))
+		d.item(map[bool]string{false: "file", true: "folder"}[f.Folder], fmt.Sprintf("%s from %s (mode %04o, sha256 %.12s)", f.Guest, f.Host, f.Mode, f.SHA256))
 	}
 	d.item("setup", c.Setup)
 	if c.Reboot {

@@ -19,7 +19,7 @@ known: [{workload: lookup, variant: "", params: {n: 2.50}, from: 5.10, to: old, 
 `), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	p, err := matrix.Load(file)
+	p, err := matrix.Load(t.Context(), file)
 	if err != nil {
 		t.Fatal(err)
 	}

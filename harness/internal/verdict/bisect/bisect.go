@@ -1,11 +1,13 @@
-// Package bisect narrows a change down to two neighbours in a line of releases.
+// Package bisect narrows changes down to neighbours in a line of releases.
 // It is pure: releases are numbers, and a Judge does the measuring.
 //
 // The search never assumes that a midpoint is like one of the ends. It keeps a
-// pair that is proven to differ, and moves only to a narrower pair that is.
+// pair that differs, and moves only to a narrower pair that does. Quick verdicts
+// steer it, and nothing is reported that has not been confirmed.
 package bisect
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -16,10 +18,35 @@ import (
 
 // A Judge compares releases. A comparison is meaningless if either is then Broken.
 type Judge interface {
-	// Compare measures as much as it needs. If afresh, it counts no earlier sample.
-	Compare(ctx context.Context, from, to int, afresh bool) (verdict.Comparison, error)
+	// Compare measures as much as it needs. With confirm, the verdict is fit to be reported.
+	Compare(ctx context.Context, from, to int, confirm bool) (verdict.Comparison, error)
 	// Broken reports whether a release has been tried and could not be measured.
 	Broken(release int) bool
+}
+
+// A Span is the releases from one number to another, both included.
+type Span struct{ From, To int }
+
+func (s Span) middle() int { return (s.From + s.To) / 2 }
+
+// Neighbours reports whether no release lies within the span.
+func (s Span) Neighbours() bool { return s.To == s.From+1 }
+
+// Options shape a search. Either function may be nil.
+type Options struct {
+	All bool // find every step, and not only the largest
+	// Inside returns the lines of releases, under new numbers, that lie hidden
+	// between two neighbours: the branches of a merge.
+	Inside func(context.Context, Span) ([]Span, error)
+	// Foresee is told which releases are likely to be compared next, the likeliest first.
+	Foresee func(releases ...int)
+}
+
+// A Bracket is a span whose ends are confirmed to differ.
+type Bracket struct {
+	Span
+	verdict.Comparison
+	Merge int // the release whose branch the span lies on, or -1
 }
 
 // A Remark is something to say of one release.
@@ -30,133 +57,132 @@ const (
 	Broken      Remark = iota // it was stepped round
 	FitsNeither               // it differs from both ends: there is more than one change
 	Unplaced                  // it differs provably from neither end
-	Unconfirmed               // the final pair, which ends with it, did not differ again
+	Unconfirmed               // the pair that ends with it did not differ again
+	Unsettled                 // the pair that ends with it was shown neither to differ nor to agree
 )
 
-// A Note is a remark on a release, made while From and To were the ends.
+// A Note is a remark on a release, made while the span's were the ends.
 type Note struct {
-	Remark            Remark
-	Release, From, To int
+	Remark  Remark
+	Release int
+	Span
 }
 
-// A Result is how a search ended. From and To are the narrowest pair proven to
-// differ, if the outcome is Narrowed or Range.
+// A Result is how a search ended. Its span is that of the largest bracket, if there is one.
 type Result struct {
-	Outcome  record.Outcome
-	From, To int
+	Outcome record.Outcome
+	Span
+	Brackets []Bracket // oldest first
 	Visited  []int
 	Notes    []Note
 }
 
-// maxUnplaced ends a search through a gradual change, where no midpoint can be placed.
-const maxUnplaced = 3
-
+// A search keeps its first error, after which every pair is undecided and
+// nothing has a midpoint, so that its steps need not check.
 type search struct {
+	Options
 	Result
+	ctx       context.Context
 	judge     Judge
-	direction verdict.Change
-	aside     []int // midpoints that could not be placed between the present ends
-	wider     [2]int
+	confirmed map[Span]verdict.Comparison
+	err       error
 }
 
-// Search looks between releases first and last. It serves a fix as well as a slowdown.
+// Search looks for the largest change between releases first and last. It
+// serves a fix as well as a slowdown.
 func Search(ctx context.Context, j Judge, first, last int) (Result, error) {
-	s := &search{judge: j, Result: Result{From: first, To: last, Visited: []int{first, last}}}
-	ends, err := j.Compare(ctx, first, last, false)
+	return Options{}.Search(ctx, j, first, last)
+}
+
+// Search looks between releases first and last.
+func (o Options) Search(ctx context.Context, j Judge, first, last int) (Result, error) {
+	whole := Span{first, last}
+	s := &search{Options: o, Result: Result{Span: whole}, ctx: ctx, judge: j, confirmed: map[Span]verdict.Comparison{}}
+	s.foresee(first, last, whole.middle())
+	ends := s.compare(whole, false)
+	if s.All && !s.broken(whole) {
+		s.Brackets = s.every(whole, probeWidth(whole))
+	}
+	if len(s.Brackets) == 0 {
+		if s.All || !ends.Change.Moved() {
+			ends = s.compare(whole, true)
+		}
+		if ends.Change.Moved() {
+			s.Brackets = s.largest(whole, ends.Change)
+		}
+	}
+	s.foresee()
+	if s.err != nil {
+		return s.Result, s.err
+	}
+	s.Outcome = s.outcome(whole)
+	if len(s.Brackets) > 0 {
+		s.Span = slices.MaxFunc(s.Brackets, func(a, b Bracket) int {
+			return cmp.Compare(size(a.Comparison, a.Change), size(b.Comparison, b.Change))
+		}).Span
+	}
+	return s.Result, nil
+}
+
+func (s *search) outcome(whole Span) record.Outcome {
+	settled := !slices.ContainsFunc(s.Notes, func(n Note) bool { return n.Remark == Unsettled })
 	switch {
-	case err != nil:
-		return s.Result, err
-	case j.Broken(first) || j.Broken(last):
-		s.Outcome = record.EndFailed
-	case ends.Change == verdict.Same:
-		s.Outcome = record.SameEnds
-	case ends.Change == verdict.Undecided:
-		s.Outcome = record.Undecided
-	default:
-		s.direction, s.wider = ends.Change, [2]int{first, last}
-		err = s.narrow(ctx)
+	case len(s.Brackets) == 0 && s.broken(whole):
+		return record.EndFailed
+	case len(s.Brackets) == 0 && settled && s.confirmed[whole].Change == verdict.Same:
+		return record.SameEnds
+	case len(s.Brackets) == 0:
+		return record.Undecided
+	case settled && !slices.ContainsFunc(s.Brackets, func(b Bracket) bool { return !b.Neighbours() }):
+		return record.Narrowed
 	}
-	return s.Result, err
+	return record.Range
 }
 
-func (s *search) narrow(ctx context.Context) error {
-	for mid := s.midpoint(); mid >= 0 && len(s.aside) < maxUnplaced; mid = s.midpoint() {
-		if err := s.visit(ctx, mid); err != nil {
-			return err
+// compare confirms a pair only once: asking until the answer suits would prove nothing.
+func (s *search) compare(pair Span, confirm bool) verdict.Comparison {
+	if c, ok := s.confirmed[pair]; ok {
+		return c
+	}
+	for _, release := range []int{pair.From, pair.To} {
+		if s.err == nil && !slices.Contains(s.Visited, release) {
+			s.Visited = append(s.Visited, release)
 		}
 	}
-	// Of many pairs one may differ by luck, so the last is measured anew.
-	again, err := s.judge.Compare(ctx, s.From, s.To, true)
+	var c verdict.Comparison
+	if s.err == nil && (!confirm || !s.broken(pair)) {
+		c, s.err = s.judge.Compare(s.ctx, pair.From, pair.To, confirm)
+	}
+	if s.err != nil || s.broken(pair) {
+		return verdict.Comparison{Change: verdict.Undecided}
+	}
+	if confirm {
+		s.confirmed[pair] = c
+	}
+	return c
+}
+
+func (s *search) broken(pair Span) bool { return s.judge.Broken(pair.From) || s.judge.Broken(pair.To) }
+
+func (s *search) foresee(releases ...int) {
+	if s.Foresee != nil {
+		s.Foresee(releases...)
+	}
+}
+
+func (s *search) note(r Remark, release int, ends Span) {
+	if s.err == nil && !slices.ContainsFunc(s.Notes, func(n Note) bool { return n.Remark == r && n.Release == release }) {
+		s.Notes = append(s.Notes, Note{r, release, ends})
+	}
+}
+
+// size is how far a pair moves in a direction. It is negative if it moves the other way.
+func size(c verdict.Comparison, direction verdict.Change) float64 {
 	switch {
-	case err != nil:
-		return err
-	case s.judge.Broken(s.From) || s.judge.Broken(s.To) || again.Change != s.direction:
-		s.note(Unconfirmed, s.To)
-		if s.Outcome = record.Range; s.wider == [2]int{s.From, s.To} {
-			s.Outcome = record.Undecided
-		}
-		s.From, s.To = s.wider[0], s.wider[1]
-	case s.To == s.From+1:
-		s.Outcome = record.Narrowed
-	default:
-		s.Outcome = record.Range
-	}
-	return nil
-}
-
-// midpoint returns the usable release nearest the middle, or -1.
-func (s *search) midpoint() int {
-	best := -1
-	offCentre := func(i int) int { return max(2*i-s.From-s.To, s.From+s.To-2*i) }
-	for i := s.From + 1; i < s.To; i++ {
-		if !s.judge.Broken(i) && !slices.Contains(s.aside, i) && (best < 0 || offCentre(i) < offCentre(best)) {
-			best = i
-		}
-	}
-	return best
-}
-
-func (s *search) visit(ctx context.Context, mid int) error {
-	if !slices.Contains(s.Visited, mid) {
-		s.Visited = append(s.Visited, mid)
-	}
-	before, err := s.judge.Compare(ctx, s.From, mid, false)
-	if err != nil {
-		return err
-	}
-	var after verdict.Comparison
-	if !s.judge.Broken(mid) {
-		if after, err = s.judge.Compare(ctx, mid, s.To, false); err != nil {
-			return err
-		}
-	}
-	if s.judge.Broken(mid) {
-		s.note(Broken, mid)
-		return nil
-	}
-	if before.Change.Moved() && after.Change.Moved() {
-		s.note(FitsNeither, mid)
-	}
-	switch x, y := s.size(before), s.size(after); {
-	case x == 0 && y == 0:
-		s.note(Unplaced, mid)
-		s.aside = append(s.aside, mid)
-	case x >= y:
-		s.To, s.aside = mid, nil
-	default:
-		s.From, s.aside = mid, nil
-	}
-	return nil
-}
-
-// size is how far a pair is proven to move in the direction searched, or 0.
-func (s *search) size(c verdict.Comparison) float64 {
-	if c.Change != s.direction {
+	case !c.Change.Moved():
 		return 0
+	case c.Change == direction:
+		return math.Abs(math.Log(*c.Ratio))
 	}
-	return math.Abs(math.Log(*c.Ratio))
-}
-
-func (s *search) note(r Remark, release int) {
-	s.Notes = append(s.Notes, Note{r, release, s.From, s.To})
+	return -math.Abs(math.Log(*c.Ratio))
 }

@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// MaxReleases bounds the releases that a plan lists. Of a longer range of
+// commits it lists the ends, and a bisection adds those that it visits.
+const MaxReleases = 1000
+
+// A Commit is the source that a release is built from.
+type Commit struct {
+	Hash    string  `json:"hash"`
+	Subject string  `json:"subject,omitempty"`
+	Author  string  `json:"author,omitempty"`
+	Source  *Source `json:"source,omitempty"`
+	// Unlisted counts the commits just before this one that the plan leaves out.
+	Unlisted int `json:"unlisted,omitempty"`
+	// Added marks a commit that the matrix file does not list, and a bisection visited.
+	Added bool `json:"added,omitempty"`
+	// Branch is set on the commits of a merged branch.
+	Branch Branch `json:"branch,omitzero"`
+}
+
+// A Branch is a line of commits beside the plan's main line.
+type Branch struct {
+	Base string `json:"base"` // the release that it starts from
+	Tip  string `json:"tip"`
+}
+
+// A Source is a repository, and how to build its commits.
+type Source struct {
+	Repo    string        `json:"repo"`            // for people: a path, or a URL without its login
+	Range   string        `json:"range,omitempty"` // "" for tags or refs
+	Prefix  string        `json:"prefix,omitempty"`
+	Build   string        `json:"build,omitempty"`
+	Timeout time.Duration `json:"timeout_ns"`
+	Outputs []Output      `json:"outputs,omitempty"`
+	// GitDir is never stored, and nothing is built without it. So a build script
+	// runs only if it comes from a matrix file, and never from a run folder.
+	GitDir string `json:"-"`
+}
+
+// An Output is a file or folder of a checkout, to push after the build.
+type Output struct {
+	Guest string `json:"guest"`
+	Path  string `json:"path"` // relative to the checkout
+}
+
+// portable leaves out where the repository lies, and how the commit was come by.
+func (c Commit) portable() *Commit {
+	p := &Commit{Hash: c.Hash}
+	if c.Source != nil {
+		p.Source = &Source{Build: c.Source.Build, Outputs: c.Source.Outputs}
+	}
+	return p
+}
+
+func (r Release) commit() Commit {
+	if r.Commit == nil {
+		return Commit{}
+	}
+	return *r.Commit
+}
+
+// Length counts the releases of the main line, with those that the plan leaves out.
+func (p *Plan) Length() (n int) {
+	for _, r := range p.Releases {
+		if c := r.commit(); c.Branch == (Branch{}) {
+			n += 1 + c.Unlisted
+		}
+	}
+	return n
+}
+
+// Between returns the names of the releases after from and before to, on the
+// line of to. Commits that the plan leaves out are one entry, such as "99 commits".
+func (p *Plan) Between(from, to string) []string {
+	names, end := []string{}, p.ReleaseIndex(to)
+	for i := p.ReleaseIndex(from) + 1; i <= end; i++ {
+		c := p.Releases[i].commit()
+		if c.Branch != p.Releases[end].commit().Branch {
+			continue
+		}
+		if c.Unlisted == 1 {
+			names = append(names, "1 commit")
+		} else if c.Unlisted > 1 {
+			names = append(names, fmt.Sprintf("%d commits", c.Unlisted))
+		}
+		if i < end {
+			names = append(names, p.Releases[i].Name)
+		}
+	}
+	return names
+}
+
+// Lines splits releases, which are in the plan's order, into the lines along
+// which neighbours are compared: the main line, and then each merged branch.
+func (p *Plan) Lines(releases []string) [][]string {
+	branchOf := map[string]Branch{}
+	for _, r := range p.Releases {
+		branchOf[r.Name] = r.commit().Branch
+	}
+	lines, index := [][]string{nil}, map[Branch]int{{}: 0}
+	for _, name := range releases {
+		branch := branchOf[name]
+		if _, begun := index[branch]; !begun {
+			index[branch], lines = len(lines), append(lines, nil)
+			if branch.Base != name && slices.Contains(releases, branch.Base) {
+				lines[index[branch]] = []string{branch.Base}
+			}
+		}
+		lines[index[branch]] = append(lines[index[branch]], name)
+	}
+	return lines
+}
+
+// Adopt gives p, which comes from a matrix file, the commits that a bisection
+// added to the stored plan. They get the file's image, files and build, so that
+// Difference still shows what has changed.
+func (p *Plan) Adopt(stored *Plan) {
+	listed := slices.DeleteFunc(slices.Clone(stored.Releases), func(r Release) bool { return r.commit().Added })
+	if !slices.Equal((&Plan{Releases: listed}).ReleaseNames(), p.ReleaseNames()) {
+		return
+	}
+	var all []Release
+	next := 0 // an added commit lies before a listed one of its own range
+	for _, old := range stored.Releases {
+		if next == len(p.Releases) || old.commit().Added && p.Releases[next].Commit == nil {
+			return
+		}
+		r := p.Releases[next]
+		if old.Commit != nil && r.Commit != nil && (old.Commit.Added || old.Commit.Hash == r.Commit.Hash) {
+			source := r.Commit.Source
+			r.Name, r.Commit = old.Name, new(*old.Commit)
+			r.Commit.Source = source
+		}
+		if all = append(all, r); !old.commit().Added {
+			next++
+		}
+	}
+	p.Releases = all
+}

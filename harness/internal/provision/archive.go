@@ -1,0 +1,110 @@
+package provision
+
+import (
+	"archive/tar"
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/hostfile"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
+
+// clearScript makes way for the files. It prints the number of each folder that
+// is there already, and starts no program for a path that is not.
+const clearScript = `set -e
+file() {
+	[ ! -d "$2" ] || { echo "$2 is a directory" >&2; exit 1; }
+	[ ! -f "$2" ] || ` + agentPath + ` unlock "$2"
+}
+folder() {
+	if [ -d "$2" ]; then echo "$1"; elif [ -e "$2" ]; then echo "$2 is not a directory" >&2; exit 1; fi
+}
+`
+
+// pushArchive sends files and folders as one tar stream. A folder that exists
+// keeps its own mode, and what it holds besides. tar removes a file before it
+// writes the new one, which a running program survives.
+func (g *Guest) pushArchive(ctx context.Context, owner string, files []plan.File) error {
+	stage := "files of " + owner
+	files = slices.SortedFunc(slices.Values(files), func(a, b plan.File) int { return strings.Compare(a.Guest, b.Guest) }) // folders before what goes into them
+	var clear strings.Builder
+	clear.WriteString(clearScript)
+	for i, f := range files {
+		fmt.Fprintln(&clear, map[bool]string{false: "file", true: "folder"}[f.Folder], i, remote.Quote(f.Guest))
+	}
+	// Without -P, bsdtar refuses a path through a link, such as /home. Busybox follows it, and lacks the flag.
+	unpack := "umask 022; cd / && exec tar -xpPf -"
+	if g.image.Tools != "" {
+		unpack = "umask 022; cd / && PATH=" + g.image.Tools + " exec tar -xpf -"
+	}
+	if err := errors.Join(g.putScript(ctx, "clear", clear.String()), g.putScript(ctx, "unpack", "PATH="+searchPath+"; "+unpack)); err != nil {
+		return err
+	}
+	return g.try(ctx, stage, func(ctx context.Context) error {
+		existing, err := g.conn.Ask(ctx, g.shell()+" "+ScriptPath("clear"))
+		if err == nil {
+			err = g.conn.Feed(ctx, ScriptPath("unpack"), func(w io.Writer) error {
+				return pack(g.metered(w, owner, files), files, strings.Fields(existing))
+			})
+		}
+		if status, ok := errors.AsType[*remote.StatusError](err); ok {
+			f := g.failure(record.CommandFault, stage, "they could not be put in place")
+			if f.Stderr = status.Output; strings.Contains(f.Stderr, "No space left") {
+				f.Message = `the guest's disk is full; give it more room, as in "machine: {disk: 8G}"`
+			}
+			return f
+		}
+		// The digest keys the snapshot, so other content would spoil the cache.
+		if errors.As(err, new(*hostfile.ChangedError)) || errors.As(err, new(*fs.PathError)) {
+			return g.failure(record.CommandFault, stage, err.Error())
+		}
+		return err
+	})
+}
+
+func pack(w io.Writer, files []plan.File, existing []string) error {
+	buffered := bufio.NewWriterSize(w, 256<<10)
+	archive := tar.NewWriter(buffered)
+	for i, f := range files {
+		if err := hostfile.Pack(archive, f, !slices.Contains(existing, strconv.Itoa(i))); err != nil {
+			return err
+		}
+	}
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+// metered shows how far a push has come, once it has taken a while.
+func (g *Guest) metered(w io.Writer, owner string, files []plan.File) io.Writer {
+	total := hostfile.Size(files)
+	return &meter{Writer: w, shown: time.Now(), show: func(sent int64) {
+		g.progress(fmt.Sprintf("push the files of %s, %d of %d MB", owner, min(sent, total)>>20, total>>20))
+	}}
+}
+
+type meter struct {
+	io.Writer
+	sent  int64
+	shown time.Time
+	show  func(sent int64)
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	if m.sent += int64(len(p)); time.Since(m.shown) > 3*time.Second {
+		m.shown = time.Now()
+		m.show(m.sent)
+	}
+	return m.Writer.Write(p)
+}
