@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -41,6 +42,25 @@ func openRuns(dirs []string) ([]*record.Run, error) {
 		}
 	}
 	return runs, nil
+}
+
+// baselineFlag adds --baseline. The function that it returns judges a run against it.
+func baselineFlag(cmd *cobra.Command) func(*record.Run) (*report.Report, error) {
+	dir := cmd.Flags().String("baseline", "", "also compare each cell with the earlier run in `DIR`")
+	return func(run *record.Run) (*report.Report, error) {
+		if !cmd.Flags().Changed("baseline") {
+			return report.New(run, nil)
+		}
+		// An empty value, as from an unset variable, is an error and not a weaker check.
+		if *dir == "" {
+			return nil, errors.New("--baseline needs a run folder")
+		}
+		earlier, err := store.Open(*dir)
+		if err != nil {
+			return nil, err
+		}
+		return report.New(run, earlier)
+	}
 }
 
 func terminalOf(w io.Writer) report.TextOptions {

@@ -26,7 +26,7 @@ known: [{workload: w, from: a, to: b}]`), 0o666); err != nil {
 		code int
 		says string
 	}{
-		{[]string{"report", slower}, 0, "a -> b is slower"},
+		{[]string{"report", slower}, 0, "a -> b is 2.00x slower"},
 		{[]string{"report", slower, "--format", "json"}, 0, `"change": "slower"`},
 		{[]string{"report", slower, "--format", "HTML"}, 0, "<!doctype html>"},
 		{[]string{"report", slower, "--format", "markdown"}, 0, "## w is slower"},
@@ -48,7 +48,7 @@ known: [{workload: w, from: a, to: b}]`), 0o666); err != nil {
 		{[]string{"history", same, slower, "--format", "html"}, 0, "<h1>1 move in 2 runs"},
 		{[]string{"merge", first, second}, 2, "needs --out"},
 		{[]string{"merge", "--out", merged, first}, 2, "missing: shard 2/2"},
-		{[]string{"merge", "--out", merged, first, second}, 0, "a -> b is slower"},
+		{[]string{"merge", "--out", merged, first, second}, 0, "a -> b is 2.00x slower"},
 		{[]string{"merge", "--out", merged, first, second}, 2, "never overwritten"},
 	} {
 		var out strings.Builder

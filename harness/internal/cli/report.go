@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
@@ -18,10 +15,11 @@ func newReport() *cobra.Command {
 nothing in the folder, and needs no QEMU.`,
 		Example: `  slowsince report results/a
   slowsince report results/a --format markdown >> "$GITHUB_STEP_SUMMARY"
+  slowsince report results/tonight --baseline results/last-night --format junit
   slowsince report results/a --format benchfmt | benchstat -col /release -`,
 		Args: runFolders(false),
 	}
-	format := formatFlag(cmd, "text", "json", "html", "markdown", "junit", "csv", "benchfmt")
+	format, judge := formatFlag(cmd, report.Formats...), baselineFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, err := format()
 		if err != nil {
@@ -31,12 +29,11 @@ nothing in the folder, and needs no QEMU.`,
 		if err != nil {
 			return err
 		}
-		write := map[string]func(io.Writer, *record.Run) error{
-			"text": func(w io.Writer, run *record.Run) error { return report.Text(w, run, terminalOf(w)) },
-			"json": report.JSON, "html": report.HTML, "markdown": report.Markdown,
-			"junit": report.JUnit, "csv": report.CSV, "benchfmt": report.Benchfmt,
-		}[name]
-		return failed(write(cmd.OutOrStdout(), run))
+		r, err := judge(run)
+		if err != nil {
+			return err
+		}
+		return failed(r.Write(cmd.OutOrStdout(), name, terminalOf(cmd.OutOrStdout())))
 	}
 	return cmd
 }

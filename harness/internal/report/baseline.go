@@ -1,48 +1,108 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
-// baselineNotes returns what the comparison with the baseline shows, if there is one.
-func (s *sheet) baselineNotes() (notes []phrase.Note) {
+// baselineFindings returns what the comparison with the baseline shows, if there is one.
+func (s *sheet) baselineFindings() (all []finding) {
 	b := s.against
 	if b == nil {
 		return nil
-	}
-	if b.QEMU != nil {
-		notes = append(notes, phrase.Warn(fmt.Sprintf("Warning: the baseline ran on another QEMU (%s), which can move times by itself.", phrase.Bracket(b.QEMU.From, b.QEMU.To))))
 	}
 	var doubts groups[verdict.Doubt, string]
 	var controls []string
 	for _, c := range b.Cells {
 		switch {
 		case c.Change.Moved():
-			notes = append(notes, phrase.Note{Tone: phrase.Tone(c.Change), Details: phrase.Changes(c.Changes),
-				Text: fmt.Sprintf("%s: against the baseline, %s is %s.", phrase.Row(c.CellID), c.Release, phrase.Verdict(c.Comparison))})
-		case gate.OnBaseline(c) == gate.Undecided:
-			doubts.add(c.Doubt, phrase.Cell(c.CellID))
-		case c.Change == verdict.Undecided:
+			all = append(all, s.baselineFinding(c))
+		case gate.OnBaseline(&s.run.Plan, c) == gate.Undecided:
+			doubts.add(c.Doubt, phrase.Cell(c.CellID)+inMemory(c.Metric))
+		case c.Change == verdict.Undecided && c.Case == plan.Control:
 			controls = append(controls, c.Series.Label()+" on "+c.Release)
 		}
 	}
+	var notes []phrase.Note
 	for doubt, cells := range doubts.all() {
-		notes = append(notes, ruled(gate.Undecided, "Undecided against the baseline: "+phrase.List(cells)+".", advice(doubt)...))
+		notes = append(notes, ruled(gate.Undecided, "Undecided against the baseline: "+phrase.List(cells)+".", phrase.Sentence(phrase.Advice(doubt))))
 	}
 	if len(controls) > 0 {
 		notes = append(notes, phrase.Warn("It is not known whether the control moved for "+phrase.List(controls)+". That does not hold up the gate."))
 	}
-	var lacking []plan.CellID
-	for _, skip := range b.Skipped {
-		lacking = append(lacking, skip.CellID)
+	if b.QEMU != nil {
+		notes = append(notes, phrase.Warn(fmt.Sprintf("Warning: the baseline ran on another QEMU (%s), which can move times by itself.", phrase.Bracket(b.QEMU.From, b.QEMU.To))))
 	}
-	if len(lacking) > 0 {
-		notes = append(notes, phrase.Warn("The baseline has no timing for "+phrase.Cells(lacking)+"."))
+	notes = append(notes, skipNotes(b.Skipped)...)
+	return append(all, unranked(append(notes, phrase.Note{Text: fmt.Sprintf("Compared %s with the baseline %s.", phrase.Count(b.Compared(), "cell"), b.Dir)}))...)
+}
+
+func (s *sheet) baselineFinding(c baseline.Cell) finding {
+	f := s.compared(phrase.Row(c.CellID), "against the baseline, "+c.Release, c.Metric, c.Comparison, c.Before, c.After)
+	f.Details = append(f.Details, phrase.Changes(c.Changes)...)
+	return f
+}
+
+func skipNotes(skipped []baseline.Skip) (notes []phrase.Note) {
+	var reasons groups[[2]string, string]
+	for _, skip := range skipped {
+		around := [2]string{"The baseline has no timing for ", "."}
+		switch skip.Reason {
+		case baseline.SameSamples:
+			around = [2]string{"The baseline holds the very same samples of ", ". A run, or a copy of it, proves nothing as its own baseline."}
+		case baseline.OtherCPU:
+			around = [2]string{"The baseline had another CPU model (" + phrase.Bracket(skip.CPU.From, skip.CPU.To) + "), so it is not compared for ", "."}
+		}
+		reasons.add(around, phrase.Cell(skip.CellID))
 	}
-	return append(notes, phrase.Note{Text: fmt.Sprintf("Compared %s with the baseline %s.", phrase.Count(len(b.Cells), "cell"), b.Dir)})
+	for around, cells := range reasons.all() {
+		notes = append(notes, phrase.Warn(around[0]+phrase.List(cells)+around[1]))
+	}
+	return notes
+}
+
+// baselineClauses sums the comparison up for the headline.
+func (s *sheet) baselineClauses() (c clauses) {
+	if s.against == nil {
+		return nil
+	}
+	with := func(keep func(baseline.Cell) bool) []baseline.Cell {
+		return slices.DeleteFunc(slices.Clone(s.against.Cells), func(c baseline.Cell) bool { return !keep(c) })
+	}
+	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
+		for _, m := range []plan.Metric{plan.Time, plan.Memory} {
+			if cells := with(func(c baseline.Cell) bool { return c.Change == change && c.Metric == m }); len(cells) > 0 {
+				c = append(c, baselineClause(cells))
+			}
+		}
+	}
+	switch open := len(with(func(c baseline.Cell) bool { return gate.OnBaseline(&s.run.Plan, c) == gate.Undecided })); {
+	case open > 0:
+		c.say(phrase.Count(open, "comparison") + " with the baseline undecided")
+	case len(s.against.Cells) == 0:
+		c.say("no cell could be compared with the baseline")
+	case len(c) == 0:
+		c.say("no change against the baseline")
+	}
+	return c
+}
+
+func baselineClause(cells []baseline.Cell) string {
+	worst := slices.MaxFunc(cells, func(a, b baseline.Cell) int { return cmp.Compare(phrase.Factor(*a.Ratio), phrase.Factor(*b.Ratio)) })
+	worst.Interval = nil
+	verb, others := "is", ""
+	if worst.Metric == plan.Memory {
+		verb = "needs"
+	}
+	if len(cells) > 1 {
+		others = ", and " + phrase.Count(len(cells)-1, "other cell") + " moved that way too"
+	}
+	return fmt.Sprintf("%s %s %s than in the baseline%s", phrase.Cell(worst.CellID), verb, phrase.VerdictOn(worst.Metric, worst.Comparison), others)
 }

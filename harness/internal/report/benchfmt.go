@@ -14,13 +14,25 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-// Benchfmt writes each sample in Go's benchmark format. The format has no way
-// to say "failed" or "at least", so such cells are only named in comments.
-func Benchfmt(w io.Writer, run *record.Run) error {
+// benchfmt writes each sample in Go's benchmark format, after those of the baseline.
+func (s *sheet) benchfmt(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "clock: %s\n", run.Plan.Clock)
+	fmt.Fprintf(out, "clock: %s\n", s.run.Plan.Clock)
+	memory := slices.ContainsFunc(s.rows, func(r *row) bool { return r.memory })
+	if s.earlier != nil {
+		fmt.Fprintln(out, "run: baseline")
+		benchmarks(out, s.earlier, verdict.Judge(s.earlier).Cells, memory)
+		fmt.Fprintln(out, "run: current")
+	}
+	benchmarks(out, s.run, s.result.Cells, memory)
+	return out.Flush()
+}
+
+// benchmarks names failed and timed-out cells only in comments, since the format
+// has no way to say "failed" or "at least".
+func benchmarks(out io.Writer, run *record.Run, cells []verdict.Cell, memory bool) {
 	machine := ""
-	for _, cell := range verdict.Judge(run).Cells {
+	for _, cell := range cells {
 		name := benchmarkName(cell.CellID)
 		if cell.Status != verdict.OK {
 			fmt.Fprintf(out, "# %s: %s\n", name, cell.Status)
@@ -39,10 +51,12 @@ func Benchfmt(w io.Writer, run *record.Run) error {
 			if *cell.Median >= leastSplit {
 				fmt.Fprintf(out, " %.0f user-ns/op %.0f sys-ns/op", s.User*1e9, s.Sys*1e9)
 			}
+			if memory && cell.MaxRSS != nil {
+				fmt.Fprintf(out, " %d peak-RSS-bytes", (s.MaxRSS+cell.ServerRSS)<<10)
+			}
 			fmt.Fprintln(out)
 		}
 	}
-	return out.Flush()
 }
 
 // benchmarkName ends with the case: benchstat would take the end of a name such

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -20,7 +21,22 @@ func (s *sheet) caveats() []phrase.Note {
 		notes = append(notes, phrase.Note{Tone: phrase.Warning,
 			Text: "Warning: parts of the run used different versions of QEMU (" + phrase.List(versions) + "), which can move times by itself."})
 	}
-	return append(notes, s.shortfalls()...)
+	return slices.Concat(notes, s.reuseNotes(), s.shortfalls())
+}
+
+func (s *sheet) reuseNotes() []phrase.Note {
+	var reused []string
+	for _, r := range s.rows {
+		for _, c := range r.columns {
+			if c.reused {
+				reused = append(reused, phrase.Cell(c.subject.CellID))
+			}
+		}
+	}
+	if len(reused) == 0 {
+		return nil
+	}
+	return []phrase.Note{{Text: "The samples of " + phrase.List(reused) + " are reused from an earlier run, since none of their inputs has changed."}}
 }
 
 // shortfalls returns the ways in which the run is less than a whole one.

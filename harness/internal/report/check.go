@@ -3,11 +3,10 @@ package report
 import (
 	"fmt"
 	"io"
-	"math"
 	"slices"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -15,21 +14,117 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
-// Check writes the gate's answer on a run and, unless it is nil, a baseline.
-// An error means that the runs cannot be checked at all.
-func Check(w io.Writer, run, old *record.Run, opts TextOptions) (status gate.Status, err error) {
-	if err := run.Whole(); err != nil {
-		return 0, err
+// A Check is the gate's answer with its reasons. Its JSON is public.
+type Check struct {
+	Format int         `json:"format"`
+	Status gate.Status `json:"status"`
+	// NoEvidence is set if nothing but a lack of evidence keeps the gate from passing.
+	NoEvidence  gate.Lack        `json:"no_evidence,omitempty"`
+	Summary     string           `json:"summary"`
+	Clock       plan.Clock       `json:"clock"`
+	Complete    bool             `json:"complete"`
+	Pairs       int              `json:"pairs"`
+	Steps       []ruledStep      `json:"steps"` // those that the gate had to rule on
+	Drifts      []ruledStep      `json:"drifts"`
+	MemorySteps []ruledStep      `json:"memory_steps"`
+	Failed      []plan.CellID    `json:"failed"`
+	Baseline    *baseline.Result `json:"baseline,omitempty"`
+	Messages    []string         `json:"messages"`
+
+	notes []phrase.Note
+}
+
+type ruledStep struct {
+	verdict.Step
+	Status gate.Status `json:"status"`
+	Known  bool        `json:"known"`
+}
+
+// Check asks the gate. It refuses an unmerged shard.
+func (r *Report) Check() (*Check, error) {
+	s := r.sheet
+	if err := s.run.Whole(); err != nil {
+		return nil, err
 	}
-	s := newSheet(run)
-	if old != nil {
-		if s.against, err = baseline.Compare(old, run, s.result.Cells); err != nil {
-			return 0, err
+	res := gate.Check(s.run, s.result, s.against)
+	c := &Check{Format: verdict.ResultFormat, Status: res.Status, NoEvidence: res.Lack, Summary: s.gateSummary(res), Clock: s.run.Plan.Clock,
+		Complete: s.shortfall == "", Pairs: len(s.result.Steps), Baseline: s.against,
+		Steps: []ruledStep{}, Drifts: []ruledStep{}, MemorySteps: []ruledStep{}, Failed: []plan.CellID{}}
+	for _, r := range s.rows {
+		for _, step := range r.steps(plan.Time) {
+			c.rule(&c.Steps, step, s.onStep(plan.Time, step), s.stepFinding(r, plan.Time, step), "It is not listed as known.")
+		}
+		for _, drift := range r.drifts {
+			c.rule(&c.Drifts, drift, s.onDrift(drift), s.driftFinding(r, drift), "It is not listed as known.")
+		}
+		for _, step := range r.steps(plan.Memory) {
+			c.rule(&c.MemorySteps, step, s.onStep(plan.Memory, step), s.stepFinding(r, plan.Memory, step),
+				"That is more than the memory_threshold of "+phrase.Percent(r.workload.MemoryThreshold)+".")
 		}
 	}
-	res := gate.Check(run, s.result, run.Plan.Known, s.against)
-	_, err = io.WriteString(w, doc.Doc{doc.Notes(s.gateNotes(res))}.Text(opts))
-	return res.Status, err
+	c.notes = slices.Concat(c.notes, unusedNotes(res.Unused), notesOf(s.baselineFindings()))
+	for _, cell := range s.result.Cells {
+		if cell.Status == verdict.Failed {
+			c.Failed = append(c.Failed, cell.CellID)
+		}
+	}
+	if len(c.Failed) > 0 {
+		c.notes = append(c.notes, ruled(gate.Failed, phrase.Count(len(c.Failed), "cell")+" failed: "+phrase.Cells(c.Failed)+".", `"slowsince report" shows why.`))
+	}
+	c.notes = slices.Concat(c.notes, s.reuseNotes(), s.shortfalls(), []phrase.Note{ruled(res.Status, c.Summary)})
+	for _, note := range c.notes {
+		c.Messages = append(c.Messages, strings.Join(append([]string{note.Text}, note.Details...), " "))
+	}
+	return c, nil
+}
+
+// rule lists a step unless it passes with nothing to say. Why is for one that trips the gate.
+func (c *Check) rule(list *[]ruledStep, step verdict.Step, ruling gate.Ruling, f finding, why string) {
+	listed := len(ruling.Entries) > 0
+	if ruling.Status == gate.Pass && !listed && len(step.Warnings) == 0 {
+		return
+	}
+	if ruling.Status == gate.Slowdown && !listed {
+		f.Details = append(f.Details, why)
+	}
+	*list = append(*list, ruledStep{step, ruling.Status, listed})
+	c.notes = append(c.notes, ruled(ruling.Status, f.Text, f.Details...))
+}
+
+// Text writes the reasons, and last the answer.
+func (c *Check) Text(w io.Writer, opts TextOptions) error {
+	_, err := io.WriteString(w, doc.Doc{doc.Notes(c.notes)}.Text(opts))
+	return err
+}
+
+// JSON writes the answer for scripts.
+func (c *Check) JSON(w io.Writer) error { return writeJSON(w, c) }
+
+func (s *sheet) gateSummary(res gate.Result) string {
+	switch {
+	case res.Status == gate.Slowdown && res.OnlyMemory:
+		return "The gate trips: peak memory has grown by more than memory_threshold allows."
+	case res.Status == gate.Slowdown:
+		return "The gate trips: there is a new slowdown."
+	case res.Status == gate.Failed:
+		return "The gate fails: the run has failed cells."
+	case res.Lack != "":
+		return "The gate is undecided: " + map[gate.Lack]string{
+			gate.NoPairs:    "the run has no pair of releases to compare. Add a release, or name an earlier run with --baseline.",
+			gate.OnlyEnds:   "the bisection measured only its two ends, which says nothing of the releases between them.",
+			gate.NoBaseline: "no cell could be compared with the baseline.",
+		}[res.Lack]
+	case res.Status == gate.Undecided:
+		return "The gate is undecided, for the reasons above."
+	}
+	var evidence []string
+	if n := len(s.result.Steps); n > 0 {
+		evidence = append(evidence, phrase.Count(n, "pair")+" of releases")
+	}
+	if s.against != nil {
+		evidence = append(evidence, phrase.Count(s.against.Compared(), "cell")+" against the baseline")
+	}
+	return "The gate passes: there is no new slowdown in " + phrase.List(evidence) + phrase.Counting(s.run.Plan.Clock) + "."
 }
 
 func ruled(status gate.Status, text string, details ...string) phrase.Note {
@@ -37,59 +132,13 @@ func ruled(status gate.Status, text string, details ...string) phrase.Note {
 	return phrase.Note{Tone: tone, Text: text, Details: details}
 }
 
-func (s *sheet) gateNotes(res gate.Result) (notes []phrase.Note) {
-	add := func(text string, step verdict.Step, ruling gate.Ruling) {
-		if step.Change == verdict.Slower || step.Change == verdict.Undecided {
-			notes = append(notes, ruled(ruling.Status, text, slices.Concat(advice(step.Doubt), standing(ruling), phrase.Warnings(step))...))
-		}
-	}
-	for _, step := range s.result.Steps {
-		add(phrase.Step(step), step, s.onStep(step))
-	}
-	for _, drift := range s.result.Drifts {
-		add(phrase.Drift(drift), drift, s.onDrift(drift))
-	}
-	for _, u := range res.Unused {
+func unusedNotes(unused []gate.Unused) (notes []phrase.Note) {
+	for _, u := range unused {
 		notes = append(notes, phrase.Warn(fmt.Sprintf("%s: the known step %s %s.", u.Series().Label(), phrase.Bracket(u.From, u.To), map[gate.Fate]string{
 			gate.Gone:      "has gone, so its entry can be removed",
 			gate.TooWide:   "covers nothing, since an entry must name two neighbours or both ends of a drift",
 			gate.Unchecked: "could not be checked in this run",
 		}[u.Fate])))
 	}
-	notes = append(notes, s.baselineNotes()...)
-	var failed []plan.CellID
-	for _, cell := range s.result.Cells {
-		if cell.Status == verdict.Failed {
-			failed = append(failed, cell.CellID)
-		}
-	}
-	if len(failed) > 0 {
-		notes = append(notes, ruled(gate.Failed, phrase.Count(len(failed), "cell")+" failed: "+phrase.Cells(failed)+".", `"slowsince report" shows why.`))
-	}
-	return append(append(notes, s.shortfalls()...), ruled(res.Status, map[gate.Status]string{
-		gate.Pass:      fmt.Sprintf("The gate passes: no new slowdown in %s.", phrase.Count(len(s.result.Steps), "pair")),
-		gate.Undecided: "The gate is undecided.",
-		gate.Failed:    "The gate fails: the run has failed cells.",
-		gate.Slowdown:  "The gate trips: there is a new slowdown.",
-	}[res.Status]))
-}
-
-// standing says how a slowdown stands to the list of known steps.
-func standing(r gate.Ruling) []string {
-	limit := fmt.Sprintf("its max_ratio of %.4g", r.Limit)
-	switch {
-	case r.Status == gate.Slowdown && len(r.Entries) == 0:
-		return []string{"It is not listed as known."}
-	case len(r.Entries) == 0:
-		return nil
-	case math.IsInf(r.Limit, 1):
-		return []string{"It is known."}
-	case r.Status == gate.Slowdown:
-		return []string{"It is known, but has outgrown " + limit + "."}
-	case r.Hidden:
-		return []string{"It is known, but the time limit hides whether it has outgrown " + limit + ". Raise timeout to find out."}
-	case r.Status == gate.Undecided:
-		return []string{"It is known, but may have outgrown " + limit + ", which lies within the interval."}
-	}
-	return []string{"It is known, and within " + limit + "."}
+	return notes
 }

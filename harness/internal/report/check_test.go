@@ -16,10 +16,22 @@ type builder = runtest.Builder
 
 var line = runtest.Line
 
+func check(w io.Writer, run, earlier *record.Run) (gate.Status, error) {
+	r, err := New(run, earlier)
+	if err != nil {
+		return 0, err
+	}
+	c, err := r.Check()
+	if err != nil {
+		return 0, err
+	}
+	return c.Status, c.Text(w, TextOptions{})
+}
+
 func expect(t *testing.T, run, baseline *record.Run, want gate.Status, says string) {
 	t.Helper()
 	var text strings.Builder
-	got, err := Check(&text, run, baseline, TextOptions{})
+	got, err := check(&text, run, baseline)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +54,7 @@ func TestKnown(t *testing.T) {
 	}{
 		"same":                {line(1, 1), gate.Pass, "The gate passes"},
 		"faster":              {line(2, 1), gate.Pass, "!faster"},
-		"new":                 {line(1, 2), gate.Slowdown, "a -> b is slower"},
+		"new":                 {line(1, 2), gate.Slowdown, "a -> b is 2.00x slower"},
 		"known":               {line(1, 2).Known("a", "b", 0), gate.Pass, "It is known."},
 		"within":              {line(1, 2).Known("a", "b", 2.1), gate.Pass, "within its max_ratio of 2.1"},
 		"outgrown":            {line(1, 2).Known("a", "b", 1.9), gate.Slowdown, "has outgrown"},
@@ -58,10 +70,10 @@ func TestKnown(t *testing.T) {
 		"bridged":             {line(1, fails, 2).Known("b", "c", 0), gate.Failed, "It is known."},
 		"bridged twice":       {line(1, fails, 4).Known("a", "b", 2.1).Known("b", "c", 2), gate.Failed, "within its max_ratio of 4.2"},
 		"overlapping entries": {line(1, fails, 4).Known("a", "b", 2.1).Known("a", "c", 3), gate.Slowdown, "outgrown its max_ratio of 3"},
-		"drift":               {line(1, 1.03, 1.06, 1.09), gate.Slowdown, "a -> d drifts slower"},
+		"drift":               {line(1, 1.03, 1.06, 1.09), gate.Slowdown, "the drift over a -> d is 1.090x slower"},
 		"drift known":         {line(1, 1.03, 1.06, 1.09).Known("a", "d", 0), gate.Pass, "It is known."},
 		"drift partly known":  {line(1, 1.03, 1.06, 1.09).Known("b", "c", 0), gate.Slowdown, "not listed"},
-		"drift undecided":     {line(1, 1.025, 1.051), gate.Undecided, "a drift over a -> c is undecided"},
+		"drift undecided":     {line(1, 1.025, 1.051), gate.Undecided, "the drift over a -> c is undecided"},
 		"any point":           {sweep(func(*plan.Known) {}), gate.Pass, "n=4000"},
 		"one point":           {sweep(func(k *plan.Known) { k.Params = plan.Params{"n": plan.Int(250)} }), gate.Slowdown, "It is known."},
 		"unchanged release":   {sweep(func(k *plan.Known) { k.Variant = new("") }), gate.Pass, "It is known."},
@@ -92,18 +104,18 @@ func TestBaseline(t *testing.T) {
 		says          string
 	}{
 		"same":          {line(1, 1), line(1, 1), gate.Pass, "Compared 2 cells"},
-		"all moved":     {line(1, 1), line(2, 2), gate.Slowdown, "against the baseline, b is slower, 2.00x"},
+		"all moved":     {line(1, 1), line(2, 2), gate.Slowdown, "against the baseline, b is 2.00x slower"},
 		"control moved": {line(1).Control(1), line(1).Control(2), gate.Slowdown, "w (control): against"},
 		"control open":  {line(1).Control(1), line(1).Control(1.05), gate.Pass, "whether the control moved for w on a"},
 		"subject open":  {line(1), line(1.05), gate.Undecided, "Undecided against the baseline: w on a"},
-		"faster":        {line(2), line(1), gate.Pass, "a is faster"},
+		"faster":        {line(2), line(1), gate.Pass, "a is 2.00x faster"},
 		"rebuilt":       {line(1).With(withLibc("1")), line(2).With(withLibc("2")), gate.Slowdown, "Its image changed: libc6 1 -> 2.\n  Its files changed: /bin/x."},
 		"new release":   {line(1), line(1, 1), gate.Pass, "no timing for w on b"},
 		"nothing to go": {line(fails), line(1), gate.Undecided, "Compared 0 cells"},
 		"new threshold": {line(1), line(1.08).With(func(b *builder) { b.Plan.Workloads[0].Threshold = 0.2 }), gate.Pass, "Compared 1 cell"},
 		"other QEMU":    {line(1), line(1).With(func(b *builder) { b.Invocations[0].Host.QEMU = "9.0" }), gate.Pass, "another QEMU (7.2.0 -> 9.0)"},
 		"other host":    {line(1), line(1).With(func(b *builder) { b.Invocations[0].Host.Name = "far" }), gate.Pass, "Compared 1 cell"},
-		"wall, 1 host":  {line(1).Wall("x"), line(3).Wall("x"), gate.Slowdown, "a is slower"},
+		"wall, 1 host":  {line(1).Wall("x"), line(3).Wall("x"), gate.Slowdown, "a is 3.00x slower"},
 		"wall, 2 hosts": {line(1).Wall("x"), line(3).Wall("y"), gate.Undecided, "different hosts"},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, c.run.Run(t), c.baseline.Run(t), c.want, c.says) })
@@ -118,7 +130,7 @@ func TestRefusals(t *testing.T) {
 		`workload "w" differs`: {line(1).With(func(b *builder) { b.Plan.Workloads[0].Run = "other" }), line(1)},
 		"in common":            {runtest.New("x").Subject(1), line(1)},
 	} {
-		if _, err := Check(io.Discard, pair[1].Run(t), pair[0].Run(t), TextOptions{}); err == nil || !strings.Contains(err.Error(), says) {
+		if _, err := check(io.Discard, pair[1].Run(t), pair[0].Run(t)); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
 		}
 	}

@@ -1,33 +1,59 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"strconv"
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 )
 
-// CSV writes a row for each cell, with the step that ends at it. Times are
+// csv writes a row for each cell, with the steps that end at it. Times are
 // seconds, and what is not known is empty.
-func CSV(w io.Writer, run *record.Run) error {
+func (s *sheet) csv(w io.Writer) error {
 	records := [][]string{strings.Fields(`release workload variant params case clock status samples
-		median low high user sys limit from change ratio ratio_low ratio_high at_least failure`)}
-	for _, r := range newSheet(run).rows {
+		median low high user sys limit from change ratio ratio_low ratio_high at_least failure
+		max_rss_kb server_rss_kb memory_change memory_ratio others idle commit reused
+		baseline_median baseline_change baseline_ratio baseline_max_rss_kb baseline_memory_change baseline_memory_ratio`)}
+	for _, r := range s.rows {
 		for _, c := range r.columns {
 			if c.subject != nil {
-				records = append(records, csvRecord(run.Plan.Clock, c.subject, c.step))
+				records = append(records, append(csvRecord(s.run.Plan.Clock, c.subject, c.step), s.csvMore(c, c.subject, c.memoryStep)...))
 			}
 			if c.control != nil {
-				records = append(records, csvRecord(run.Plan.Clock, c.control, nil))
+				records = append(records, append(csvRecord(s.run.Plan.Clock, c.control, nil), s.csvMore(c, c.control, nil)...))
 			}
 		}
 	}
 	return csv.NewWriter(w).WriteAll(records)
+}
+
+// csvMore returns the fields from max_rss_kb on.
+func (s *sheet) csvMore(c *column, cell *verdict.Cell, memory *verdict.Step) []string {
+	memory = cmp.Or(memory, &verdict.Step{})
+	commit := cmp.Or(s.release(c.release).Commit, &plan.Commit{})
+	was, wasMemory := cmp.Or(c.baseline(cell.Case, plan.Time), &baseline.Cell{}), cmp.Or(c.baseline(cell.Case, plan.Memory), &baseline.Cell{})
+	servers := ""
+	if cell.ServerRSS > 0 {
+		servers = csvSize(&cell.ServerRSS)
+	}
+	return []string{csvSize(cell.MaxRSS), servers, phrase.Word(plan.Memory, memory.Change), csvNumber(memory.Ratio),
+		csvNumber(cell.Others), csvNumber(cell.Idle), csvText(commit.Hash), strconv.FormatBool(c.reused),
+		csvNumber(was.Before.Median), string(was.Change), csvNumber(was.Ratio),
+		csvSize(was.Before.MaxRSS), phrase.Word(plan.Memory, wasMemory.Change), csvNumber(wasMemory.Ratio)}
+}
+
+func csvSize(kib *int64) string {
+	if kib == nil {
+		return ""
+	}
+	return strconv.FormatInt(*kib, 10)
 }
 
 func csvRecord(clock plan.Clock, c *verdict.Cell, step *verdict.Step) []string {

@@ -80,13 +80,13 @@ func TestTextStaysText(t *testing.T) {
 func TestMarkdown(t *testing.T) {
 	b := runtest.New("a", "b", "c")
 	b.Plan.Workloads[0].Name = "1. w"
-	runtest.Says(t, render(t, Markdown, b.Subject(1, fails, 2).Run(t)), `- **1\. w: a -> c is slower`,
+	runtest.Says(t, render(t, formats["markdown"], b.Subject(1, fails, 2).Run(t)), `- **1\. w: a -> c is 2.00x slower`,
 		"| release | subject | user | sys | ratio |\n|---|--:|--:|--:|--:|\n| a | 1.000 s | 750.0 ms | 250.0 ms |  |\n| b | failed |",
 		"| **2.00x slower** |", "  Its stderr:\n\n      no such file\n", "QEMU 7.2.0")
 }
 
 func TestCSV(t *testing.T) {
-	records := parseCSV(t, render(t, CSV, runtest.Line(1, fails, 2, timeOut).Run(t)))
+	records := parseCSV(t, render(t, formats["csv"], runtest.Line(1, fails, 2, timeOut).Run(t)))
 	var got []string
 	for _, record := range records[1:] {
 		var fields []string
@@ -103,7 +103,7 @@ func TestCSV(t *testing.T) {
 func TestJUnitFollowsTheGate(t *testing.T) {
 	var doc junitRun
 	run := runtest.Line(1, 2, 4, fails, 2, 2.1).Known("a", "b", 0).Run(t)
-	if err := xml.Unmarshal([]byte(render(t, JUnit, run)), &doc); err != nil {
+	if err := xml.Unmarshal([]byte(render(t, formats["junit"], run)), &doc); err != nil {
 		t.Fatal(err)
 	}
 	if want := (junitCounts{Tests: 10, Failures: 1, Errors: 1, Skipped: 1}); doc.junitCounts != want {
@@ -119,7 +119,7 @@ func TestJUnitFollowsTheGate(t *testing.T) {
 func TestBenchstatReadsIt(t *testing.T) {
 	benchstat := func(b *runtest.Builder, args ...string) string {
 		cmd := exec.Command("go", slices.Concat([]string{"run", "golang.org/x/perf/cmd/benchstat"}, args, []string{"-"})...)
-		cmd.Stdin = strings.NewReader(render(t, Benchfmt, b.Run(t)))
+		cmd.Stdin = strings.NewReader(render(t, formats["benchfmt"], b.Run(t)))
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("%v\n%s", err, out)
@@ -154,8 +154,8 @@ func TestPage(t *testing.T) {
 // must open it: never make it anew.
 func TestFormat1StillOpens(t *testing.T) {
 	out := checkFormats(t, runtest.Open(t, filepath.Join("testdata", "format-1")))
-	runtest.Says(t, out["text"], "multi-uid-ls users=1000: bullseye -> bookworm is slower, 1.25x", "440.0 ms", "511.4 ms",
-		"+nss-compat: against unchanged bookworm, the variant is faster, 0.940x", "spin: bullseye -> bookworm is slower, at least 30.4x",
+	runtest.Says(t, out["text"], "multi-uid-ls users=1000: bullseye -> bookworm is 1.25x slower", "440.0 ms", "511.4 ms",
+		"+nss-compat: against unchanged bookworm, the variant is 1.064x faster", "spin: bullseye -> bookworm is at least 30.4x slower",
 		"| cannot set up", "within its max_ratio of 1.5", "4 of 19 cells failed")
 	runtest.Says(t, out["html"], "<h2>Why</h2>", "Time against users", "coreutils 8.32-4", "QEMU 7.2.22", "!explain are left out")
 }

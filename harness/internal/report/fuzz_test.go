@@ -74,7 +74,7 @@ func FuzzRunFolder(f *testing.F) {
 		}
 		checkFormats(t, run)
 		// These may refuse the run, but not crash on it.
-		_, _ = Check(io.Discard, run, run, TextOptions{})
+		_, _ = check(io.Discard, run, run)
 		_, _ = merge.Join(filepath.Join(dir, "merged"), []*record.Run{run})
 		if h, err := history.New([]*record.Run{run, run}); err == nil {
 			if err := errors.Join(h.Text(io.Discard, TextOptions{}), h.HTML(io.Discard)); err != nil {

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
 // headline answers the tool's question in a few words, and claims no more than the run shows.
@@ -22,6 +24,17 @@ func (s *sheet) headline() string {
 	return text
 }
 
+// clauses are the parts of a headline.
+type clauses []string
+
+// say adds a clause that starts with a word of our own. One that starts with a name keeps its case.
+func (c *clauses) say(clause string) {
+	if len(*c) == 0 {
+		clause = strings.TrimSuffix(phrase.Sentence(clause), ".")
+	}
+	*c = append(*c, clause)
+}
+
 func (s *sheet) answer() string {
 	if shard := s.run.Shard; shard != nil {
 		return fmt.Sprintf("Shard %d of %d, not yet merged", shard.Index, shard.Count)
@@ -29,63 +42,87 @@ func (s *sheet) answer() string {
 	if b := s.run.Bisection; b != nil && b.Outcome != record.Narrowed {
 		return strings.TrimSuffix(s.bisectionNote().Text, ".")
 	}
+	c := s.baselineClauses()
 	all := slices.Concat(s.result.Steps, s.result.Drifts)
-	with := func(change verdict.Change) []verdict.Step {
-		return slices.DeleteFunc(slices.Clone(all), func(step verdict.Step) bool { return step.Change != change })
-	}
-	slower, faster, undecided := with(verdict.Slower), with(verdict.Faster), len(with(verdict.Undecided))
-	var clauses []string
-	for _, steps := range [][]verdict.Step{slower, faster} {
-		if len(steps) > 0 {
-			clauses = append(clauses, moved(steps, len(slower) == 0 || len(faster) == 0))
-		}
-	}
+	stock, variants := moves(plan.Time, all)
+	memory, variantMemory := moves(plan.Memory, s.result.MemorySteps)
+	c = slices.Concat(c, stock, variants, memory, variantMemory)
+	undecided := len(having(all, func(step verdict.Step) bool { return step.Change == verdict.Undecided }))
 	switch {
-	case len(all) == 0:
+	case len(all) == 0 && len(c) == 0:
 		return "No two releases to compare"
-	case len(clauses) == 0 && undecided == 0:
-		return "No change between the measured releases"
-	case len(clauses) == 0:
+	case len(c) == 0 && undecided > 0:
 		return fmt.Sprintf("Undecided in %d of %s", undecided, phrase.Count(len(all), "pair"))
 	case undecided > 0:
-		clauses = append(clauses, phrase.Count(undecided, "pair")+" undecided")
+		c.say(phrase.Count(undecided, "pair") + " undecided")
+	case len(all) == 0 || len(stock) > 0:
+	case len(variants) > 0:
+		if slices.ContainsFunc(all, func(step verdict.Step) bool { return step.Variant == "" }) {
+			c.say("no change without a variant")
+		}
+	case len(memory)+len(variantMemory) > 0:
+		c.say("no change in time")
+	default:
+		c.say("no change between the measured releases")
 	}
-	return strings.Join(clauses, "; ")
+	if open := having(s.result.MemorySteps, func(step verdict.Step) bool { return s.onStep(plan.Memory, step).Status == gate.Undecided }); len(open) > 0 {
+		c.say(phrase.Count(len(open), "pair") + " undecided in memory")
+	}
+	return strings.Join(c, "; ")
 }
 
-// moved sums up steps that went the same way. "Since" is kept for one bracket of
-// neighbours that lasted: nothing went the other way.
-func moved(steps []verdict.Step, lasted bool) string {
-	workloads, brackets := map[string]bool{}, map[string]bool{}
-	for _, step := range steps {
-		workloads[step.Workload], brackets[phrase.Bracket(step.From, step.To)] = true, true
+func having(steps []verdict.Step, keep func(verdict.Step) bool) []verdict.Step {
+	return slices.DeleteFunc(slices.Clone(steps), func(step verdict.Step) bool { return !keep(step) })
+}
+
+// moves sums up the steps of the unchanged releases, and apart from them those
+// that only a variant has, for which the releases as such are not to blame.
+func moves(m plan.Metric, steps []verdict.Step) (stock, variants clauses) {
+	plain := having(steps, func(s verdict.Step) bool { return s.Change.Moved() && s.Variant == "" })
+	own := having(steps, func(s verdict.Step) bool {
+		return s.Change.Moved() && !slices.ContainsFunc(plain, func(p verdict.Step) bool {
+			return p.Workload == s.Workload && p.From == s.From && p.To == s.To && p.Change == s.Change
+		})
+	})
+	return bothWays(m, plain, "workload"), bothWays(m, own, "variant")
+}
+
+func bothWays(m plan.Metric, steps []verdict.Step, noun string) (c clauses) {
+	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
+		if some := having(steps, func(s verdict.Step) bool { return s.Change == change }); len(some) > 0 {
+			c = append(c, oneWay(m, some, noun, len(some) == len(steps)))
+		}
 	}
-	first := steps[0]
-	subject, is := first.Workload, "is"
-	if len(workloads) > 1 {
-		subject, is = phrase.Count(len(workloads), "workload"), "are"
+	return c
+}
+
+// oneWay sums up steps that went the same way. "Since" is kept for one bracket of
+// neighbours that lasted: nothing went the other way.
+func oneWay(m plan.Metric, steps []verdict.Step, noun string, lasted bool) string {
+	subjects, brackets, warned := map[string]bool{}, map[string]bool{}, ""
+	subject, first := "", steps[0]
+	for _, step := range steps {
+		subject = plan.Series{Workload: step.Workload, Variant: step.Variant}.Label()
+		subjects[subject], brackets[phrase.Bracket(step.From, step.To)] = true, true
+		if len(step.Warnings) > 0 {
+			warned = ", with a warning"
+		}
+	}
+	is, needs := "is", "needs"
+	if len(subjects) > 1 {
+		subject, is, needs = phrase.Count(len(subjects), noun), "are", "need"
+	}
+	word, got := phrase.Word(m, first.Change), "got"
+	if m == plan.Memory {
+		word, is, got = word+" memory", needs, "came to need"
 	}
 	switch {
 	case len(brackets) > 1:
-		return fmt.Sprintf("%s got %s in %d brackets", subject, first.Change, len(brackets))
+		return fmt.Sprintf("%s %s %s in %d brackets%s", subject, got, word, len(brackets), warned)
 	case len(first.Skipped) > 0:
-		return fmt.Sprintf("%s got %s between %s and %s", subject, first.Change, first.From, first.To)
+		return fmt.Sprintf("%s %s %s between %s and %s%s", subject, got, word, first.From, first.To, warned)
 	case !lasted:
-		return fmt.Sprintf("%s got %s with %s", subject, first.Change, first.To)
+		return fmt.Sprintf("%s %s %s with %s%s", subject, got, word, first.To, warned)
 	}
-	return fmt.Sprintf("%s %s %s since %s", subject, is, first.Change, first.To)
-}
-
-// summary returns the verdicts and caveats for a page: the weightiest first.
-func (s *sheet) summary() []phrase.Note {
-	notes := s.verdicts()
-	var first []phrase.Note
-	if s.run.Bisection != nil {
-		first, notes = notes[len(notes)-1:], notes[:len(notes)-1]
-	}
-	notes = append(s.caveats(), notes...)
-	order := []phrase.Tone{phrase.Tone(verdict.Slower), phrase.Tone(verdict.Faster), phrase.Failed,
-		phrase.Tone(verdict.Undecided), phrase.Warning, phrase.Tone(verdict.Same), phrase.Neutral}
-	slices.SortStableFunc(notes, func(a, b phrase.Note) int { return slices.Index(order, a.Tone) - slices.Index(order, b.Tone) })
-	return slices.Concat(first, notes)
+	return fmt.Sprintf("%s %s %s since %s%s", subject, is, word, first.To, warned)
 }

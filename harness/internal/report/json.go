@@ -7,17 +7,23 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 )
 
 // actsOnTerminal matches what encoding/json leaves as it is, though a terminal
 // may obey it: DEL, the C1 controls and the characters that reorder text.
 var actsOnTerminal = regexp.MustCompile(`[\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
-// JSON writes the public result.
-func JSON(w io.Writer, run *record.Run) error {
-	data, err := json.MarshalIndent(verdict.Judge(run), "", "  ")
+func (s *sheet) json(w io.Writer) error {
+	return writeJSON(w, struct {
+		verdict.Result
+		Baseline *baseline.Result `json:"baseline,omitempty"`
+	}{s.result, s.against})
+}
+
+func writeJSON[T any](w io.Writer, value T) error {
+	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}

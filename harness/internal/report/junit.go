@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
@@ -49,46 +49,69 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-// JUnit writes a suite for each row, with a test for each cell, step and drift.
+// junit writes a suite for each row, with a test for each cell and each verdict.
 // It follows the gate: a new slowdown is a failure, a failed cell an error, and
 // what is undecided is skipped.
-func JUnit(w io.Writer, run *record.Run) error {
-	s := newSheet(run)
-	doc := &junitRun{Name: "slowsince, " + run.Plan.Clock.Name()}
+func (s *sheet) junit(w io.Writer) error {
+	j := &junitRun{Name: "slowsince, " + s.run.Plan.Clock.Name()}
 	for _, r := range s.rows {
-		doc.open(r.Label())
-		for _, c := range r.columns {
-			for _, which := range r.workload.Cases() {
-				doc.addCell(c.release+" "+phrase.Role(which), c.cell(which))
-			}
-		}
-		for _, step := range r.steps() {
-			doc.add(junitCase{Name: phrase.Bracket(step.From, step.To)}, s.onStep(step).Status, s.stepNote(r, step))
-		}
-		for _, drift := range r.drifts {
-			doc.add(junitCase{Name: "drift " + phrase.Bracket(drift.From, drift.To)}, s.onDrift(drift).Status, s.driftNote(r, drift))
-		}
-		for _, c := range r.columns {
-			if c.effect != nil {
-				doc.add(junitCase{Name: "effect on " + c.release}, gate.Pass, effectNote(*c.effect))
-			}
-		}
+		s.junitSuite(j, r)
 	}
-	if run.Bisection != nil {
-		doc.open("bisection")
-		doc.add(junitCase{Name: "outcome"}, gate.Pass, s.bisectionNote())
+	if s.run.Bisection != nil {
+		j.open("bisection")
+		j.add(junitCase{Name: "outcome"}, gate.Pass, s.bisectionNote())
 	}
-	if notes := s.shortfalls(); len(notes) > 0 {
-		doc.open("run")
+	notes := s.shortfalls()
+	if s.against != nil {
+		notes = append(notes, skipNotes(s.against.Skipped)...)
+	}
+	if res := gate.Check(s.run, s.result, s.against); res.Lack != "" {
+		notes = append(notes, phrase.Warn(s.gateSummary(res)))
+	}
+	if len(notes) > 0 {
+		j.open("run")
 		for i, note := range notes {
-			doc.add(junitCase{Name: fmt.Sprint("caveat ", i+1)}, gate.Undecided, note)
+			j.add(junitCase{Name: fmt.Sprint("caveat ", i+1)}, gate.Undecided, note)
 		}
 	}
-	data, err := xml.MarshalIndent(doc, "", "  ")
+	data, err := xml.MarshalIndent(j, "", "  ")
 	if err == nil {
 		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, data)
 	}
 	return err
+}
+
+func (s *sheet) junitSuite(j *junitRun, r *row) {
+	j.open(r.Label())
+	for _, c := range r.columns {
+		for _, which := range r.workload.Cases() {
+			j.addCell(c.release+" "+phrase.Role(which), c.cell(which))
+		}
+	}
+	for _, m := range []plan.Metric{plan.Time, plan.Memory} {
+		if m == plan.Memory && !r.memory {
+			continue
+		}
+		for _, step := range r.steps(m) {
+			j.add(junitCase{Name: phrase.Bracket(step.From, step.To) + inMemory(m)}, s.onStep(m, step).Status, s.stepFinding(r, m, step).Note)
+		}
+		for _, c := range r.columns {
+			for _, which := range r.workload.Cases() {
+				if b := c.baseline(which, m); b != nil {
+					name := c.release + " " + phrase.Role(which) + " against the baseline" + inMemory(m)
+					j.add(junitCase{Name: name}, gate.OnBaseline(&s.run.Plan, *b), s.baselineFinding(*b).Note)
+				}
+			}
+		}
+	}
+	for _, drift := range r.drifts {
+		j.add(junitCase{Name: "drift " + phrase.Bracket(drift.From, drift.To)}, s.onDrift(drift).Status, s.driftFinding(r, drift).Note)
+	}
+	for _, c := range r.columns {
+		if c.effect != nil {
+			j.add(junitCase{Name: "effect on " + c.release}, gate.Pass, s.effectFinding(*c.effect).Note)
+		}
+	}
 }
 
 func (j *junitRun) open(suite string) {
@@ -105,7 +128,7 @@ func (j *junitRun) addCell(name string, cell *verdict.Cell) {
 		if cell.Median != nil {
 			test.Time = fmt.Sprintf("%.6f", *cell.Median)
 		}
-		j.add(test, gate.Pass, phrase.Note{Text: "It takes " + spoken(*cell) + "."})
+		j.add(test, gate.Pass, phrase.Note{Text: "Its time is " + phrase.Spoken(plan.Time, *cell) + "."})
 	}
 }
 

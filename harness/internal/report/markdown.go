@@ -5,15 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
-// Markdown writes the report for a job summary or a bug report. Releases go
+// markdown writes the report for a job summary or a bug report. Releases go
 // down its tables, which cannot wrap.
-func Markdown(w io.Writer, run *record.Run) error {
-	s := newSheet(run)
+func (s *sheet) markdown(w io.Writer) error {
 	body := doc.Doc{doc.Notes(s.summary()), doc.Paragraph(strings.Join(s.key(), " "))}
 	for _, r := range s.rows {
 		body = append(body, doc.Section{Title: r.Label(), Body: doc.Doc{r.down()}})
@@ -22,7 +20,7 @@ func Markdown(w io.Writer, run *record.Run) error {
 	for _, f := range slices.Concat(s.setting(), s.imageFacts()) {
 		setting = append(setting, phrase.Note{Text: f.Name + ": " + f.Value})
 	}
-	body = append(body, doc.Section{Title: "Failures", Body: doc.Doc{doc.Notes(s.failures())}},
+	body = append(body, doc.Section{Title: "Why", Body: explained(s.run)}, doc.Section{Title: "Failures", Body: doc.Doc{doc.Notes(s.failures())}},
 		doc.Section{Title: "Where it ran", Body: doc.Doc{append(setting, s.remarks()...)}})
 	_, err := io.WriteString(w, doc.Doc{doc.Section{Title: s.headline(), Body: body}}.Markdown(2))
 	return err
@@ -35,8 +33,8 @@ func (r *row) down() doc.Table {
 		table.Add(c.release)
 	}
 	for _, l := range r.table() {
-		if l.figure == "real" {
-			l.figure = l.role
+		if l.first {
+			l.figure = l.group
 		}
 		table.Columns = append(table.Columns, doc.Column{Title: l.figure, Numeric: true})
 		for i, entry := range l.entries {

@@ -47,11 +47,11 @@ func (r *row) plot() chart.Plot {
 		for _, step := range steps {
 			if step.Change.Moved() {
 				bands = append(bands, chart.Band{From: float64(slices.Index(names, step.From)), To: float64(slices.Index(names, step.To)),
-					Label: kind + phrase.Bounded(step.Comparison), Tone: phrase.Tone(step.Change)})
+					Label: kind + phrase.Short(step.Comparison), Tone: phrase.Tone(step.Change)})
 			}
 		}
 	}
-	mark(r.steps(), "")
+	mark(r.steps(plan.Time), "")
 	mark(r.drifts, "drift ")
 	return chart.Over(r.Label(), names, lines, bands)
 }
@@ -108,7 +108,7 @@ func size(r *row, param string) float64 {
 func telling(rows []*row) (releases []string, measured int) {
 	var all, wanted []string
 	for _, r := range slices.Backward(rows) { // the largest size shows a step best
-		for _, step := range r.steps() {
+		for _, step := range r.steps(plan.Time) {
 			if step.Change.Moved() {
 				wanted = append(wanted, step.From, step.To)
 			}

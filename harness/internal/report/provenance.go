@@ -33,8 +33,8 @@ func (s *sheet) setting() []fact {
 	p := &s.run.Plan
 	facts := []fact{{"Run", fmt.Sprintf("%s, by slowsince %s", s.started(), s.run.Tool)},
 		{"Clock", fmt.Sprintf("%s, %d to %d samples a cell", p.Clock, p.Samples.Min, p.Samples.Max)}}
-	for _, sitting := range s.run.Invocations {
-		h := sitting.Host
+	for _, invocation := range s.run.Invocations {
+		h := invocation.Host
 		host := fact{"Host", fmt.Sprintf("%s: %s, %s, %s; QEMU %s", h.Name, h.OS, h.CPU, phrase.Count(h.Cores, "core"), h.QEMU)}
 		if !slices.Contains(facts, host) {
 			facts = append(facts, host)
@@ -76,7 +76,7 @@ func (s *sheet) imageFacts() []fact {
 	var facts []fact
 	uses, titles := s.images()
 	for i, use := range uses {
-		spec := s.run.Plan.Releases[s.run.Plan.ReleaseIndex(use.Release)].Image
+		spec := s.release(use.Release).Image
 		facts = append(facts, fact{titles[i], fmt.Sprintf("%s, %s, digest %s", spec.Name(), spec.Arch, use.Digest)})
 	}
 	return facts
@@ -118,6 +118,9 @@ func (s *sheet) planSheets() []factSheet {
 		f.add("verify", w.Verify)
 		f.add("timeout", w.Timeout.String())
 		f.add("threshold", phrase.Percent(w.Threshold))
+		if w.MemoryThreshold > 0 {
+			f.add("memory_threshold", phrase.Percent(w.MemoryThreshold))
+		}
 		sheets = append(sheets, f)
 	}
 	for _, v := range s.run.Plan.Variants {
@@ -125,13 +128,18 @@ func (s *sheet) planSheets() []factSheet {
 		f.addChange(v.Layer)
 		sheets = append(sheets, f)
 	}
-	for _, r := range s.run.Plan.Releases {
+	for _, name := range s.releases() {
+		r := s.release(name)
 		f := factSheet{Title: "Release " + r.Name}
+		if r.Commit != nil {
+			f.add("commit", r.Commit.Hash+" "+r.Commit.Subject)
+		}
 		f.add("image", r.Image.Name()+", "+r.Image.Arch)
 		for _, fact := range r.Image.PublicFacts() {
 			f.add(fact.Label, fact.Text)
 		}
-		f.add("machine", fmt.Sprintf("%d MiB, %s", r.Memory>>20, phrase.Count(r.CPUs, "CPU")))
+		f.add("packages", strings.Join(r.Packages, ", "))
+		f.add("machine", strings.TrimSpace(fmt.Sprintf("%d MiB, %s %s", r.Memory>>20, phrase.Count(r.CPUs, "CPU"), r.CPU)))
 		f.addChange(r.Layer)
 		sheets = append(sheets, f)
 	}

@@ -1,7 +1,3 @@
-// Package report presents a run folder: on the terminal, as a page, and in
-// formats for other programs. It needs nothing but the folder. The matrix is
-// arranged once (sheet.go) and the sentences are written once (verdicts.go,
-// caveats.go); a format only lays them out and escapes them.
 package report
 
 import (
@@ -21,6 +17,7 @@ type sheet struct {
 	run       *record.Run
 	result    verdict.Result
 	against   *baseline.Result // nil without a baseline
+	earlier   *record.Run      // the baseline
 	rows      []*row
 	shortfall string // why the run is not all there, or ""
 }
@@ -31,6 +28,7 @@ type row struct {
 	workload *plan.Workload
 	columns  []*column
 	drifts   []verdict.Step
+	memory   bool // its memory moved or has a threshold, and so is shown
 }
 
 // A column is a series on one release. What the run does not have is nil.
@@ -38,7 +36,10 @@ type column struct {
 	release          string
 	subject, control *verdict.Cell
 	step             *verdict.Step // the one that ends here
+	memoryStep       *verdict.Step
 	effect           *verdict.Effect
+	against          []baseline.Cell
+	reused           bool // its samples come from an earlier run
 }
 
 func newSheet(run *record.Run) *sheet {
@@ -46,6 +47,7 @@ func newSheet(run *record.Run) *sheet {
 	rows, columns := map[string]*row{}, map[string]*column{}
 	for _, series := range run.Plan.Series() {
 		r := &row{Series: series, workload: run.Plan.Workload(series.Workload)}
+		r.memory = r.workload.MemoryThreshold > 0 || run.Bisection != nil && run.Bisection.Metric == plan.Memory
 		for _, release := range run.Plan.Line(series) {
 			if key := series.On(release).Key(); columns[key] == nil { // a damaged manifest can repeat a name
 				columns[key] = &column{release: release}
@@ -58,11 +60,15 @@ func newSheet(run *record.Run) *sheet {
 		if c := columns[cell.Unit.Key()]; cell.Case == plan.Control {
 			c.control = &s.result.Cells[i]
 		} else {
-			c.subject = &s.result.Cells[i]
+			c.subject, c.reused = &s.result.Cells[i], cell.Samples > 0 && run.Cell(cell.CellID).Samples[0].Reused
 		}
 	}
 	for i, step := range s.result.Steps {
 		columns[step.On(step.To).Key()].step = &s.result.Steps[i]
+	}
+	for i, step := range s.result.MemorySteps {
+		columns[step.On(step.To).Key()].memoryStep = &s.result.MemorySteps[i]
+		rows[step.Key()].memory = rows[step.Key()].memory || step.Change.Moved()
 	}
 	for i, effect := range s.result.Effects {
 		columns[effect.Key()].effect = &s.result.Effects[i]
@@ -82,6 +88,32 @@ func newSheet(run *record.Run) *sheet {
 	return s
 }
 
+// compare adds the verdicts against a baseline.
+func (s *sheet) compare(earlier *record.Run, against *baseline.Result) {
+	s.earlier, s.against = earlier, against
+	rows := map[string]*row{}
+	for _, r := range s.rows {
+		rows[r.Key()] = r
+	}
+	for _, cell := range against.Cells {
+		r := rows[cell.Series.Key()]
+		c := r.column(cell.Release)
+		c.against, r.memory = append(c.against, cell), r.memory || cell.Metric == plan.Memory && cell.Change.Moved()
+	}
+}
+
+// baseline returns a verdict against the baseline, or nil.
+func (c *column) baseline(which plan.Case, m plan.Metric) *baseline.Cell {
+	if i := slices.IndexFunc(c.against, func(b baseline.Cell) bool { return b.Case == which && b.Metric == m }); i >= 0 {
+		return &c.against[i]
+	}
+	return nil
+}
+
+func (s *sheet) release(name string) plan.Release {
+	return s.run.Plan.Releases[s.run.Plan.ReleaseIndex(name)]
+}
+
 func (c *column) cell(which plan.Case) *verdict.Cell {
 	if which == plan.Control {
 		return c.control
@@ -97,10 +129,12 @@ func (r *row) column(release string) *column {
 	return nil
 }
 
-func (r *row) steps() []verdict.Step {
+func (r *row) steps(m plan.Metric) []verdict.Step {
 	var steps []verdict.Step
 	for _, c := range r.columns {
-		if c.step != nil {
+		if m == plan.Memory && c.memoryStep != nil {
+			steps = append(steps, *c.memoryStep)
+		} else if m != plan.Memory && c.step != nil {
 			steps = append(steps, *c.step)
 		}
 	}
@@ -138,7 +172,7 @@ func (s *sheet) clock() string {
 		text += fmt.Sprintf(" (engine: %s)", strings.Join(ran, "; "))
 	}
 	if s.run.Plan.Clock.Repeatable() {
-		text += ", where an instruction takes 1 ns"
+		text += ", which counts instructions and takes each as 1 ns"
 	}
 	return text + "."
 }

@@ -9,13 +9,18 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-// leastSplit is the shortest time, in seconds, whose user and system shares are
-// shown. Kernels split time by the timer tick, which can be 10 ms.
-const leastSplit = 0.1
+const (
+	// leastSplit is the shortest time, in seconds, whose user and system shares are
+	// shown. Kernels split time by the timer tick, which can be 10 ms.
+	leastSplit = 0.1
+	// leastShare is how much of a time must be outside the command for the shares to be shown.
+	leastShare = 0.1
+)
 
 const (
-	splitKey  = "User and sys are left out under 100 ms, which a timer tick cannot split."
-	effectKey = "An effect is a variant's ratio to the unchanged release."
+	splitKey  = "User and system time are left out under 100 ms, because the kernel splits them by its timer tick."
+	effectKey = "An effect compares a variant with the same release unchanged."
+	sharesKey = "The time is shared between the command, other processes such as a server, and idle time in which nothing ran."
 )
 
 // key returns the sentences that tell how to read the tables.
@@ -23,6 +28,13 @@ func (s *sheet) key() []string {
 	sentences := []string{s.clock()}
 	if s.unsplit() {
 		sentences = append(sentences, splitKey)
+	}
+	return append(sentences, s.extraKey()...)
+}
+
+func (s *sheet) extraKey() (sentences []string) {
+	if slices.ContainsFunc(s.rows, (*row).shared) {
+		sentences = append(sentences, sharesKey)
 	}
 	if len(s.result.Effects) > 0 {
 		sentences = append(sentences, effectKey)
@@ -32,30 +44,50 @@ func (s *sheet) key() []string {
 
 // A tableLine is one figure of a row across its releases.
 type tableLine struct {
-	role, figure string // such as "subject" and "real"
-	entries      []doc.Cell
+	group   string // "subject", "control" or "memory"
+	figure  string // such as "real"
+	first   bool   // of its group
+	entries []doc.Cell
 }
 
 // table returns a row's figures. Lines that would be empty are left out.
-func (r *row) table() []tableLine {
-	var lines []tableLine
-	for _, which := range r.workload.Cases() {
-		add := func(figure string, of func(*column) doc.Cell) {
-			l := tableLine{role: phrase.Role(which), figure: figure}
-			for _, c := range r.columns {
-				l.entries = append(l.entries, of(c))
-			}
-			if slices.ContainsFunc(l.entries, func(e doc.Cell) bool { return e.Text != "" }) {
-				lines = append(lines, l)
-			}
+func (r *row) table() (lines []tableLine) {
+	group := ""
+	add := func(figure string, of func(*column) doc.Cell) {
+		l := tableLine{group: group, figure: figure, first: len(lines) == 0 || lines[len(lines)-1].group != group}
+		for _, c := range r.columns {
+			l.entries = append(l.entries, of(c))
 		}
+		if slices.ContainsFunc(l.entries, func(e doc.Cell) bool { return e.Text != "" }) {
+			lines = append(lines, l)
+		}
+	}
+	against := func(which plan.Case, m plan.Metric) {
+		add("baseline", func(c *column) doc.Cell { before, _ := c.baselineEntries(which, m); return before })
+		add("change", func(c *column) doc.Cell { _, change := c.baselineEntries(which, m); return change })
+	}
+	for _, which := range r.workload.Cases() {
+		group = phrase.Role(which)
 		add("real", func(c *column) doc.Cell { return realEntry(c.cell(which)) })
 		add("user", func(c *column) doc.Cell { user, _ := split(c.cell(which)); return doc.Cell{Text: user} })
 		add("sys", func(c *column) doc.Cell { _, sys := split(c.cell(which)); return doc.Cell{Text: sys} })
-		add("ratio", func(c *column) doc.Cell { return c.ratioEntry(which) })
+		if which == plan.Subject && r.shared() {
+			for i, name := range shareNames {
+				add(name, func(c *column) doc.Cell { return shareEntry(c.subject, i) })
+			}
+		}
+		add("ratio", func(c *column) doc.Cell { return r.ratioEntry(c, which) })
 		if which == plan.Subject {
 			add("effect", (*column).effectEntry)
+			add("samples", (*column).reusedEntry)
 		}
+		against(which, plan.Time)
+	}
+	if group = "memory"; r.memory {
+		add("peak", (*column).peakEntry)
+		add("servers", (*column).serversEntry)
+		add("ratio", (*column).memoryEntry)
+		against(plan.Subject, plan.Memory)
 	}
 	return lines
 }
@@ -82,21 +114,88 @@ func (s *sheet) unsplit() bool {
 	return slices.ContainsFunc(s.result.Cells, func(c verdict.Cell) bool { return c.Status == verdict.OK && *c.Median < leastSplit })
 }
 
-func (c *column) ratioEntry(which plan.Case) doc.Cell {
+var shareNames = [3]string{"command", "others", "idle"}
+
+// shares splits a cell's time as shareNames does, if its guest told the parts apart.
+func shares(c *verdict.Cell) (seconds [3]float64, known bool) {
+	if c == nil || c.Median == nil || c.Others == nil || c.Idle == nil {
+		return seconds, false
+	}
+	return [3]float64{max(0, *c.Median-*c.Others-*c.Idle), *c.Others, *c.Idle}, true
+}
+
+// shared reports whether much of the subject's time is not the command's own, on any release.
+func (r *row) shared() bool {
+	return slices.ContainsFunc(r.columns, func(c *column) bool {
+		seconds, known := shares(c.subject)
+		return known && seconds[0] < (1-leastShare)**c.subject.Median
+	})
+}
+
+func shareEntry(c *verdict.Cell, i int) doc.Cell {
+	if seconds, known := shares(c); known {
+		return doc.Cell{Text: phrase.Seconds(seconds[i])}
+	}
+	return doc.Cell{}
+}
+
+func verdictEntry(m plan.Metric, c verdict.Comparison) doc.Cell {
+	return doc.Cell{Text: phrase.ShortOn(m, c), Tone: phrase.Tone(c.Change)}
+}
+
+func (r *row) ratioEntry(c *column, which plan.Case) doc.Cell {
 	switch {
 	case c.step == nil:
 		return doc.Cell{}
 	case which == plan.Subject:
-		return doc.Cell{Text: phrase.Short(c.step.Comparison), Tone: phrase.Tone(c.step.Change)}
+		return verdictEntry(plan.Time, c.step.Comparison)
 	case c.step.ControlRatio == nil || c.step.Doubt == verdict.OtherMachine:
 		return doc.Cell{}
+	case r.slight(*c.step.ControlRatio):
+		return doc.Cell{Text: phrase.Delta(*c.step.ControlRatio)}
 	}
-	return doc.Cell{Text: phrase.Ratio(*c.step.ControlRatio)}
+	return doc.Cell{Text: phrase.Change(*c.step.ControlRatio)}
 }
 
 func (c *column) effectEntry() doc.Cell {
 	if c.effect == nil {
 		return doc.Cell{}
 	}
-	return doc.Cell{Text: phrase.Short(c.effect.Comparison), Tone: phrase.Tone(c.effect.Change)}
+	return verdictEntry(plan.Time, c.effect.Comparison)
+}
+
+func (c *column) reusedEntry() doc.Cell {
+	if !c.reused {
+		return doc.Cell{}
+	}
+	return doc.Cell{Text: "reused"}
+}
+
+func (c *column) peakEntry() doc.Cell {
+	if c.subject == nil {
+		return doc.Cell{}
+	}
+	return doc.Cell{Text: phrase.Figure(plan.Memory, *c.subject)}
+}
+
+func (c *column) serversEntry() doc.Cell {
+	if c.subject == nil || c.subject.ServerRSS == 0 {
+		return doc.Cell{}
+	}
+	return doc.Cell{Text: phrase.Size(c.subject.ServerRSS)}
+}
+
+func (c *column) memoryEntry() doc.Cell {
+	if c.memoryStep == nil {
+		return doc.Cell{}
+	}
+	return verdictEntry(plan.Memory, c.memoryStep.Comparison)
+}
+
+// baselineEntries returns the baseline's figure, and the verdict against it.
+func (c *column) baselineEntries(which plan.Case, m plan.Metric) (before, change doc.Cell) {
+	if b := c.baseline(which, m); b != nil {
+		return doc.Cell{Text: phrase.Figure(m, b.Before)}, verdictEntry(m, b.Comparison)
+	}
+	return before, change
 }

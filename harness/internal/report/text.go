@@ -3,19 +3,12 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
-	"github.com/slowsince/slowsince/harness/internal/report/grid"
 )
 
-// TextOptions describe the terminal.
-type TextOptions = grid.Terminal
-
-// Text writes the matrix for a terminal. The verdicts come last, where the eye is.
-func Text(w io.Writer, run *record.Run, opts TextOptions) error {
-	s := newSheet(run)
+// text writes the matrix for a terminal. The findings come last, where the eye is.
+func (s *sheet) text(w io.Writer, opts TextOptions) error {
 	d := doc.Doc{doc.List(s.key())}
 	for _, r := range s.rows {
 		d = append(d, doc.Section{Title: r.Label(), Body: doc.Doc{r.across()}})
@@ -23,7 +16,8 @@ func Text(w io.Writer, run *record.Run, opts TextOptions) error {
 	for _, failure := range s.failures() {
 		d = append(d, doc.Notes{failure})
 	}
-	d = append(d, doc.Notes(s.remarks()), doc.Notes(slices.Concat(s.verdicts(), s.caveats())))
+	findings, answers := s.ending()
+	d = append(d, doc.Notes(s.remarks()), doc.Notes(findings), doc.Notes(answers))
 	_, err := io.WriteString(w, d.Text(opts))
 	return err
 }
@@ -35,10 +29,10 @@ func (r *row) across() doc.Table {
 		table.Columns = append(table.Columns, doc.Column{Title: c.release, Numeric: true})
 	}
 	for _, l := range r.table() {
-		if l.figure != "real" {
-			l.role = ""
+		if !l.first {
+			l.group = ""
 		}
-		table.Rows = append(table.Rows, append([]doc.Cell{{Text: fmt.Sprintf("  %-7s  %s", l.role, l.figure)}}, l.entries...))
+		table.Rows = append(table.Rows, append([]doc.Cell{{Text: fmt.Sprintf("  %-7s  %s", l.group, l.figure)}}, l.entries...))
 	}
 	return table
 }

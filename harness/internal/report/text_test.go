@@ -26,8 +26,23 @@ func textOn(opts TextOptions) format {
 	return func(w io.Writer, run *record.Run) error { return Text(w, run, opts) }
 }
 
-var formats = map[string]format{"text": textOn(TextOptions{}), "json": JSON, "html": HTML,
-	"markdown": Markdown, "junit": JUnit, "csv": CSV, "benchfmt": Benchfmt}
+var formats = func() map[string]format {
+	all := map[string]format{}
+	for _, name := range Formats {
+		all[name] = against(nil, name)
+	}
+	return all
+}()
+
+func against(earlier *record.Run, name string) format {
+	return func(w io.Writer, run *record.Run) error {
+		r, err := New(run, earlier)
+		if err != nil {
+			return err
+		}
+		return r.Write(w, name, TextOptions{})
+	}
+}
 
 func render(t testing.TB, f format, run *record.Run) string {
 	t.Helper()
@@ -40,22 +55,23 @@ func render(t testing.TB, f format, run *record.Run) string {
 
 func TestMatrix(t *testing.T) {
 	got := render(t, formats["text"], runtest.Line(0.2, 0.3, 0.3).Control(0.01, 0.01, 0.01).Run(t))
-	want := `Times are medians on the instruction clock (engine: icount), where an instruction takes 1 ns.
-User and sys are left out under 100 ms, which a timer tick cannot split.
+	want := `Times are medians on the instruction clock (engine: icount), which counts instructions and takes each as 1 ns.
+User and system time are left out under 100 ms, because the kernel splits them by its timer tick.
 
 w
-                          a              b             c
-  subject  real    200.0 ms       300.0 ms      300.0 ms
-           user    150.0 ms       225.0 ms      225.0 ms
-           sys     50.00 ms       75.00 ms      75.00 ms
-           ratio              1.50x slower   1.000x same
-  control  real    10.00 ms       10.00 ms      10.00 ms
-           ratio                    1.000x        1.000x
+                          a              b            c
+  subject  real    200.0 ms       300.0 ms     300.0 ms
+           user    150.0 ms       225.0 ms     225.0 ms
+           sys     50.00 ms       75.00 ms     75.00 ms
+           ratio              1.50x slower   +0.0% same
+  control  real    10.00 ms       10.00 ms     10.00 ms
+           ratio                     +0.0%        +0.0%
 
-w: a -> b is slower, 1.50x the time (1.49 to 1.51).
-  It went from 200.0 ms to 300.0 ms.
-  Only the subject stepped: the control takes 1.000x the time.
-w: b -> c is the same, within 5%.
+w: b -> c is the same, within 5%, counting instructions.
+w: a -> b is 1.50x slower (1.49x to 1.51x), from 200.0 ms to 300.0 ms, counting instructions.
+  Only the subject stepped: the control's time changed by +0.0%.
+
+The largest slowdown is in w: a -> b is 1.50x slower, from 200.0 ms to 300.0 ms, counting instructions.
 `
 	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
@@ -78,18 +94,18 @@ func TestSentences(t *testing.T) {
 		"same": {line(1, 1, 1), "No change between the measured releases",
 			[]string{"every measured pair from a to c is the same, within 5%", "!slower"}},
 		"one release":      {line(1), "No two releases to compare", []string{"no pair to compare"}},
-		"worse and better": {line(1, 2, 1), "w got slower with b; w got faster with c", []string{"a -> b is slower, 2.00x", "b -> c is faster, 0.500x"}},
-		"a fix":            {line(2, 1), "w is faster since b", []string{"a -> b is faster"}},
-		"two steps":        {line(1, 2, 4), "w got slower in 2 brackets", []string{"a -> b is slower", "b -> c is slower"}},
+		"worse and better": {line(1, 2, 1), "w got slower with b; w got faster with c", []string{"a -> b is 2.00x slower", "b -> c is 2.00x faster"}},
+		"a fix":            {line(2, 1), "w is faster since b", []string{"a -> b is 2.00x faster"}},
+		"two steps":        {line(1, 2, 4), "w got slower in 2 brackets", []string{"a -> b is 2.00x slower", "b -> c is 2.00x slower"}},
 		"everything":       {line(1, 2).Control(1, 2), "w is slower since b", []string{"Everything stepped", "!Only"}},
 		"mostly":           {line(1, 4).Control(1, 1.5), "w is slower since b", []string{"clearly more than the control"}},
 		"failed control":   {line(1, 2).Control(1, fails), "w is slower since b; 1 cell failed", []string{"not known whether only the subject"}},
-		"drift":            {line(1, 1.03, 1.06, 1.09), "w got slower between a and d", []string{"a -> d drifts slower, 1.090x"}},
+		"drift":            {line(1, 1.03, 1.06, 1.09), "w got slower between a and d", []string{"the drift over a -> d is 1.090x slower"}},
 		"time-out": {line(1, timeOut), "w is slower since b",
-			[]string{"a -> b is slower, at least 60.0x", ">= 60.00 s", "takes at least 60.00 s, on b"}},
-		"time-out mended": {line(timeOut, 1), "w is faster since b", []string{"faster, at most 0.0167x"}},
-		"two time-outs":   {line(timeOut, timeOut), "Undecided in 1 of 1 pair", []string{"a -> b is undecided.", "raise timeout"}},
-		"bridged": {line(1, fails, 2), "w got slower between a and c; 1 cell failed", []string{"a -> c is slower", "wider because b failed",
+			[]string{"a -> b is at least 60.0x slower", ">= 60.00 s", "takes at least 60.00 s, on b"}},
+		"time-out mended": {line(timeOut, 1), "w is faster since b", []string{"at least 60.0x faster"}},
+		"two time-outs":   {line(timeOut, timeOut), "Undecided in 1 of 1 pair", []string{"a -> b is undecided, counting instructions.", "raise timeout"}},
+		"bridged": {line(1, fails, 2), "w got slower between a and c; 1 cell failed", []string{"a -> c is 2.00x slower", "wider because b failed",
 			`b failed at stage "run" with status 7: the command failed`, "| no such file", "| login:", "1 of 3 cells failed"}},
 		"left out": {line(1, absent, 2).With(func(b *runtest.Builder) { b.Plan.Workloads[0].Only = []string{"a", "c"} }),
 			"w got slower between a and c", []string{"the matrix file leaves out b", "!failed"}},
@@ -107,7 +123,7 @@ func TestSentences(t *testing.T) {
 		"known": {line(1, 2).Known("a", "b", 3), "w is slower since b", []string{"It is known, and within its max_ratio of 3."}},
 		"shard": {line(1, 2, 3, 4).Part(2, 2), "Shard 2 of 2, not yet merged", []string{"shard 2 of 2", "3.000 s", "!not run", "!slower"}},
 		"variant": {runtest.Sweep(), "w is slower since b",
-			[]string{"w n=4000 +cure: against unchanged b, the variant is faster, 0.0333x", "!no pair"}},
+			[]string{"w n=4000 +cure: against unchanged b, the variant is 30.0x faster", "!no pair"}},
 		"remarks": {line(1, 1).With(func(b *runtest.Builder) {
 			b.Images = []record.ImageUse{{Release: "b", Workload: "w", Provenance: image.Provenance{Notes: []string{"it boots another kernel"}}}}
 			b.Records = append(b.Records, record.Record{CellID: b.Records[0].CellID, Retry: &record.Failure{Stage: "boot", Message: "no answer"}})
@@ -159,7 +175,7 @@ func TestTornLine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	runtest.Says(t, render(t, formats["text"], runtest.Open(t, dir)), "a -> b is slower", "one sample is lost")
+	runtest.Says(t, render(t, formats["text"], runtest.Open(t, dir)), "a -> b is 2.00x slower", "one sample is lost")
 }
 
 func TestThirtyReleasesWrap(t *testing.T) {

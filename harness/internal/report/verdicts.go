@@ -1,178 +1,125 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
-	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
-// verdicts returns what the run shows, row by row, and last a bisection's outcome.
-func (s *sheet) verdicts() []phrase.Note {
-	var notes []phrase.Note
+// A finding is a note, and what decides its place among the others.
+type finding struct {
+	phrase.Note
+	topic  topic
+	factor float64 // of one that moved
+	brief  string  // of a slowdown: its sentence once more, to end a report with
+}
+
+// A topic is what a finding is about. The later ones matter more.
+type topic int
+
+const (
+	ofVariant topic = iota
+	ofMemory
+	ofTime
+)
+
+// tones lists the tones by how much they matter.
+var tones = []phrase.Tone{phrase.Neutral, phrase.Tone(verdict.Same), phrase.Warning, phrase.Tone(verdict.Undecided),
+	phrase.Failed, phrase.Tone(verdict.Faster), phrase.Tone(verdict.Slower)}
+
+func lighter(a, b finding) int {
+	return cmp.Or(slices.Index(tones, a.Tone)-slices.Index(tones, b.Tone), int(a.topic-b.topic), cmp.Compare(a.factor, b.factor))
+}
+
+// findings returns all that the run shows but a bisection's outcome, row by row.
+func (s *sheet) findings() []finding {
+	all := unranked(s.caveats())
 	for _, r := range s.rows {
-		notes = append(notes, s.stepNotes(r)...)
+		all = slices.Concat(all, s.stepFindings(r, plan.Time), s.effectFindings(r), unranked(r.timeoutNotes()))
+		if r.memory {
+			all = append(all, s.stepFindings(r, plan.Memory)...)
+		}
 		for _, drift := range r.drifts {
-			notes = append(notes, s.driftNote(r, drift))
+			all = append(all, s.driftFinding(r, drift))
 		}
-		notes = append(notes, r.effectNotes()...)
-		notes = append(notes, r.timeoutNotes()...)
 	}
+	return append(all, s.baselineFindings()...)
+}
+
+func unranked(notes []phrase.Note) (all []finding) {
+	for _, note := range notes {
+		all = append(all, finding{Note: note})
+	}
+	return all
+}
+
+func notesOf(findings []finding) (notes []phrase.Note) {
+	for _, f := range findings {
+		notes = append(notes, f.Note)
+	}
+	return notes
+}
+
+// ending returns the findings for a terminal, where the eye is on the last line:
+// the largest slowdown last, and after it what bisect and explain made of it.
+func (s *sheet) ending() (findings, answers []phrase.Note) {
+	all := slices.SortedStableFunc(slices.Values(s.findings()), lighter)
+	answers = s.answers()
+	if n := len(all); len(answers) == 0 && n > 0 && all[n-1].brief != "" && len(all[n-1].Details) > 0 {
+		answers = []phrase.Note{{Tone: all[n-1].Tone, Text: all[n-1].brief}}
+	}
+	return notesOf(all), answers
+}
+
+// summary returns the findings for a page, where the eye is on the first line.
+func (s *sheet) summary() []phrase.Note {
+	answers := s.answers()
+	slices.Reverse(answers)
+	return append(answers, notesOf(slices.SortedStableFunc(slices.Values(s.findings()), func(a, b finding) int { return lighter(b, a) }))...)
+}
+
+func (s *sheet) answers() []phrase.Note {
 	if s.run.Bisection != nil {
-		notes = append(notes, s.bisectionNote())
+		return append([]phrase.Note{s.bisectionNote()}, causes(s.run)...)
 	}
-	return notes
+	return causes(s.run)
 }
 
-func (s *sheet) stepNotes(r *row) []phrase.Note {
-	steps := r.steps()
-	if len(steps) == 0 {
-		// A variant on one release has its effect to speak for it.
-		if s.run.Shard != nil || s.run.Bisection != nil || len(r.columns) == 1 && r.columns[0].effect != nil {
-			return nil
+// compared words a comparison of two cells. The sentence starts with the row and the pair.
+func (s *sheet) compared(row, pair string, m plan.Metric, c verdict.Comparison, before, after verdict.Cell) finding {
+	sentence := func() string {
+		return fmt.Sprintf("%s: %s %s.", row, pair, phrase.Finding(s.run.Plan.Clock, m, c, before, after))
+	}
+	f := finding{Note: phrase.Note{Tone: phrase.Tone(c.Change), Text: sentence(), Details: phrase.Doubts(c)}, topic: ofTime}
+	if c.Change.Moved() {
+		f.factor = phrase.Factor(*c.Ratio)
+	}
+	if m == plan.Memory {
+		f.topic = ofMemory
+		if c.Change.Moved() && before.ServerRSS+after.ServerRSS > 0 {
+			f.Details = append(f.Details, fmt.Sprintf("Of that, the servers' share went from %s to %s.", phrase.Size(before.ServerRSS), phrase.Size(after.ServerRSS)))
 		}
-		return []phrase.Note{{Text: r.Label() + ": fewer than two releases were measured, so there is no pair to compare."}}
+	} else if c.Change == verdict.Slower {
+		c.Interval = nil
+		f.brief = "The largest slowdown is in " + sentence()
 	}
-	var notes []phrase.Note
-	var doubts groups[verdict.Doubt, int]
-	var same []string
-	for i, step := range steps {
-		switch {
-		case step.Change.Moved() || len(step.Warnings) > 0 || len(steps) == 1:
-			notes = append(notes, s.stepNote(r, step))
-		case step.Change == verdict.Undecided:
-			doubts.add(step.Doubt, i)
-		default:
-			same = append(same, phrase.Bracket(step.From, step.To))
-		}
-	}
-	for doubt, members := range doubts.all() {
-		var pairs []string
-		for _, i := range members {
-			pairs = append(pairs, phrase.Bracket(steps[i].From, steps[i].To))
-			if len(members) <= 3 {
-				notes = append(notes, s.stepNote(r, steps[i]))
-			}
-		}
-		if len(members) > 3 {
-			notes = append(notes, phrase.Note{Tone: phrase.Tone(verdict.Undecided),
-				Text:    fmt.Sprintf("%s: %d pairs are undecided.", r.Label(), len(pairs)),
-				Details: []string{"They are " + phrase.List(pairs) + ".", phrase.Sentence(phrase.Advice(doubt))}})
-		}
-	}
-	if len(same) > 0 {
-		which := same[0] + " is"
-		if len(same) == len(steps) {
-			which = fmt.Sprintf("every measured pair from %s to %s is", steps[0].From, steps[len(steps)-1].To)
-		} else if len(same) > 1 {
-			which = fmt.Sprintf("the other %d pairs are", len(same))
-		}
-		notes = append(notes, phrase.Note{Tone: phrase.Tone(verdict.Same),
-			Text: fmt.Sprintf("%s: %s the same, within %s.", r.Label(), which, phrase.Percent(r.workload.Threshold))})
-	}
-	return notes
+	return f
 }
 
-func (s *sheet) stepNote(r *row, step verdict.Step) phrase.Note {
-	return phrase.Note{Tone: phrase.Tone(step.Change), Text: phrase.Step(step),
-		Details: slices.Concat(r.evidence(step), s.gaps(r, step), cautions(step, s.onStep(step)))}
+func (s *sheet) effectFinding(e verdict.Effect) finding {
+	stock := plan.Series{Workload: e.Workload, Params: e.Params}.On(e.Release)
+	before, _ := verdict.Summarize(s.run.Cell(stock.Cell(plan.Subject)))
+	after, _ := verdict.Summarize(s.run.Cell(e.Cell(plan.Subject)))
+	f := s.compared(e.Series.Label(), "against unchanged "+e.Release+", the variant", plan.Time, e.Comparison, before, after)
+	f.topic, f.brief = ofVariant, ""
+	return f
 }
 
-func (s *sheet) driftNote(r *row, drift verdict.Step) phrase.Note {
-	note := phrase.Note{Tone: phrase.Tone(drift.Change), Text: phrase.Drift(drift), Details: slices.Concat(r.evidence(drift), cautions(drift, s.onDrift(drift)))}
-	if drift.Change.Moved() {
-		note.Details = append(note.Details, fmt.Sprintf("No pair of neighbours in between shows a change of over %s by itself.", phrase.Percent(r.workload.Threshold)))
-	}
-	return note
-}
-
-// evidence gives the two times of a step that moved, and what the control adds.
-func (r *row) evidence(step verdict.Step) []string {
-	if !step.Change.Moved() {
-		return nil
-	}
-	sentences := []string{fmt.Sprintf("It went from %s to %s.", spoken(*r.column(step.From).subject), spoken(*r.column(step.To).subject))}
-	control := ""
-	if step.ControlRatio != nil {
-		control = fmt.Sprintf(": the control takes %s the time", phrase.Ratio(*step.ControlRatio))
-	}
-	switch {
-	case step.Scope == verdict.OnlySubject:
-		sentences = append(sentences, "Only the subject stepped"+control+".")
-	case step.Scope == verdict.MostlySubject:
-		sentences = append(sentences, "The subject stepped clearly more than the control"+control+".")
-	case step.Scope == verdict.Everything:
-		sentences = append(sentences, "Everything stepped, not only the subject"+control+".")
-	case r.workload.Control != "":
-		sentences = append(sentences, "It is not known whether only the subject stepped"+control+".")
-	}
-	return sentences
-}
-
-func spoken(c verdict.Cell) string {
-	if c.Status == verdict.Timeout {
-		return "at least " + phrase.Seconds(*c.Limit) + " (a time-out)"
-	}
-	return phrase.Time(c)
-}
-
-// gaps says why a step spans more than two neighbours.
-func (s *sheet) gaps(r *row, step verdict.Step) []string {
-	var why groups[string, string]
-	line := s.run.Plan.Line(r.Series)
-	for _, release := range step.Skipped {
-		switch c := r.column(release); {
-		case c != nil && c.subject != nil:
-			why.add("%s failed", release)
-		case !slices.Contains(line, release):
-			why.add("the matrix file leaves out %s", release)
-		case s.run.Bisection != nil:
-			why.add("the bisection did not visit %s", release)
-		default:
-			why.add("the run did not reach %s", release)
-		}
-	}
-	var sentences []string
-	for reason, releases := range why.all() {
-		sentences = append(sentences, "The bracket is wider because "+fmt.Sprintf(reason, phrase.List(releases))+".")
-	}
-	return sentences
-}
-
-// cautions gives why a step is undecided, its warnings, and whether it is known.
-func cautions(step verdict.Step, ruling gate.Ruling) []string {
-	sentences := append(advice(step.Doubt), phrase.Warnings(step)...)
-	if len(ruling.Entries) > 0 {
-		sentences = append(sentences, standing(ruling)...)
-	}
-	return sentences
-}
-
-func (s *sheet) onStep(step verdict.Step) gate.Ruling {
-	return gate.OnStep(&s.run.Plan, s.run.Plan.Known, step)
-}
-
-func (s *sheet) onDrift(drift verdict.Step) gate.Ruling {
-	return gate.OnDrift(&s.run.Plan, s.run.Plan.Known, drift)
-}
-
-func advice(d verdict.Doubt) []string {
-	if d == "" {
-		return nil
-	}
-	return []string{phrase.Sentence(phrase.Advice(d))}
-}
-
-func effectNote(e verdict.Effect) phrase.Note {
-	return phrase.Note{Tone: phrase.Tone(e.Change), Details: advice(e.Doubt),
-		Text: fmt.Sprintf("%s: against unchanged %s, the variant is %s.", e.Series.Label(), e.Release, phrase.Verdict(e.Comparison))}
-}
-
-func (r *row) effectNotes() []phrase.Note {
-	var notes []phrase.Note
+func (s *sheet) effectFindings(r *row) (all []finding) {
 	var same []string
 	for _, c := range r.columns {
 		switch {
@@ -180,14 +127,25 @@ func (r *row) effectNotes() []phrase.Note {
 		case c.effect.Change == verdict.Same:
 			same = append(same, c.release)
 		default:
-			notes = append(notes, effectNote(*c.effect))
+			all = append(all, s.effectFinding(*c.effect))
 		}
 	}
 	if len(same) > 0 {
-		notes = append(notes, phrase.Note{Tone: phrase.Tone(verdict.Same),
-			Text: fmt.Sprintf("%s: against unchanged %s, the variant is the same, within %s.", r.Label(), phrase.List(same), phrase.Percent(r.workload.Threshold))})
+		all = append(all, s.sameFinding(r, "against unchanged "+phrase.List(same)+", the variant is", plan.Time))
 	}
-	return notes
+	return all
+}
+
+// sameFinding sums up comparisons that are the same. Which ends in its verb.
+func (s *sheet) sameFinding(r *row, which string, m plan.Metric) finding {
+	text := "the same, within " + phrase.Percent(r.workload.Threshold) + phrase.Counting(s.run.Plan.Clock)
+	if m == plan.Memory {
+		text = "the same in peak memory"
+		if r.workload.MemoryThreshold > 0 {
+			text += ", within " + phrase.Percent(r.workload.MemoryThreshold)
+		}
+	}
+	return finding{Note: phrase.Note{Tone: phrase.Tone(verdict.Same), Text: fmt.Sprintf("%s: %s %s.", r.Label(), which, text)}}
 }
 
 func (r *row) timeoutNotes() []phrase.Note {
@@ -201,7 +159,7 @@ func (r *row) timeoutNotes() []phrase.Note {
 	}
 	var notes []phrase.Note
 	for text, releases := range limits.all() {
-		notes = append(notes, phrase.Note{Tone: phrase.Warning, Text: text + ", on " + phrase.List(releases) + "."})
+		notes = append(notes, phrase.Warn(text+", on "+phrase.List(releases)+"."))
 	}
 	return notes
 }

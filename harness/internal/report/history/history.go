@@ -38,7 +38,7 @@ func (h *History) moves() []phrase.Note {
 		for _, g := range h.Groups {
 			for _, t := range g.Tracks {
 				p := t.Points[i]
-				if p.Move == nil || !p.Move.Change.Moved() {
+				if !p.Moved() {
 					continue
 				}
 				when, against := "on", "That is against "+h.night(p.Since)+"."
@@ -46,7 +46,8 @@ func (h *History) moves() []phrase.Note {
 					when, against = "by", against+" No single run since shows the change."
 				}
 				notes = append(notes, phrase.Note{Tone: phrase.Tone(p.Move.Change),
-					Text:    fmt.Sprintf("%s: %s moved %s %s: %s.", phrase.Row(t.CellID), t.Release, when, h.night(i), phrase.Verdict(*p.Move)),
+					Text: fmt.Sprintf("%s: %s moved %s %s. It %s.", phrase.Row(t.CellID), t.Release, when, h.night(i),
+						phrase.Finding(run.Plan.Clock, t.Metric, *p.Move, *t.Points[p.Since].Cell, *p.Cell)),
 					Details: append([]string{against}, phrase.Changes(baseline.Changed(h.Runs[p.Since], run, t.Unit))...)})
 			}
 		}
@@ -59,11 +60,14 @@ func (h *History) caveats() []phrase.Note {
 	var notes []phrase.Note
 	doubts := map[verdict.Doubt]int{}
 	for i := range h.Runs {
-		var changed []string
+		var changed, remodelled []string
+		var cpu baseline.Change
 		for _, g := range h.Groups {
 			for _, t := range g.Tracks {
 				if p := t.Points[i]; p.NewWork && !slices.Contains(changed, t.Workload) {
 					changed = append(changed, t.Workload)
+				} else if p.NewCPU != nil && !slices.Contains(remodelled, t.Release) {
+					remodelled, cpu = append(remodelled, t.Release), *p.NewCPU
 				} else if p.Move != nil && p.Move.Change == verdict.Undecided {
 					doubts[p.Move.Doubt]++
 				}
@@ -72,6 +76,10 @@ func (h *History) caveats() []phrase.Note {
 		if len(changed) > 0 {
 			notes = append(notes, phrase.Note{Tone: phrase.Warning,
 				Text: fmt.Sprintf("The definition of %s changed on %s, so later times are not compared with earlier ones.", phrase.List(changed), h.night(i))})
+		}
+		if len(remodelled) > 0 {
+			notes = append(notes, phrase.Warn(fmt.Sprintf("The CPU model of %s changed on %s (%s), so later times are not compared with earlier ones.",
+				phrase.List(remodelled), h.night(i), phrase.Bracket(cpu.From, cpu.To))))
 		}
 		if !h.Runs[i].Complete {
 			notes = append(notes, phrase.Note{Tone: phrase.Warning, Text: "The run of " + h.night(i) + " was interrupted."})
@@ -96,23 +104,43 @@ func (h *History) headline(moves int) string {
 }
 
 func (h *History) clock() string {
-	return "Times are medians on the " + h.Runs[0].Plan.Clock.Name() + ". Dates are in UTC."
+	return "Times are medians on the " + h.Runs[0].Plan.Clock.Name() + phrase.Counting(h.Runs[0].Plan.Clock) + ". Dates are in UTC."
 }
 
 // mark returns what a table says under a point's time: nothing, if it stayed the same.
-func mark(p history.Point) (string, phrase.Tone) {
+func mark(t *history.Track, p history.Point) (string, phrase.Tone) {
 	switch {
 	case p.NewWork:
 		return "new workload", phrase.Warning
+	case p.NewCPU != nil:
+		return "new CPU model", phrase.Warning
 	case p.Move == nil || p.Move.Change == verdict.Same:
 		return "", phrase.Neutral
 	}
-	return phrase.Short(*p.Move), phrase.Tone(p.Move.Change)
+	return phrase.ShortOn(t.Metric, *p.Move), phrase.Tone(p.Move.Change)
 }
 
 func label(t *history.Track) string {
+	if t.Metric == plan.Memory {
+		return t.Release + " (memory)"
+	}
 	if t.Case == plan.Control {
 		return t.Release + " (control)"
 	}
 	return t.Release
+}
+
+// commits returns the commit that a track's release was built from in each run, or
+// nil if it has none. Only the first track of a release needs to show them.
+func (h *History) commits(t *history.Track) []string {
+	hashes := make([]string, len(h.Runs))
+	for i, run := range h.Runs {
+		if j := run.Plan.ReleaseIndex(t.Release); j >= 0 && run.Plan.Releases[j].Commit != nil {
+			hashes[i] = phrase.Hash(run.Plan.Releases[j].Commit.Hash)
+		}
+	}
+	if t.Case != plan.Subject || t.Metric != plan.Time || slices.Max(hashes) == "" {
+		return nil
+	}
+	return hashes
 }

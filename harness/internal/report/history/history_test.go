@@ -38,9 +38,9 @@ func TestMoves(t *testing.T) {
 	}{
 		"one run": {nights(nil, 1), []string{"nothing to compare yet"}},
 		"steady":  {nights(nil, 1, 1.01, 1), []string{"No move was found in 3 runs", "1.010 s", "!slower"}},
-		"a step":  {nights(nil, 1, 1, 2, 2), []string{"w: a moved on 2026-03-03", "slower, 2.00x", "1 move in 4 runs"}},
+		"a step":  {nights(nil, 1, 1, 2, 2), []string{"w: a moved on 2026-03-03", "2.00x slower", "1 move in 4 runs"}},
 		"and back": {nights(nil, 1, 2, 1),
-			[]string{"moved on 2026-03-02", "moved on 2026-03-03", "faster, 0.500x"}},
+			[]string{"moved on 2026-03-02", "moved on 2026-03-03", "2.00x faster"}},
 		"over a failure": {nights(nil, 1, runtest.Fails, runtest.Absent, 2), []string{"failed", "moved on 2026-03-04", "against 2026-03-01"}},
 		"creeping":       {nights(nil, 1, 1.03, 1.06, 1.06), []string{"moved by 2026-03-03", "No single run", "1 move in"}},
 		"new setup":      {nights(func(b *runtest.Builder) { b.Plan.Releases[0].Setup = "x" }, 1, 2), []string{"Its setup changed."}},

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/chart"
 	"github.com/slowsince/slowsince/harness/internal/report/page"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
@@ -45,6 +46,16 @@ func (h *History) HTML(w io.Writer) error {
 		heat, still := page.HeatGroup{Title: g.Label()}, plotGroup{Title: g.Label()}
 		for _, t := range g.Tracks {
 			heat.Rows = append(heat.Rows, heatRow(t))
+			if commits := h.commits(t); commits != nil {
+				row := page.HeatRow{Label: "commit"}
+				for _, hash := range commits {
+					row.Cells = append(row.Cells, page.HeatCell{Mark: hash})
+				}
+				heat.Rows = append(heat.Rows, row)
+			}
+			if t.Metric == plan.Memory { // the charts are of time
+				continue
+			}
 			if plot := plot(t, dates); len(plot.Bands) > 0 {
 				p.Moved = append(p.Moved, plot)
 			} else {
@@ -66,8 +77,8 @@ func heatRow(t *history.Track) page.HeatRow {
 			continue
 		}
 		cell := &row.Cells[i]
-		cell.Time, cell.Shade = phrase.Time(*p.Cell), page.Shade(p.Overall)
-		if cell.Mark, cell.Tone = mark(p); p.Cell.Status == verdict.Failed {
+		cell.Time, cell.Shade = phrase.Figure(t.Metric, *p.Cell), page.Shade(p.Overall)
+		if cell.Mark, cell.Tone = mark(t, p); p.Cell.Status == verdict.Failed {
 			cell.Tone = phrase.Failed
 		}
 	}
@@ -82,10 +93,10 @@ func plot(t *history.Track, dates []string) chart.Plot {
 			continue
 		}
 		point := chart.At(float64(i), *p.Cell)
-		point.Apart = p.NewWork || p.Move != nil && p.Move.Doubt == verdict.OtherMachine
+		point.Apart = p.NewWork || p.NewCPU != nil || p.Move != nil && p.Move.Doubt == verdict.OtherMachine
 		line.Points = append(line.Points, point)
-		if p.Move != nil && p.Move.Change.Moved() {
-			bands = append(bands, chart.Band{From: float64(p.Since), To: float64(i), Label: phrase.Bounded(*p.Move), Tone: phrase.Tone(p.Move.Change)})
+		if p.Moved() {
+			bands = append(bands, chart.Band{From: float64(p.Since), To: float64(i), Label: phrase.Short(*p.Move), Tone: phrase.Tone(p.Move.Change)})
 		}
 	}
 	return chart.Over(phrase.Cell(t.CellID), dates, []chart.Line{line}, bands)

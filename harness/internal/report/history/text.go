@@ -21,11 +21,14 @@ func (h *History) Text(w io.Writer, term grid.Terminal) error {
 		table := doc.Table{Columns: columns, Rows: [][]doc.Cell{dates}}
 		for _, t := range g.Tracks {
 			table.Rows = append(table.Rows, textRows(t)...)
+			if commits := h.commits(t); commits != nil {
+				table.Add(append([]string{"    commit"}, commits...)...)
+			}
 		}
 		d = append(d, doc.Section{Title: g.Label(), Body: doc.Doc{table}})
 	}
 	moves := h.moves()
-	d = append(d, doc.Notes(slices.Concat(moves, h.caveats(), []phrase.Note{{Text: h.headline(len(moves)) + "."}})))
+	d = append(d, doc.Notes(slices.Concat(h.caveats(), moves, []phrase.Note{{Text: h.headline(len(moves)) + "."}})))
 	_, err := io.WriteString(w, d.Text(term))
 	return err
 }
@@ -36,9 +39,9 @@ func textRows(t *history.Track) [][]doc.Cell {
 	for _, p := range t.Points {
 		time := "-"
 		if p.Cell != nil {
-			time = phrase.Time(*p.Cell)
+			time = phrase.Figure(t.Metric, *p.Cell)
 		}
-		text, tone := mark(p)
+		text, tone := mark(t, p)
 		times, marks = append(times, doc.Cell{Text: time}), append(marks, doc.Cell{Text: text, Tone: tone})
 	}
 	if slices.ContainsFunc(marks, func(c doc.Cell) bool { return c.Text != "" }) {

@@ -29,7 +29,11 @@ func pages(t *testing.T) map[string][]byte {
 		"real": runtest.Open(t, filepath.Join("..", "testdata", "format-1")),
 	} {
 		var out bytes.Buffer
-		if err := report.HTML(&out, run); err != nil {
+		r, err := report.New(run, nil)
+		if err == nil {
+			err = r.Write(&out, "html", report.TextOptions{})
+		}
+		if err != nil {
 			t.Fatal(err)
 		}
 		pages[name+".html"] = out.Bytes()

@@ -21,6 +21,9 @@ func Changes(c baseline.Changes) (sentences []string) {
 	for _, f := range c.Files {
 		files = append(files, f.Name)
 	}
+	if c.Commit != nil {
+		sentences = append(sentences, "Its commit changed: "+Bracket(cmp.Or(Hash(c.Commit.From), "none"), cmp.Or(Hash(c.Commit.To), "none"))+".")
+	}
 	add(c.Image, strings.TrimSuffix("Its image changed: "+List(packages), ": ")+".")
 	add(len(files) > 0, "Its files changed: "+List(files)+".")
 	add(c.Setup, "Its setup changed.")

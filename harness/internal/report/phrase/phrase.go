@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -37,16 +38,6 @@ func digits(x float64, n int) string {
 	}
 	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', n-1, 64), 64) // 99.999 has the digits of 100
 	return strconv.FormatFloat(x, 'f', max(0, n-1-int(math.Floor(math.Log10(x)+1e-9))), 64)
-}
-
-// Ratio gives a ratio such as 1.28x. Near 1 it has a digit more, for thresholds of 1%.
-func Ratio(r float64) string { return factor(r) + "x" }
-
-func factor(r float64) string {
-	if r >= 0.9995 && r < 1.1 {
-		return strconv.FormatFloat(r, 'f', 3, 64)
-	}
-	return digits(r, 3)
 }
 
 // Percent gives 0.05 as 5%.
@@ -92,7 +83,8 @@ func Sentence(clause string) string {
 	if clause == "" {
 		return ""
 	}
-	return strings.ToUpper(clause[:1]) + clause[1:] + "."
+	_, size := utf8.DecodeRuneInString(clause)
+	return strings.ToUpper(clause[:size]) + clause[size:] + "."
 }
 
 // Role names a case.
@@ -137,62 +129,19 @@ func Time(c verdict.Cell) string {
 // Bracket names a pair of releases.
 func Bracket(from, to string) string { return from + " -> " + to }
 
-// shown reports whether a ratio means anything: that of two machines does not.
-func shown(c verdict.Comparison) bool { return c.Ratio != nil && c.Doubt != verdict.OtherMachine }
+// Hash shortens a commit's hash.
+func Hash(hash string) string { return fmt.Sprintf("%.12s", hash) }
 
-// bound returns the one of two words that fits a ratio bounded by a time-out.
-func bound(c verdict.Comparison, atLeast, atMost string) string {
-	switch {
-	case !c.AtLeast:
-		return ""
-	case *c.Ratio < 1:
-		return atMost
+// Commit names a commit with its subject and author.
+func Commit(c plan.Commit) string {
+	text := Hash(c.Hash)
+	if c.Subject != "" {
+		text += `, "` + c.Subject + `"`
 	}
-	return atLeast
-}
-
-// Short gives a comparison as a table shows it: "1.28x slower", or "4.00x
-// faster" for a quarter of the time.
-func Short(c verdict.Comparison) string {
-	if !shown(c) {
-		return string(c.Change)
-	}
-	if c.Change == verdict.Faster {
-		c.Ratio = new(1 / *c.Ratio)
-	}
-	return Bounded(c) + " " + string(c.Change)
-}
-
-// Bounded gives the ratio of a comparison that has one: "1.28x", or ">= 40.0x" past a time-out.
-func Bounded(c verdict.Comparison) string { return bound(c, ">= ", "<= ") + Ratio(*c.Ratio) }
-
-// Verdict gives a comparison in full: "slower, 1.28x the time (1.27 to 1.29)".
-func Verdict(c verdict.Comparison) string {
-	text := string(c.Change)
-	if c.Change == verdict.Same {
-		text = "the same"
-	}
-	if !shown(c) {
-		return text
-	}
-	text += ", " + bound(c, "at least ", "at most ") + Ratio(*c.Ratio) + " the time"
-	if c.Interval != nil {
-		text += fmt.Sprintf(" (%s to %s)", factor(c.Interval[0]), factor(c.Interval[1]))
+	if c.Author != "" {
+		text += ", by " + c.Author
 	}
 	return text
-}
-
-// Step is the sentence for a step.
-func Step(s verdict.Step) string {
-	return fmt.Sprintf("%s: %s is %s.", s.Label(), Bracket(s.From, s.To), Verdict(s.Comparison))
-}
-
-// Drift is the sentence for a drift.
-func Drift(s verdict.Step) string {
-	if s.Change == verdict.Undecided {
-		return fmt.Sprintf("%s: a drift over %s is %s.", s.Label(), Bracket(s.From, s.To), Verdict(s.Comparison))
-	}
-	return fmt.Sprintf("%s: %s drifts %s.", s.Label(), Bracket(s.From, s.To), Verdict(s.Comparison))
 }
 
 // Warnings returns a step's warnings as sentences.

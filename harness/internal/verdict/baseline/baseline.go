@@ -19,42 +19,77 @@ type Result struct {
 	Skipped []Skip  `json:"not_compared"`
 }
 
-// A Cell is the verdict on one cell. Its ratio is the run over the baseline.
+// A Cell is the verdict on one figure of a cell. Its ratio is the run over the baseline.
 type Cell struct {
 	plan.CellID
+	Metric plan.Metric `json:"metric"`
 	verdict.Comparison
-	Changes Changes `json:"changed"`
+	Before  verdict.Cell `json:"before"`
+	After   verdict.Cell `json:"after"`
+	Changes Changes      `json:"changed"`
 }
 
 // A Skip is a cell that was measured, but not compared.
 type Skip struct {
 	plan.CellID
-	Reason Reason `json:"reason"`
+	Reason Reason  `json:"reason"`
+	CPU    *Change `json:"cpu,omitempty"`
 }
 
 // A Reason is why a cell was not compared.
 type Reason string
 
-// NoTiming means that the baseline lacks the cell, or that it failed there.
-const NoTiming Reason = "no-timing"
+// The reasons.
+const (
+	NoTiming    Reason = "no-timing" // the baseline lacks the cell, or it failed there
+	OtherCPU    Reason = "other-cpu"
+	SameSamples Reason = "same-samples" // the baseline is the run itself, or a copy
+)
 
-// Compare holds the cells of run against old.
+// Compare holds the cells of run against old: the time of each, and the memory of each subject.
 func Compare(old, run *record.Run, cells []verdict.Cell) (*Result, error) {
 	if err := usable(old, run); err != nil {
 		return nil, err
 	}
 	res := &Result{Dir: old.Dir, QEMU: otherQEMU(old, run), Cells: []Cell{}, Skipped: []Skip{}}
-	for _, cell := range cells {
-		switch id := cell.CellID; {
-		case cell.Status == verdict.Failed:
+	for _, after := range cells {
+		id := after.CellID
+		switch cpu := OtherCPUModel(old, run, id.Unit); {
+		case after.Status == verdict.Failed:
 		case !verdict.Measured(old.Cell(id)):
-			res.Skipped = append(res.Skipped, Skip{id, NoTiming})
+			res.Skipped = append(res.Skipped, Skip{id, NoTiming, nil})
+		case cpu != nil:
+			res.Skipped = append(res.Skipped, Skip{id, OtherCPU, cpu})
+		case sameSamples(old, run, id):
+			res.Skipped = append(res.Skipped, Skip{id, SameSamples, nil})
 		default:
-			rule := verdict.BetweenRuns(run, id.Workload, len(cells))
-			res.Cells = append(res.Cells, Cell{id, rule.Across(old, id, run, id), Changed(old, run, id.Unit)})
+			before, _ := verdict.Summarize(old.Cell(id))
+			rule, changes := verdict.BetweenRuns(run, id.Workload, len(cells)), Changed(old, run, id.Unit)
+			res.Cells = append(res.Cells, Cell{id, plan.Time, rule.Across(old, id, run, id), before, after, changes})
+			if id.Case == plan.Subject && before.MaxRSS != nil && after.MaxRSS != nil {
+				res.Cells = append(res.Cells, Cell{id, plan.Memory, rule.For(plan.Memory).Across(old, id, run, id), before, after, changes})
+			}
 		}
 	}
 	return res, nil
+}
+
+// Compared returns the number of cells that were compared.
+func (r *Result) Compared() (n int) {
+	for _, c := range r.Cells {
+		if c.Metric == plan.Time {
+			n++
+		}
+	}
+	return n
+}
+
+// sameSamples reports whether two runs hold one measurement of a cell. A later run
+// that reused it is still evidence, since it found all the cell's inputs unchanged.
+func sameSamples(old, run *record.Run, id plan.CellID) bool {
+	a, b := old.Cell(id).Samples[0], run.Cell(id).Samples[0]
+	later := b.Reused && len(run.Invocations) > 0 && !slices.ContainsFunc(old.Invocations, func(i record.Invocation) bool { return i.ID == run.Invocations[0].ID })
+	return a.Invocation == b.Invocation && a.Real == b.Real && a.MaxRSS == b.MaxRSS && !later
 }
 
 // usable refuses a baseline that timed something else. Releases may differ in

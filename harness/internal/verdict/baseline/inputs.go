@@ -40,6 +40,7 @@ type Change struct {
 // Changes are what a unit ran on in one run that it did not in an earlier one.
 // They are the first suspects when it has moved.
 type Changes struct {
+	Commit   *Change  `json:"commit,omitempty"`
 	Image    bool     `json:"image,omitempty"`
 	Packages []Change `json:"packages,omitempty"`
 	Files    []Change `json:"files,omitempty"`
@@ -55,7 +56,8 @@ func Changed(before, after *record.Run, u plan.Unit) Changes {
 	oldImage, _ := before.Image(u.Release, u.Workload)
 	newImage, _ := after.Image(u.Release, u.Workload)
 	return Changes{
-		Image:    oldImage.Digest != newImage.Digest || plan.Digest(was.Image) != plan.Digest(now.Image),
+		Commit:   change(hash(was), hash(now)),
+		Image:    oldImage.Digest != newImage.Digest || plan.Digest(was.Image) != plan.Digest(now.Image) || !slices.Equal(was.Packages, now.Packages),
 		Packages: differing(oldImage.Packages, newImage.Packages),
 		Files:    differing(digests(was.Files), digests(now.Files)),
 		Setup:    was.Setup != now.Setup || was.Reboot != now.Reboot,
@@ -63,6 +65,33 @@ func Changed(before, after *record.Run, u plan.Unit) Changes {
 		Variant:  plan.Digest(before.Plan.Variant(u.Variant).Portable()) != plan.Digest(after.Plan.Variant(u.Variant).Portable()),
 		QEMU:     otherQEMU(before, after),
 	}
+}
+
+// OtherCPUModel names the models if a unit had different ones in two runs. Libraries
+// pick their code by the model, so its times in the two say nothing of each other.
+func OtherCPUModel(before, after *record.Run, u plan.Unit) *Change {
+	return change(cpuModel(release(before, u)), cpuModel(release(after, u)))
+}
+
+func cpuModel(r plan.Release) string {
+	if r.Image.Arch == "amd64" {
+		return cmp.Or(r.CPU, "x86-64-v1") // all that there was before runs recorded it
+	}
+	return cmp.Or(r.CPU, r.Image.Arch)
+}
+
+func change(from, to string) *Change {
+	if from == to {
+		return nil
+	}
+	return &Change{From: from, To: to}
+}
+
+func hash(r plan.Release) string {
+	if r.Commit == nil {
+		return ""
+	}
+	return r.Commit.Hash
 }
 
 func release(run *record.Run, u plan.Unit) plan.Release {
@@ -74,10 +103,10 @@ func release(run *record.Run, u plan.Unit) plan.Release {
 
 func otherQEMU(a, b *record.Run) *Change {
 	x, y := a.QEMUs(), b.QEMUs()
-	if slices.Equal(x, y) || len(x) == 0 || len(y) == 0 {
+	if len(x) == 0 || len(y) == 0 {
 		return nil
 	}
-	return &Change{From: strings.Join(x, ", "), To: strings.Join(y, ", ")}
+	return change(strings.Join(x, ", "), strings.Join(y, ", "))
 }
 
 func digests(files []plan.File) map[string]string {

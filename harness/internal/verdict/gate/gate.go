@@ -3,6 +3,8 @@
 package gate
 
 import (
+	"slices"
+
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -20,59 +22,109 @@ const (
 	Slowdown
 )
 
-// A Result is the gate's answer, with what it needs beyond the verdicts to give its reasons.
-type Result struct {
-	Status Status
-	Unused []Unused // the known entries that covered nothing
+// MarshalText gives the status's name in the JSON.
+func (s Status) MarshalText() ([]byte, error) {
+	return []byte([]string{"pass", "undecided", "failed", "regression"}[s]), nil
 }
 
-// Check holds a run's verdicts against the known steps. Against is nil without a baseline.
-func Check(run *record.Run, judged verdict.Result, known []plan.Known, against *baseline.Result) Result {
-	var res Result
-	used := make([]bool, len(known))
-	count := func(ruling Ruling) {
-		res.Status = max(res.Status, ruling.Status)
+// A Lack is a way for a run to hold no evidence.
+type Lack string
+
+// The lacks.
+const (
+	NoPairs    Lack = "no-pairs"         // and there is no baseline
+	OnlyEnds   Lack = "only-ends"        // of a bisection, with releases between them
+	NoBaseline Lack = "nothing-compared" // there is a baseline, but none of its cells was of use
+)
+
+// A Result is the gate's answer, with what it needs beyond the verdicts to give its reasons.
+type Result struct {
+	Status     Status
+	Lack       Lack     // set if the run would otherwise pass
+	OnlyMemory bool     // no time trips the gate
+	Unused     []Unused // the known entries that covered nothing
+}
+
+// Check holds a run's verdicts against its known steps. Against is nil without a baseline.
+func Check(run *record.Run, judged verdict.Result, against *baseline.Result) Result {
+	p, used := &run.Plan, make([]bool, len(run.Plan.Known))
+	worst := map[plan.Metric]Status{}
+	count := func(m plan.Metric, ruling Ruling) {
+		worst[m] = max(worst[m], ruling.Status)
 		for _, i := range ruling.Entries {
 			used[i] = true
 		}
 	}
 	for _, step := range judged.Steps {
-		count(OnStep(&run.Plan, known, step))
+		count(plan.Time, OnStep(p, step))
 	}
 	for _, drift := range judged.Drifts {
-		count(OnDrift(&run.Plan, known, drift))
+		count(plan.Time, OnDrift(p, drift))
 	}
-	for i, k := range known {
-		if !used[i] {
-			res.Unused = append(res.Unused, Unused{k, fate(run, k)})
-		}
+	for _, step := range judged.MemorySteps {
+		count(plan.Memory, Ruling{Status: OnMemory(p, step.Workload, step.Change)})
 	}
 	if against != nil {
 		for _, cell := range against.Cells {
-			res.Status = max(res.Status, OnBaseline(cell))
+			count(cell.Metric, Ruling{Status: OnBaseline(p, cell)})
 		}
 	}
-	if !run.Complete || len(Missing(run)) > 0 || against != nil && len(against.Cells) == 0 {
-		res.Status = max(res.Status, Undecided)
+	res := Result{Status: max(worst[plan.Time], worst[plan.Memory], gaps(run, judged.Cells)), OnlyMemory: worst[plan.Time] != Slowdown}
+	if lack := lack(run, judged.Steps, against); res.Status == Pass && lack != "" {
+		res.Status, res.Lack = Undecided, lack
 	}
-	for _, cell := range judged.Cells {
-		if cell.Status == verdict.Failed {
-			res.Status = max(res.Status, Failed)
+	for i, k := range p.Known {
+		if !used[i] {
+			res.Unused = append(res.Unused, Unused{k, fate(run, k)})
 		}
 	}
 	return res
 }
 
-// OnBaseline rules on a cell against the baseline. A control is often too short
-// to decide, and no run takes more samples for its sake, so it may stay open.
-func OnBaseline(c baseline.Cell) Status {
+func gaps(run *record.Run, cells []verdict.Cell) Status {
 	switch {
-	case c.Change == verdict.Slower:
-		return Slowdown
-	case c.Change == verdict.Undecided && c.Case != plan.Control:
+	case slices.ContainsFunc(cells, func(c verdict.Cell) bool { return c.Status == verdict.Failed }):
+		return Failed
+	case !run.Complete || len(Missing(run)) > 0:
 		return Undecided
 	}
 	return Pass
+}
+
+func lack(run *record.Run, steps []verdict.Step, against *baseline.Result) Lack {
+	switch {
+	case run.Bisection != nil && len(steps) == 1 && len(steps[0].Skipped) > 0:
+		return OnlyEnds
+	case against != nil && len(against.Cells) == 0:
+		return NoBaseline
+	case against == nil && len(steps) == 0:
+		return NoPairs
+	}
+	return ""
+}
+
+func onChange(c verdict.Change) Status {
+	return map[verdict.Change]Status{verdict.Slower: Slowdown, verdict.Undecided: Undecided}[c]
+}
+
+// OnMemory rules on a verdict on peak memory, which counts only where the workload asks for it.
+func OnMemory(p *plan.Plan, workload string, c verdict.Change) Status {
+	if p.Workload(workload).MemoryThreshold == 0 {
+		return Pass
+	}
+	return onChange(c)
+}
+
+// OnBaseline rules on a cell against the baseline. A control is often too short
+// to decide, and no run takes more samples for its sake, so it may stay open.
+func OnBaseline(p *plan.Plan, c baseline.Cell) Status {
+	switch {
+	case c.Metric == plan.Memory:
+		return OnMemory(p, c.Workload, c.Change)
+	case c.Case == plan.Control && c.Change == verdict.Undecided:
+		return Pass
+	}
+	return onChange(c.Change)
 }
 
 // Missing returns the subjects that a run set out to measure, and has no record of.

@@ -18,19 +18,19 @@ type Ruling struct {
 }
 
 // OnStep rules on a step. An entry covers its own pair, and a step bridged across it.
-func OnStep(p *plan.Plan, known []plan.Known, step verdict.Step) Ruling {
-	return rule(p, known, step, func(k plan.Known) bool {
+func OnStep(p *plan.Plan, step verdict.Step) Ruling {
+	return rule(p, step, func(k plan.Known) bool {
 		from, to := p.ReleaseIndex(k.From), p.ReleaseIndex(k.To)
 		return p.ReleaseIndex(step.From) <= from && from < to && to <= p.ReleaseIndex(step.To)
 	})
 }
 
 // OnDrift rules on a drift, which only an entry with the same ends covers.
-func OnDrift(p *plan.Plan, known []plan.Known, drift verdict.Step) Ruling {
-	return rule(p, known, drift, func(k plan.Known) bool { return k.From == drift.From && k.To == drift.To })
+func OnDrift(p *plan.Plan, drift verdict.Step) Ruling {
+	return rule(p, drift, func(k plan.Known) bool { return k.From == drift.From && k.To == drift.To })
 }
 
-func rule(p *plan.Plan, known []plan.Known, step verdict.Step, covers func(plan.Known) bool) Ruling {
+func rule(p *plan.Plan, step verdict.Step, covers func(plan.Known) bool) Ruling {
 	switch step.Change {
 	case verdict.Same, verdict.Faster:
 		return Ruling{}
@@ -39,7 +39,7 @@ func rule(p *plan.Plan, known []plan.Known, step verdict.Step, covers func(plan.
 	}
 	var entries []int
 	var covering []plan.Known
-	for i, k := range known {
+	for i, k := range p.Known {
 		if matches(k, step.Series) && covers(k) {
 			entries, covering = append(entries, i), append(covering, k)
 		}

@@ -18,15 +18,16 @@ type History struct {
 	Groups []*Group
 }
 
-// A Group is the cells of one series.
+// A Group is the cells of one series. It has a track of memory only where that moved.
 type Group struct {
 	plan.Series
 	Tracks []*Track
 }
 
-// A Track is one cell, with a point for each run.
+// A Track is one figure of a cell, with a point for each run.
 type Track struct {
 	plan.CellID
+	Metric plan.Metric
 	Points []Point
 }
 
@@ -38,6 +39,7 @@ type Point struct {
 	Overall verdict.Comparison  // with the track's start
 	Crept   bool                // it moved over several runs, and in none by itself
 	NewWork bool                // the workload changed, so the track starts anew
+	NewCPU  *baseline.Change    // so did the CPU model
 }
 
 // New puts runs in the order they were started in, and compares them.
@@ -64,18 +66,29 @@ func New(runs []*record.Run) (*History, error) {
 					h.Groups, groups[g.Key()] = append(h.Groups, g), g
 				}
 				if t == nil {
-					t = &Track{CellID: cell.CellID, Points: make([]Point, len(runs))}
+					t = &Track{CellID: cell.CellID, Metric: plan.Time, Points: make([]Point, len(runs))}
 					g.Tracks, tracks[t.Key()] = append(g.Tracks, t), t
 				}
 				t.Points[i].Cell = &cell
 			}
 		}
 	}
-	for _, t := range tracks {
-		h.follow(t, 2*len(tracks))
+	for _, g := range h.Groups {
+		for _, t := range g.Tracks {
+			memory := &Track{t.CellID, plan.Memory, slices.Clone(t.Points)}
+			h.follow(t, 2*len(tracks))
+			if t.Case == plan.Subject {
+				if h.follow(memory, 2*len(tracks)); slices.ContainsFunc(memory.Points, Point.Moved) {
+					g.Tracks = append(g.Tracks, memory)
+				}
+			}
+		}
 	}
 	return h, nil
 }
+
+// Moved reports whether the cell moved in this run.
+func (p Point) Moved() bool { return p.Move != nil && p.Move.Change.Moved() }
 
 // follow compares each point with the first, the one before, and the one at which
 // the cell last moved: small changes add up, and a doubtful night can hide a step.
@@ -83,15 +96,18 @@ func (h *History) follow(t *Track, comparisons int) {
 	first, level, last := -1, -1, -1
 	for i, run := range h.Runs {
 		p := &t.Points[i]
-		if p.Cell == nil || p.Cell.Status == verdict.Failed {
+		if p.Cell == nil || p.Cell.Status == verdict.Failed || t.Metric == plan.Memory && p.Cell.MaxRSS == nil {
 			continue
 		}
-		p.NewWork = last >= 0 && !baseline.SameWork(*h.Runs[last].Plan.Workload(t.Workload), *run.Plan.Workload(t.Workload))
-		if last < 0 || p.NewWork {
+		if last >= 0 {
+			p.NewWork = !baseline.SameWork(*h.Runs[last].Plan.Workload(t.Workload), *run.Plan.Workload(t.Workload))
+			p.NewCPU = baseline.OtherCPUModel(h.Runs[last], run, t.Unit)
+		}
+		if last < 0 || p.NewWork || p.NewCPU != nil {
 			first, level, last = i, i, i
 			continue
 		}
-		rule := verdict.BetweenRuns(run, t.Workload, comparisons)
+		rule := verdict.BetweenRuns(run, t.Workload, comparisons).For(t.Metric)
 		p.Overall = rule.Across(h.Runs[first], t.CellID, run, t.CellID)
 		p.Since, p.Move = last, new(rule.Across(h.Runs[last], t.CellID, run, t.CellID))
 		if !p.Move.Change.Moved() && level != last {

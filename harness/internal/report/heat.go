@@ -1,0 +1,85 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
+	"github.com/slowsince/slowsince/harness/internal/report/page"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// heat returns the matrix for the page.
+func (s *sheet) heat() page.Heat {
+	heat := page.Heat{Caption: strings.Join(append([]string{s.clock(),
+		"Under each time, it is compared with the measured release before it. A shaded cell is proven to differ from the first in its row."}, s.extraKey()...), " ")}
+	releases := s.releases()
+	for _, name := range releases {
+		head := page.Head{Name: name}
+		if c := s.release(name).Commit; c != nil && !strings.HasPrefix(c.Hash, name) {
+			head.Below = phrase.Hash(c.Hash)
+		}
+		heat.Columns = append(heat.Columns, head)
+	}
+	for _, r := range s.rows {
+		heat.Groups = append(heat.Groups, page.HeatGroup{Title: r.Label(), Rows: s.heatRows(r, releases)})
+	}
+	return heat
+}
+
+// heatRows returns a row's lines. The page leaves out those that are empty.
+func (s *sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
+	add := func(label string, of func(*column) (figure, mark doc.Cell)) []page.HeatCell {
+		cells := make([]page.HeatCell, len(releases))
+		for _, c := range r.columns {
+			figure, mark := of(c)
+			cells[slices.Index(releases, c.release)] = page.HeatCell{Time: figure.Text, Mark: mark.Text, Tone: cmp.Or(figure.Tone, mark.Tone)}
+		}
+		rows = append(rows, page.HeatRow{Label: label, Cells: cells})
+		return cells
+	}
+	for _, which := range r.workload.Cases() {
+		cells := add(phrase.Role(which), func(c *column) (_, _ doc.Cell) { return realEntry(c.cell(which)), r.ratioEntry(c, which) })
+		for release, shade := range s.shades(r, which) {
+			cells[slices.Index(releases, release)].Shade = shade
+		}
+		add("baseline", func(c *column) (_, _ doc.Cell) { return c.baselineEntries(which, plan.Time) })
+		if which == plan.Subject && r.shared() {
+			for i, name := range shareNames {
+				add(name, func(c *column) (_, _ doc.Cell) { return shareEntry(c.subject, i), doc.Cell{} })
+			}
+		}
+	}
+	add("effect", func(c *column) (_, _ doc.Cell) { return doc.Cell{}, c.effectEntry() })
+	if r.memory {
+		add("memory", func(c *column) (_, _ doc.Cell) { return c.peakEntry(), c.memoryEntry() })
+		add("servers", func(c *column) (_, _ doc.Cell) { return c.serversEntry(), doc.Cell{} })
+		add("baseline", func(c *column) (_, _ doc.Cell) { return c.baselineEntries(plan.Subject, plan.Memory) })
+	}
+	add("samples", func(c *column) (_, _ doc.Cell) { return doc.Cell{}, c.reusedEntry() })
+	return rows
+}
+
+// shades compares each cell of a line with its first.
+func (s *sheet) shades(r *row, which plan.Case) map[string]string {
+	shades := map[string]string{}
+	rule := verdict.RuleFor(&s.run.Manifest, r.Workload)
+	var first *verdict.Cell
+	for _, c := range r.columns {
+		switch cell := c.cell(which); {
+		case cell == nil || cell.Status == verdict.Failed || s.run.Shard != nil:
+		case first == nil:
+			first = cell
+		case !within(first, cell, rule.Threshold): // most cells are, and a comparison is costly
+			shades[c.release] = page.Shade(rule.Across(s.run, first.CellID, s.run, cell.CellID))
+		}
+	}
+	return shades
+}
+
+func within(a, b *verdict.Cell, threshold float64) bool {
+	return a.Median != nil && b.Median != nil && max(*a.Median, *b.Median) <= (1+threshold)*min(*a.Median, *b.Median)
+}

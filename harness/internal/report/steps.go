@@ -1,0 +1,174 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
+)
+
+// stepFindings gives each step that is news its own finding, and sums up the rest.
+func (s *sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
+	steps := r.steps(m)
+	if len(steps) == 0 {
+		// A variant on one release has its effect to speak for it.
+		if m == plan.Memory || s.run.Shard != nil || s.run.Bisection != nil || s.against != nil || len(r.columns) == 1 && r.columns[0].effect != nil {
+			return nil
+		}
+		return unranked([]phrase.Note{{Text: r.Label() + ": fewer than two releases were measured, so there is no pair to compare."}})
+	}
+	var doubts groups[verdict.Doubt, int]
+	var same []string
+	for i, step := range steps {
+		switch {
+		case step.Change.Moved() || len(step.Warnings)+len(step.Notes) > 0 || len(steps) == 1:
+			all = append(all, s.stepFinding(r, m, step))
+		case step.Change == verdict.Undecided:
+			doubts.add(step.Doubt, i)
+		default:
+			same = append(same, phrase.Bracket(step.From, step.To))
+		}
+	}
+	for doubt, members := range doubts.all() {
+		var pairs []string
+		for _, i := range members {
+			pairs = append(pairs, phrase.Bracket(steps[i].From, steps[i].To))
+			if len(members) <= 3 {
+				all = append(all, s.stepFinding(r, m, steps[i]))
+			}
+		}
+		if len(members) > 3 {
+			all = append(all, finding{Note: phrase.Note{Tone: phrase.Tone(verdict.Undecided),
+				Text:    fmt.Sprintf("%s: %d pairs are undecided%s.", r.Label(), len(pairs), inMemory(m)),
+				Details: []string{"They are " + phrase.List(pairs) + ".", phrase.Sentence(phrase.Advice(doubt))}}})
+		}
+	}
+	switch {
+	case len(same) == len(steps):
+		all = append(all, s.sameFinding(r, fmt.Sprintf("every measured pair from %s to %s is", steps[0].From, steps[len(steps)-1].To), m))
+	case len(same) > 1:
+		all = append(all, s.sameFinding(r, fmt.Sprintf("the other %d pairs are", len(same)), m))
+	case len(same) == 1:
+		all = append(all, s.sameFinding(r, same[0]+" is", m))
+	}
+	return all
+}
+
+// inMemory qualifies a word that would be taken to be about time.
+func inMemory(m plan.Metric) string {
+	if m == plan.Memory {
+		return " in peak memory"
+	}
+	return ""
+}
+
+func (s *sheet) stepFinding(r *row, m plan.Metric, step verdict.Step) finding {
+	f := s.pairFinding(r, phrase.Bracket(step.From, step.To), m, step, s.onStep(m, step))
+	f.Details = append(f.Details, s.gaps(r, step)...)
+	// A bisection ends on its commit anyway.
+	if c := s.release(step.To).Commit; c != nil && step.Change.Moved() && s.run.Bisection == nil {
+		f.Details = append(f.Details, fmt.Sprintf("%s is commit %s.", step.To, phrase.Commit(*c)))
+	}
+	return f
+}
+
+func (s *sheet) driftFinding(r *row, drift verdict.Step) finding {
+	f := s.pairFinding(r, "the drift over "+phrase.Bracket(drift.From, drift.To), plan.Time, drift, s.onDrift(drift))
+	if drift.Change.Moved() {
+		f.Details = append(f.Details, fmt.Sprintf("No pair of neighbours in between shows a change of over %s by itself.", phrase.Percent(r.workload.Threshold)))
+	}
+	return f
+}
+
+func (s *sheet) pairFinding(r *row, pair string, m plan.Metric, step verdict.Step, ruling gate.Ruling) finding {
+	f := s.compared(r.Label(), pair, m, step.Comparison, *r.column(step.From).subject, *r.column(step.To).subject)
+	for _, note := range step.Notes {
+		f.Details = append(f.Details, phrase.Sentence(note))
+	}
+	if m != plan.Memory && step.Change.Moved() && r.workload.Control != "" {
+		f.Details = append(f.Details, r.scope(step))
+	}
+	f.Details = slices.Concat(f.Details, phrase.Warnings(step), known(ruling))
+	if f.brief != "" && len(step.Warnings) > 0 {
+		f.brief = strings.TrimSuffix(f.brief, ".") + ", but see the warning above."
+	}
+	return f
+}
+
+// scope says what the control adds to a step that moved.
+func (r *row) scope(step verdict.Step) string {
+	text := map[verdict.Scope]string{
+		verdict.OnlySubject:   "Only the subject stepped",
+		verdict.MostlySubject: "The subject stepped clearly more than the control",
+		verdict.Everything:    "Everything stepped, not only the subject",
+		"":                    "It is not known whether only the subject stepped",
+	}[step.Scope]
+	switch ratio := step.ControlRatio; {
+	case ratio == nil:
+		return text + "."
+	case r.slight(*ratio):
+		return text + ": the control's time changed by " + phrase.Delta(*ratio) + "."
+	default:
+		return text + ": the control is " + phrase.Change(*ratio) + "."
+	}
+}
+
+// slight reports whether a ratio is too near 1 to be called slower or faster.
+func (r *row) slight(ratio float64) bool {
+	return phrase.Factor(ratio) <= 1+max(r.workload.Threshold, 0.001) && ratio < 2
+}
+
+func (s *sheet) onStep(m plan.Metric, step verdict.Step) gate.Ruling {
+	if m == plan.Memory {
+		return gate.Ruling{Status: gate.OnMemory(&s.run.Plan, step.Workload, step.Change)}
+	}
+	return gate.OnStep(&s.run.Plan, step)
+}
+
+func (s *sheet) onDrift(drift verdict.Step) gate.Ruling { return gate.OnDrift(&s.run.Plan, drift) }
+
+// known says how a slowdown stands to the known steps that cover it.
+func known(r gate.Ruling) []string {
+	limit := fmt.Sprintf("its max_ratio of %.4g", r.Limit)
+	switch {
+	case len(r.Entries) == 0:
+		return nil
+	case math.IsInf(r.Limit, 1):
+		return []string{"It is known."}
+	case r.Status == gate.Slowdown:
+		return []string{"It is known, but has outgrown " + limit + "."}
+	case r.Hidden:
+		return []string{"It is known, but the time limit hides whether it has outgrown " + limit + ". Raise timeout to find out."}
+	case r.Status == gate.Undecided:
+		return []string{"It is known, but may have outgrown " + limit + ", which lies within the interval."}
+	}
+	return []string{"It is known, and within " + limit + "."}
+}
+
+// gaps says why a step spans more than two neighbours.
+func (s *sheet) gaps(r *row, step verdict.Step) []string {
+	var why groups[string, string]
+	line := s.run.Plan.Line(r.Series)
+	for _, release := range step.Skipped {
+		switch c := r.column(release); {
+		case c != nil && c.subject != nil:
+			why.add("%s failed", release)
+		case !slices.Contains(line, release):
+			why.add("the matrix file leaves out %s", release)
+		case s.run.Bisection != nil:
+			why.add("the bisection did not visit %s", release)
+		default:
+			why.add("the run did not reach %s", release)
+		}
+	}
+	var sentences []string
+	for reason, releases := range why.all() {
+		sentences = append(sentences, "The bracket is wider because "+fmt.Sprintf(reason, phrase.List(releases))+".")
+	}
+	return sentences
+}
