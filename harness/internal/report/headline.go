@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
@@ -39,10 +38,10 @@ func (s *sheet) answer() string {
 	if shard := s.run.Shard; shard != nil {
 		return fmt.Sprintf("Shard %d of %d, not yet merged", shard.Index, shard.Count)
 	}
-	if b := s.run.Bisection; b != nil && b.Outcome != record.Narrowed {
-		return strings.TrimSuffix(s.bisectionNote().Text, ".")
-	}
 	c := s.baselineClauses()
+	if s.run.Bisection != nil {
+		return strings.Join(slices.Insert(c, 0, s.bisectionHeadline()), "; ")
+	}
 	all := slices.Concat(s.result.Steps, s.result.Drifts)
 	stock, variants := moves(plan.Time, all)
 	memory, variantMemory := moves(plan.Memory, s.result.MemorySteps)

@@ -158,10 +158,10 @@ func (s *sheet) gaps(r *row, step verdict.Step) []string {
 		switch c := r.column(release); {
 		case c != nil && c.subject != nil:
 			why.add("%s failed", release)
-		case !slices.Contains(line, release):
-			why.add("the matrix file leaves out %s", release)
 		case s.run.Bisection != nil:
 			why.add("the bisection did not visit %s", release)
+		case !slices.Contains(line, release):
+			why.add("the matrix file leaves out %s", release)
 		default:
 			why.add("the run did not reach %s", release)
 		}

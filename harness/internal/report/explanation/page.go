@@ -48,7 +48,7 @@ func (e writer) verdict() []string {
 	sentences := []string{fmt.Sprintf("From %s (%s) to %s (%s): %s.",
 		names[0], timeOf(e.Usage[0]), names[1], timeOf(e.Usage[1]), phrase.Verdict(e.Comparison))}
 	if e.ControlRatio != nil {
-		sentences = append(sentences, "The control takes "+phrase.Ratio(*e.ControlRatio)+" the time.")
+		sentences = append(sentences, "The control is "+phrase.Change(*e.ControlRatio)+".")
 	}
 	if advice := phrase.Advice(e.Comparison.Doubt); advice != "" {
 		sentences = append(sentences, phrase.Sentence(advice))

@@ -115,7 +115,7 @@ func TestWording(t *testing.T) {
 		"no cure": {func(e *evidence.Explanation) { e.Cures[0].Seconds, e.Cures[0].Effect = 2.5, compared(verdict.Same, 1) },
 			[]string{"No variant that was measured is shown to reduce", "!removes"}},
 		"no difference": {func(e *evidence.Explanation) { e.Comparison, e.Usage[1].Real = compared(verdict.Same, 1.01), 0.505 },
-			[]string{"the same, 1.010x", "!The difference", "!account", "!removes"}},
+			[]string{"the same", "!The difference", "!account", "!removes"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := scan()
