@@ -36,4 +36,7 @@ void serve(long port, const char *token, char **shell);
 struct timespec between(struct timespec from, struct timespec to);
 void run(char **args);
 
+/* profile.c */
+void profile(char **args);
+
 #endif

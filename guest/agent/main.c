@@ -20,11 +20,13 @@
  *       Goes to the background, and gives a shell to each connection that knows the token.
  *   agent clock SEED
  *       Prints a "clock" line for the host to check, and stirs the random pool.
+ *   agent profile ...
+ *       Samples the whole guest while a command runs. See profile.c.
  */
 #include "agent.h"
 
 /* A test looks for this in the built agents, to catch one that is out of date. */
-static const char usage[] = "usage: agent time|do|fill|unlock|put|skip|serve|clock ... (source " SOURCE_HASH ")";
+static const char usage[] = "usage: agent time|do|fill|unlock|put|skip|serve|clock|profile ... (source " SOURCE_HASH ")";
 
 static void fill(char **args)
 {
@@ -105,6 +107,8 @@ _Noreturn void start(int argc, char **argv)
 		serve(number(argv[2]), argv[3], argv + 4);
 	} else if (argc == 3 && equal(argv[1], "clock")) {
 		check_clock(argv[2]);
+	} else if (argc >= 3 && equal(argv[1], "profile")) {
+		profile(argv + 2);
 	} else {
 		put(usage);
 		flush(2);

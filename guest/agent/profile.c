@@ -1,0 +1,218 @@
+/*
+ * Samples every CPU while a program runs, with the kernel's perf events.
+ *
+ *   agent profile record FILE PERIOD_US BUDGET flat|stacks -- PROGRAM [ARGUMENT...]
+ *       Runs the program and ends with its status, even if nothing can be sampled.
+ *       The period doubles after each BUDGET samples, so a long run stays small.
+ *   agent profile read ...
+ *       See profile_read.c.
+ *
+ * FILE gets the kernel's records as they are, among a few of our own in the same
+ * framing. The host makes sense of them, in package provision/perf.
+ */
+#include "agent.h"
+
+#if defined(ON_FREEBSD)
+void profile(char **args)
+{
+	(void)args;
+	must(-1, "profile this system");
+}
+#else
+#include "profile.h"
+
+enum { MAX_CPUS = 64, PAGE = 4096, MAX_WRITTEN = 48 << 20 };
+enum { OUR_ERROR = 1000, OUR_NAME, OUR_MAPS, OUR_PERIOD, OUR_CPUS, OUR_END };
+
+/* The first version of struct perf_event_attr, which every kernel takes. */
+struct event { u32 type, size; u64 config, period, sample_type, read_format, flags, unused[2]; };
+struct ring { char unused[1024]; volatile unsigned long head __attribute__((aligned(8))), tail __attribute__((aligned(8))); };
+struct note { u32 type; u16 misc, size; u32 value; char text[32768]; };
+
+static struct { long fd; struct ring *ring; } cpus[MAX_CPUS];
+static long cpu_count, out;
+static unsigned long ring_size, written;
+static struct note note;
+
+static void emit(const void *data, unsigned long size)
+{
+	if (size > 0 && written < MAX_WRITTEN)
+		written = sys(write, out, data, size, 0) == (long)size ? written + size : MAX_WRITTEN;
+}
+
+/* Emits a record of our own, with the first `size` bytes of note.text. */
+static void emit_note(u32 type, long value, long size)
+{
+	note.type = type;
+	note.value = (u32)value;
+	note.size = (u16)(12 + size);
+	emit(&note, note.size);
+}
+
+static void emit_file(u32 type, const char *pid, const char *name)
+{
+	const char *parts[] = {"/proc/", pid, name};
+	char path[64], *end = path;
+	long fd, n;
+
+	for (int i = 0; i < 3; i++)
+		for (const char *p = parts[i]; *p; p++)
+			*end++ = *p;
+	*end = 0;
+	fd = sys(open, path, O_RDONLY, 0, 0);
+	while ((n = sys(read, fd, note.text, sizeof note.text, 0)) > 0)
+		emit_note(type, number(pid), n);
+	sys(close, fd, 0, 0, 0);
+}
+
+/* The kernel tells only of what is mapped from now on, and servers are running already. */
+static void emit_processes(void)
+{
+	struct entry { u64 inode, offset; u16 size; char type, name[]; } *entry;
+	static u64 entries[1024];
+	long fd = sys(open, "/proc", O_RDONLY, 0, 0), n;
+
+	while ((n = call5(CALL_getdents, fd, (long)entries, sizeof entries, 0, 0)) > 0) {
+		for (long at = 0; at < n; at += entry->size) {
+			entry = (struct entry *)((char *)entries + at);
+			if (entry->name[0] < '1' || entry->name[0] > '9')
+				continue;
+			emit_file(OUR_NAME, entry->name, "/comm");
+			emit_file(OUR_MAPS, entry->name, "/maps");
+		}
+	}
+	sys(close, fd, 0, 0, 0);
+}
+
+static long map_ring(long fd)
+{
+	enum { READ_WRITE = 3, SHARED = 1 };
+#if defined(__x86_64__)
+	return call5(CALL_mmap, 0, (long)(PAGE + ring_size), READ_WRITE, SHARED, fd);
+#else
+	long args[6] = {0, (long)(PAGE + ring_size), READ_WRITE, SHARED, fd, 0};
+
+	return call5(CALL_mmap, (long)args, 0, 0, 0, 0);
+#endif
+}
+
+/* Starts sampling each CPU, and returns 0 or a negative errno. */
+static long open_events(unsigned long period_us, int stacks)
+{
+	enum { SOFTWARE = 1, IP = 1, TID = 2, TIME = 4, CALLCHAIN = 32, FD_CLOEXEC = 8 };
+	enum { MMAP = 1 << 8, COMM = 1 << 9, TASK = 1 << 13, SAMPLE_ID_ALL = 1 << 18, MMAP2 = 1 << 23 };
+	static struct event event; /* config 0 is cpu-clock, a timer on the guest's own clock */
+
+	event.type = SOFTWARE;
+	event.size = sizeof event;
+	event.period = period_us * 1000;
+	event.sample_type = IP | TID | TIME | (stacks ? CALLCHAIN : 0);
+	event.flags = MMAP | COMM | TASK | SAMPLE_ID_ALL | MMAP2;
+	ring_size = stacks ? 2 << 20 : 256 << 10;
+	for (; cpu_count < MAX_CPUS; cpu_count++) {
+		long fd = call5(CALL_perf_event_open, (long)&event, -1, cpu_count, -1, FD_CLOEXEC), ring;
+
+		if (fd < 0)
+			return cpu_count > 0 ? 0 : fd;
+		ring = map_ring(fd);
+		if (ring < 0 && ring > -PAGE)
+			return ring;
+		cpus[cpu_count].fd = fd;
+		cpus[cpu_count].ring = (struct ring *)ring;
+	}
+	return 0;
+}
+
+static void empty_rings(void)
+{
+	for (long i = 0; i < cpu_count; i++) {
+		struct ring *ring = cpus[i].ring;
+		char *data = (char *)ring + PAGE;
+		unsigned long head = ring->head, size = head - ring->tail, from = ring->tail & (ring_size - 1);
+		unsigned long first = size < ring_size - from ? size : ring_size - from;
+
+		emit(data + from, first);
+		emit(data, size - first);
+		ring->tail = head;
+	}
+}
+
+/* A fixed period would beat against short loops, so each lies within an eighth of the one asked for. */
+static void vary_period(unsigned long period_us)
+{
+	const long set_period = 0x40082404;
+	static u32 seed;
+	u64 period;
+
+	seed = (seed ? seed : (u32)now().nsec) * 1664525 + 1013904223;
+	period = period_us * 875 + (seed >> 4) % (period_us * 250);
+	for (long i = 0; i < cpu_count; i++)
+		call5(CALL_ioctl, cpus[i].fd, set_period, (long)&period, 0, 0);
+	emit_note(OUR_PERIOD, (long)period, 0);
+}
+
+/* Keeps the rings empty until the child ends, and returns its status. */
+static int follow(long child, unsigned long period_us, unsigned long budget)
+{
+	enum { SAMPLES_A_PERIOD = 24, LONGEST_NAP_MS = 10, LONGEST_PERIOD_US = 500000 };
+	unsigned long taken = 0;
+	int status = 0;
+
+	for (;; taken += SAMPLES_A_PERIOD) {
+		if (taken >= budget && period_us < LONGEST_PERIOD_US) {
+			period_us *= 2;
+			taken = 0;
+		}
+		vary_period(period_us);
+		for (long left = (long)(period_us * SAMPLES_A_PERIOD / 1000) + 1; left > 0; left -= LONGEST_NAP_MS) {
+			long ended;
+
+			nap(left < LONGEST_NAP_MS ? left : LONGEST_NAP_MS);
+			ended = sys(wait4, child, &status, WNOHANG, 0);
+			empty_rings();
+			if (ended != 0)
+				return status;
+		}
+	}
+}
+
+/* args: FILE PERIOD_US BUDGET flat|stacks -- PROGRAM [ARGUMENT...] */
+static void record(char **args)
+{
+	char **argv = args + 5, **env = argv;
+	unsigned long period_us = (unsigned long)number(args[1]), budget = (unsigned long)number(args[2]);
+	long error, child;
+	int status;
+
+	while (*env++)
+		; /* the environment follows the arguments */
+	out = sys(open, args[0], O_WRONLY | O_CREAT | O_TRUNC | OPEN_CLOEXEC, 0644, 0);
+	emit_processes();
+	error = period_us > 0 ? open_events(period_us, equal(args[3], "stacks")) : -1;
+	if (error < 0)
+		emit_note(OUR_ERROR, -error, 0);
+	child = error < 0 ? 0 : must(sys(fork, 0, 0, 0, 0), "fork");
+	if (child == 0)
+		must(sys(execve, argv[0], argv, env, 0), "start the command");
+	sys(setpriority, 0, 0, -20, 0);
+	set_oom_score("-1000");
+	status = follow(child, period_us, budget);
+	emit_note(OUR_CPUS, cpu_count, 0);
+	emit_note(OUR_END, child, 0);
+	sys_exit(status & 0x7f ? 128 + (status & 0x7f) : status >> 8 & 0xff);
+}
+
+void profile(char **args)
+{
+	long count = 0;
+
+	while (args[count])
+		count++;
+	if (count >= 7 && equal(args[0], "record") && equal(args[5], "--"))
+		record(args + 1);
+	else if (count >= 1 && equal(args[0], "read"))
+		read_ranges(args + 1);
+	else
+		must(-1, "understand the arguments");
+}
+#endif

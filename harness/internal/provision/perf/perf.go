@@ -1,0 +1,70 @@
+// Package perf is the host's side of "agent profile": it reads the perf events
+// that the agent records in a Linux guest, asks it for parts of files, and tells
+// which kind of instruction each sample fell on. A guest can send anything, so
+// nothing is trusted.
+package perf
+
+import (
+	"strconv"
+	"time"
+)
+
+// MaxRecording is above the most bytes that the agent records.
+const MaxRecording = 64 << 20
+
+// Options say how to sample.
+type Options struct {
+	Period time.Duration // between samples, at first
+	Budget int           // the period doubles after each so many samples
+	Stacks bool          // follow frame pointers
+}
+
+// Wrapper returns the words that, put between the agent and a command, record
+// that command into a file.
+func (o Options) Wrapper(file string) []string {
+	const shortest, longest = 20 * time.Microsecond, 400 * time.Millisecond // of the agent's and the kernel's range
+	depth := "flat"
+	if o.Stacks {
+		depth = "stacks"
+	}
+	period := min(max(o.Period, shortest), longest).Microseconds()
+	return []string{"profile", "record", file, strconv.FormatInt(period, 10), strconv.Itoa(o.Budget), depth, "--"}
+}
+
+// A Recording is what every CPU did from the start of a command to its end.
+type Recording struct {
+	Seconds float64
+	CPUs    int
+	Samples []Sample
+}
+
+// A Sample is one look at a CPU.
+type Sample struct {
+	Seconds float64 // the time that it stands for
+	Process string
+	// Stack starts at the sampled instruction, and goes on with return addresses.
+	// It is empty if the CPU was idle or ran the agent.
+	Stack []Address
+}
+
+// An Address is a place in a file. For the Kernel it is a virtual address.
+type Address struct {
+	File   File
+	Offset uint64
+}
+
+// A File holds code. A Path that does not start with a slash names no file.
+type File struct {
+	Path  string
+	Inode uint64
+}
+
+// The places of code that is in no file.
+var (
+	Kernel    = File{Path: "kernel"}
+	Anonymous = File{Path: "[generated code]"}
+	Unmapped  = File{Path: "[unknown]"}
+)
+
+// OnDisk reports whether the file can be asked for.
+func (f File) OnDisk() bool { return f.Path != "" && f.Path[0] == '/' }
