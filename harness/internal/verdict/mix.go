@@ -1,10 +1,114 @@
 package verdict
 
-import "github.com/slowsince/slowsince/harness/internal/record"
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
 
 // Hardware is the doubt that real processors may not agree with counted instructions.
 const Hardware Doubt = "hardware"
 
+// A cost is what a kind of instruction takes on a real processor, in ordinary
+// instructions, of which a core runs about three in a cycle. The values lie
+// between those of older and newer x86 cores. They can raise a doubt, and never
+// change a figure.
+type cost struct {
+	kind   record.Instruction
+	name   string
+	weight float64
+}
+
+var costs = []cost{
+	{record.Divide64, "div (a 64-bit division)", 40},
+	{record.Divide32, "div (a 32-bit division)", 20},
+	{record.FloatDivide, "divsd or sqrtsd (a floating-point division or root)", 15},
+	{record.Transcendent, "an x87 function such as fprem or fsin", 100},
+	{record.CopyBytes, "rep movsb (counted once for each byte)", 0.1},
+	{record.FillBytes, "rep stosb (counted once for each byte)", 0.1},
+	{record.CompareString, "rep cmps or rep scas", 6},
+	{record.Locked, "lock or xchg (a locked operation)", 30},
+	{record.Fence, "mfence", 80},
+	{record.Timestamp, "rdtsc", 80},
+	{record.Identify, "cpuid", 300},
+}
+
+const (
+	// mixErrors is how many standard errors of sampling a correction must exceed.
+	mixErrors = 3
+	// leastCorrection is the factor under which the costs are too rough to say
+	// anything: ordinary code varies as much with caches and branches.
+	leastCorrection = 1.25
+)
+
+// A pool is the mixes of one cell, taken together.
+type pool struct {
+	samples float64
+	shares  map[record.Instruction]float64
+}
+
+func poolMixes(samples []record.Sample) pool {
+	p := pool{shares: map[record.Instruction]float64{}}
+	var seen []*record.Mix
+	for _, s := range samples {
+		// Guests that are restored from one snapshot all bring the same mix.
+		if s.Mix == nil || s.Mix.Samples <= 0 || slices.ContainsFunc(seen, func(m *record.Mix) bool {
+			return m.Samples == s.Mix.Samples && maps.Equal(m.Shares, s.Mix.Shares)
+		}) {
+			continue
+		}
+		seen = append(seen, s.Mix)
+		n := float64(s.Mix.Samples)
+		p.samples += n
+		for _, c := range costs {
+			p.shares[c.kind] += (s.Mix.Shares[c.kind] - p.shares[c.kind]) * n / p.samples
+		}
+	}
+	return p
+}
+
+// weight returns the mean cost of an instruction, and its relative standard error.
+func (p pool) weight() (mean, relativeError float64) {
+	mean, square := 1.0, 1.0
+	for _, c := range costs {
+		mean += p.shares[c.kind] * (c.weight - 1)
+		square += p.shares[c.kind] * (c.weight*c.weight - 1)
+	}
+	return mean, math.Sqrt(max(square-mean*mean, 0)/p.samples) / mean
+}
+
 // mixDoubt returns a clause that names the instructions whose real cost could
 // overturn c, the verdict on a and b, or "".
-func mixDoubt(_ Rule, _ Comparison, _, _ []record.Sample) string { return "" }
+func mixDoubt(r Rule, c Comparison, a, b []record.Sample) string {
+	x, y := poolMixes(a), poolMixes(b)
+	if x.samples == 0 || y.samples == 0 || c.Ratio == nil || c.AtLeast {
+		return ""
+	}
+	xWeight, xError := x.weight()
+	yWeight, yError := y.weight()
+	correction := math.Log(yWeight / xWeight)
+	sure := math.Abs(correction) - mixErrors*math.Hypot(xError, yError)
+	if !(sure > math.Log(leastCorrection)) {
+		return ""
+	}
+	corrected := math.Log(*c.Ratio) + math.Copysign(sure, correction)
+	if r.judge(span{corrected, corrected}) == c.Change {
+		return ""
+	}
+	effect := func(c cost) float64 { return (y.shares[c.kind] - x.shares[c.kind]) * (c.weight - 1) * correction }
+	chief := costs[0]
+	for _, c := range costs {
+		if effect(c) > effect(chief) {
+			chief = c
+		}
+	}
+	pace := "far more slowly"
+	if chief.weight < 1 {
+		pace = "far more quickly"
+	}
+	return fmt.Sprintf("%s goes from %.1f%% to %.1f%% of the instructions, and real processors run it %s than others",
+		chief.name, 100*x.shares[chief.kind], 100*y.shares[chief.kind], pace)
+}

@@ -68,3 +68,9 @@ var (
 
 // OnDisk reports whether the file can be asked for.
 func (f File) OnDisk() bool { return f.Path != "" && f.Path[0] == '/' }
+
+// Unavailable is why a guest that is otherwise sound gives no profile.
+type Unavailable struct{ Err error }
+
+func (e *Unavailable) Error() string { return e.Err.Error() }
+func (e *Unavailable) Unwrap() error { return e.Err }
