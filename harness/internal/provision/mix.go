@@ -17,7 +17,7 @@ var mixSampling = perf.Options{Period: 50 * time.Microsecond, Budget: 1000}
 // profiledCall runs a call of the warm-up, which is no timing, and returns the
 // mix of instructions that it ran, or nil if that is not known.
 func (g *Guest) profiledCall(ctx context.Context, j job) (agent.Result, *record.Mix, error) {
-	if !g.provider.Clock.Repeatable() || g.recipe.Image.OS() != image.OSLinux {
+	if g.recipe.Image.OS() != image.OSLinux {
 		result, err := g.run(ctx, j)
 		return result, nil, err
 	}

@@ -1,10 +1,10 @@
 package provision
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// profilePath holds what the agent's profiler has for the host, until that is fetched.
+	// profilePath holds a recording until it is fetched.
 	profilePath = guestDir + "/profile"
 	// rangesAtOnce keeps the agent's arguments far below Linux's limit of 2 MiB.
 	rangesAtOnce = 10000
@@ -34,14 +34,15 @@ func (g *Guest) Record(ctx context.Context, c plan.Case, o perf.Options) (record
 
 // Watch calls a case once, while watch has the VM to itself. The channel closes
 // when the call is over, and watch must leave the VM running.
-func (g *Guest) Watch(ctx context.Context, c plan.Case, watch func(*qemu.VM, <-chan struct{}) error) error {
+func (g *Guest) Watch(ctx context.Context, c plan.Case, watch func(*qemu.VM, <-chan struct{})) error {
 	return g.callBy(ctx, c, func(j job) (agent.Result, error) {
 		return g.runBy(ctx, j, func(ctx context.Context, command string) (string, error) {
-			over, watched := make(chan struct{}), make(chan error)
-			go func() { watched <- watch(g.vm, over) }()
+			over, watched := make(chan struct{}), make(chan struct{})
+			go func() { watch(g.vm, over); close(watched) }()
 			output, err := g.conn.Ask(ctx, command)
 			close(over)
-			return output, errors.Join(err, <-watched)
+			<-watched
+			return output, err
 		})
 	})
 }
@@ -50,7 +51,7 @@ func (g *Guest) Watch(ctx context.Context, c plan.Case, watch func(*qemu.VM, <-c
 func (g *Guest) callBy(ctx context.Context, c plan.Case, run func(job) (agent.Result, error)) error {
 	w, env := &g.recipe.Workload, g.workloadEnv()
 	if w.Prepare != "" {
-		if err := g.mustRun(ctx, g.untimed("prepare", "prepare", env)); err != nil {
+		if err := g.runUsers(ctx, g.untimed("prepare", "prepare", env), w.Prepare); err != nil {
 			return err
 		}
 	}
@@ -72,11 +73,14 @@ func (g *Guest) record(ctx context.Context, j job, o perf.Options) (agent.Result
 	if err != nil {
 		return result, nil, err
 	}
-	data, err := g.collect(ctx, "[ -f "+profilePath+" ]", perf.MaxRecording)
+	parts, err := g.ReadRanges(ctx, []perf.Range{{Path: profilePath, Length: perf.MaxRecording}})
+	if err == nil { // or the file would reach the disk in the middle of a sample
+		err = g.ask(ctx, "profile", "true >"+profilePath+" || true")
+	}
 	if err != nil {
 		return result, nil, err
 	}
-	recording, err := perf.Parse(data, agentPath)
+	recording, err := perf.Parse(parts[0].Data, agentPath)
 	if err != nil {
 		return result, nil, &perf.Unavailable{Err: err}
 	}
@@ -85,42 +89,26 @@ func (g *Guest) record(ctx context.Context, j job, o perf.Options) (agent.Result
 
 // ReadRanges returns parts of a Linux guest's files.
 func (g *Guest) ReadRanges(ctx context.Context, ranges []perf.Range) (parts []perf.Part, err error) {
+	var refused *remote.StatusError
 	for batch := range slices.Chunk(ranges, rangesAtOnce) {
-		args, limit := perf.ReadArguments(batch)
-		reply, err := g.collect(ctx, fmt.Sprintf("umask 022; %s %s >%s", agentPath, quoteAll(args), profilePath), limit)
+		err := g.try(ctx, "read files", func(ctx context.Context) error {
+			ctx, cancel := context.WithTimeoutCause(ctx, bootLimit, fmt.Errorf("it did not end in %v", bootLimit))
+			defer cancel()
+			err := g.conn.Consume(ctx, agentPath+" "+quoteAll(perf.ReadArguments(batch)), func(reply io.Reader) error {
+				more, err := perf.ReadParts(reply, batch)
+				parts = append(parts, more...)
+				return err
+			})
+			if errors.As(err, &refused) {
+				return nil
+			}
+			return err
+		})
 		if err != nil {
 			return nil, err
+		} else if refused != nil {
+			return nil, &perf.Unavailable{Err: errors.New("the agent could not read the guest's files")}
 		}
-		more, err := perf.ParseParts(reply, batch)
-		if err != nil {
-			return nil, &perf.Unavailable{Err: err}
-		}
-		parts = append(parts, more...)
 	}
 	return parts, nil
-}
-
-// collect runs a command, and then fetches and empties the profiler's file. That
-// costs the guest far less than a session whose output is streamed.
-func (g *Guest) collect(ctx context.Context, command string, limit int64) ([]byte, error) {
-	var data bytes.Buffer
-	var refused *remote.StatusError
-	err := g.try(ctx, "profile", func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeoutCause(ctx, bootLimit, fmt.Errorf("it did not end in %v", bootLimit))
-		defer cancel()
-		_, err := g.conn.Ask(ctx, command)
-		if err == nil {
-			err = g.conn.Get(ctx, profilePath, &data, limit)
-		}
-		if err != nil && !errors.As(err, &refused) {
-			return err
-		}
-		// "true" and not ":", whose failed redirection would end the shell.
-		_, err = g.conn.Ask(ctx, "true >"+profilePath+" || true")
-		return err
-	})
-	if err == nil && refused != nil {
-		err = &perf.Unavailable{Err: fmt.Errorf("the agent could not write its results in the guest (%w)", refused)}
-	}
-	return data.Bytes(), err
 }

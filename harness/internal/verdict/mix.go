@@ -51,7 +51,7 @@ type pool struct {
 }
 
 func poolMixes(samples []record.Sample) pool {
-	p := pool{shares: map[record.Instruction]float64{}}
+	var p pool
 	var seen []*record.Mix
 	for _, s := range samples {
 		// Guests that are restored from one snapshot all bring the same mix.
@@ -61,23 +61,27 @@ func poolMixes(samples []record.Sample) pool {
 			continue
 		}
 		seen = append(seen, s.Mix)
-		n := float64(s.Mix.Samples)
-		p.samples += n
-		for _, c := range costs {
-			p.shares[c.kind] += (s.Mix.Shares[c.kind] - p.shares[c.kind]) * n / p.samples
-		}
+		p = p.with(pool{float64(s.Mix.Samples), s.Mix.Shares})
 	}
 	return p
 }
 
-// weight returns the mean cost of an instruction, and its relative standard error.
-func (p pool) weight() (mean, relativeError float64) {
+func (p pool) with(q pool) pool {
+	both := pool{p.samples + q.samples, map[record.Instruction]float64{}}
+	for _, c := range costs {
+		both.shares[c.kind] = (p.shares[c.kind]*p.samples + q.shares[c.kind]*q.samples) / both.samples
+	}
+	return both
+}
+
+// weight returns the mean cost of an instruction, and the variance of that cost.
+func (p pool) weight() (mean, variance float64) {
 	mean, square := 1.0, 1.0
 	for _, c := range costs {
 		mean += p.shares[c.kind] * (c.weight - 1)
 		square += p.shares[c.kind] * (c.weight*c.weight - 1)
 	}
-	return mean, math.Sqrt(max(square-mean*mean, 0)/p.samples) / mean
+	return mean, max(square-mean*mean, 0)
 }
 
 // mixDoubt returns a clause that names the instructions whose real cost could
@@ -87,11 +91,13 @@ func mixDoubt(r Rule, c Comparison, a, b []record.Sample) string {
 	if x.samples == 0 || y.samples == 0 || c.Ratio == nil || c.AtLeast {
 		return ""
 	}
-	xWeight, xError := x.weight()
-	yWeight, yError := y.weight()
+	xWeight, xVariance := x.weight()
+	yWeight, yVariance := y.weight()
 	correction := math.Log(yWeight / xWeight)
-	sure := math.Abs(correction) - mixErrors*math.Hypot(xError, yError)
-	if !(sure > math.Log(leastCorrection)) {
+	sure := math.Abs(correction) - mixErrors*math.Sqrt(xVariance/x.samples/(xWeight*xWeight)+yVariance/y.samples/(yWeight*yWeight))
+	// A side that missed a rare kind by chance seems to have no variance, so both are also tested as one.
+	_, variance := x.with(y).weight()
+	if !(sure > math.Log(leastCorrection)) || math.Abs(yWeight-xWeight) < mixErrors*math.Sqrt(variance/x.samples+variance/y.samples) {
 		return ""
 	}
 	corrected := math.Log(*c.Ratio) + math.Copysign(sure, correction)

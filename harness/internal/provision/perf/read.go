@@ -1,10 +1,12 @@
 package perf
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 )
 
 // A Range is a part of a file in the guest.
@@ -25,44 +27,39 @@ type Reader interface {
 	ReadRanges(context.Context, []Range) ([]Part, error)
 }
 
-// ReadArguments returns the agent's arguments for reading the ranges, and the
-// most bytes that it may print for them.
-func ReadArguments(ranges []Range) (args []string, limit int64) {
-	args = []string{"profile", "read"}
+// ReadArguments returns the agent's arguments for reading the ranges.
+func ReadArguments(ranges []Range) []string {
+	args := []string{"profile", "read"}
 	for i, r := range ranges {
 		if i == 0 || r.Path != ranges[i-1].Path {
 			args = append(args, r.Path)
 		}
 		args = append(args, fmt.Sprintf("%x", r.Offset), fmt.Sprintf("%x", r.Length))
-		limit += int64(r.Length+r.Length/8) + 64 // with the lengths of its chunks
 	}
-	return args, limit
+	return args
 }
 
-// ParseParts reads what the agent printed for the ranges.
-func ParseParts(reply []byte, ranges []Range) ([]Part, error) {
-	malformed := errors.New("the agent did not print the parts of files that it was asked for")
+// ReadParts reads what the agent prints for the ranges, and not a byte more.
+func ReadParts(reply io.Reader, ranges []Range) ([]Part, error) {
 	parts := make([]Part, len(ranges))
-	var file Part
+	var file struct{ Inode, Size uint64 }
 	for i, r := range ranges {
 		if i == 0 || r.Path != ranges[i-1].Path {
-			if len(reply) < 16 {
-				return nil, malformed
+			if err := binary.Read(reply, binary.LittleEndian, &file); err != nil {
+				return nil, err
 			}
-			file = Part{Inode: binary.LittleEndian.Uint64(reply), Size: binary.LittleEndian.Uint64(reply[8:])}
-			reply = reply[16:]
 		}
-		parts[i] = file
-		for n := uint64(1); n > 0; {
-			if len(reply) < 4 {
-				return nil, malformed
+		var data bytes.Buffer
+		for n := uint32(1); n > 0; {
+			if err := binary.Read(reply, binary.LittleEndian, &n); err != nil {
+				return nil, err
+			} else if uint64(data.Len())+uint64(n) > r.Length {
+				return nil, errors.New("the agent sent more of a file than it was asked for")
+			} else if _, err := io.CopyN(&data, reply, int64(n)); err != nil {
+				return nil, err
 			}
-			n, reply = uint64(binary.LittleEndian.Uint32(reply)), reply[4:]
-			if n > uint64(len(reply)) || uint64(len(parts[i].Data))+n > r.Length {
-				return nil, malformed
-			}
-			parts[i].Data, reply = append(parts[i].Data, reply[:n]...), reply[n:]
 		}
+		parts[i] = Part{data.Bytes(), file.Inode, file.Size}
 	}
 	return parts, nil
 }

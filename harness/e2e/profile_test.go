@@ -1,0 +1,132 @@
+//go:build guests
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/profile"
+	"github.com/slowsince/slowsince/harness/internal/matrix"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/cache"
+)
+
+// projectWithPlanted returns a project that also holds testdata/planted, built and stripped.
+func projectWithPlanted(t *testing.T, matrix string) string {
+	dir := project(t, matrix)
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", dir, "./testdata/planted")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH=amd64")
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("go build: %v\n%s", err, out)
+	}
+	return dir
+}
+
+// profiles measures and profiles each unit of a project, in the plan's order.
+func profiles(t *testing.T, dir string) (all []*profile.Profile) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	p, err := matrix.Load(t.Context(), filepath.Join(dir, "matrix.yaml"))
+	check(err)
+	c, err := cache.Open(cacheDir)
+	check(err)
+	provider := provision.New(provision.Options{Clock: p.Clock, Cache: c, Watchdog: 2 * time.Minute,
+		Progress: func(string, string) {}, Warn: func(message string) { t.Log(message) }})
+	defer provider.Close()
+	for _, unit := range p.Units() {
+		func() {
+			g, err := provider.Open(t.Context(), p.Recipe(unit), 0)
+			check(err)
+			defer g.Close()
+			sample, err := g.Sample(t.Context(), plan.Subject)
+			check(err)
+			one, err := profile.Take(t.Context(), g, profile.Request{Case: plan.Subject, Seconds: sample.Real, Clock: p.Clock, OS: p.Recipe(unit).Image.OS(), Cache: c})
+			check(err)
+			all = append(all, one)
+		}()
+	}
+	return all
+}
+
+func hasCaller(p *evidence.Profile, name string) bool {
+	return slices.ContainsFunc(p.Callers, func(row evidence.Share) bool { return row.Name == name })
+}
+
+func TestAProfileNamesTheSlowerFunctionOfAServer(t *testing.T) {
+	all := profiles(t, projectWithPlanted(t, `
+releases:
+  - {name: old, image: debian/bookworm}
+  - {name: twin, image: debian/bookworm}
+  - {name: new, image: debian/bookworm}
+workloads:
+  - name: request
+    files: {/usr/local/bin/planted: ./planted}
+    setup: |
+      rounds=200000
+      [ "$SLOWSINCE_RELEASE" != new ] || rounds=1400000
+      cp /usr/local/bin/planted /usr/local/bin/server
+      server serve /tmp/socket "$rounds" &
+      until [ -S /tmp/socket ]; do sleep 0.01; done
+    run: planted ask /tmp/socket
+`))
+	step := profile.Diff(all[0], all[2])
+	grown := step.Functions.Grown()
+	if len(grown) != 1 || grown[0].Name != "main.checkQuota" || grown[0].File != "/usr/local/bin/server" || grown[0].Extra < 0.8*step.Step() {
+		t.Errorf("of a step of %.4f s, main.checkQuota should have all, but the functions are %+v", step.Step(), step.Functions)
+	}
+	if processes := step.Processes.Grown(); len(processes) != 1 || processes[0].Name != "server" || !hasCaller(step, "main.handle") {
+		t.Errorf("the processes are %+v, and the callers %+v", processes, step.Callers)
+	}
+	if equal := profile.Diff(all[0], all[1]); len(equal.Functions.Rows)+len(equal.Files.Rows)+len(equal.Callers) > 0 {
+		t.Errorf("equal releases differ by %+v, %+v and %+v", equal.Functions.Rows, equal.Files.Rows, equal.Callers)
+	}
+}
+
+func TestLongVerdictsThatRealHardwareWouldOverturnAreUndecided(t *testing.T) {
+	long(t)
+	dir := projectWithPlanted(t, `
+releases:
+  - {name: a, image: debian/bookworm}
+  - {name: b, image: debian/bookworm}
+workloads:
+  - name: loop
+    params: {kind: [division, copy, more-division]}
+    files: {/usr/local/bin/planted: ./planted}
+    run: |
+      case $kind-$SLOWSINCE_RELEASE in
+      division-a) planted loop multiply 3000 ;;
+      copy-a) planted loop words 3000 ;;
+      copy-b) planted loop bytes 3000 ;;
+      more-division-b) planted loop divide 6000 ;;
+      *) planted loop divide 3000 ;;
+      esac
+`)
+	c := command(t, dir, "run", "--json").start()
+	_ = c.Wait() // the verdicts are checked below, whatever the gate makes of them
+	want := map[string]string{"division": "div ", "copy": "rep movsb", "more-division": ""}
+	for _, step := range c.result().Steps {
+		kind := step.Params["kind"].Text
+		if instruction := want[kind]; instruction == "" && step.Change != verdict.Slower {
+			t.Errorf("%s should be slower: %+v", kind, step)
+		} else if instruction != "" && (step.Doubt != verdict.Hardware || !strings.Contains(step.Detail, instruction)) {
+			t.Errorf("%s should be undecided for %q: %+v", kind, instruction, step)
+		}
+		delete(want, kind)
+	}
+	if len(want) > 0 {
+		t.Errorf("no verdict on %v\n%s", want, c.stderr.String())
+	}
+}

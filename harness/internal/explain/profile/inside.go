@@ -1,0 +1,98 @@
+package profile
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/provision/perf"
+)
+
+const (
+	// wantedSamples give a function that takes half of the time to within 2% of the whole.
+	wantedSamples = 20000
+	// maxCalls bounds the wait for a brief command, whose calls cost the host more than its samples.
+	maxCalls = 12
+	// A sample costs about 2,000 instructions, and under emulation in real time about 30 µs.
+	shortestPeriod     = 25 * time.Microsecond
+	shortestWallPeriod = 500 * time.Microsecond
+
+	instructionDrift = 0.02
+	wallDrift        = 0.15
+	// unlike is the factor between a profiled call and a measured one past which
+	// they cannot have done the same work.
+	unlike = 2
+	// startUp is what the profiler may add to any call, in seconds.
+	startUp = 0.002
+)
+
+// takeInside has a Linux guest's kernel take the samples.
+func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
+	p := &Profile{sampling: evidence.Inside, seconds: r.Seconds, drift: instructionDrift}
+	shortest := shortestPeriod
+	if !r.Clock.Repeatable() {
+		shortest, p.drift = shortestWallPeriod, wallDrift
+	}
+	period := max(time.Duration(r.Seconds*float64(time.Second))/wantedSamples, shortest)
+	all, calls := perf.Recording{}, 0
+	for ; calls < maxCalls && len(all.Samples) < wantedSamples*3/4; calls++ {
+		one, err := g.Record(ctx, r.Case, perf.Options{Period: period, Budget: 2 * wantedSamples, Stacks: true})
+		if err != nil {
+			return nil, err
+		}
+		all = perf.Recording{Seconds: all.Seconds + one.Seconds, CPUs: one.CPUs, Samples: append(all.Samples, one.Samples...)}
+	}
+	if took := all.Seconds / float64(calls); r.Clock.Repeatable() && (took > unlike*r.Seconds+startUp || took < r.Seconds/unlike) {
+		return nil, &Unavailable{Err: fmt.Errorf("the profiled calls took %.3g s and the measured ones %.3g s, so they did not do the same work", took, r.Seconds)}
+	}
+
+	files := map[perf.File]*file{}
+	var list []*file
+	for _, s := range all.Samples {
+		for _, a := range s.Stack {
+			if files[a.File] == nil {
+				files[a.File] = &file{path: a.File.Path, inode: a.File.Inode}
+				list = append(list, files[a.File])
+			}
+		}
+	}
+	if err := describeLinux(ctx, g, r.Cache, list); err != nil {
+		return nil, err
+	}
+	p.add(all, files)
+	return p, nil
+}
+
+// add names a recording's samples, and scales them to the measured time.
+func (p *Profile) add(r perf.Recording, files map[perf.File]*file) {
+	type key struct {
+		perf.Address
+		isReturn bool
+	}
+	places, total := map[key]*place{}, 0.0
+	for _, s := range r.Samples {
+		total += s.Seconds
+		named := sample{seconds: s.Seconds, process: s.Process}
+		for i, a := range s.Stack {
+			// Where user code entered the kernel is no return address.
+			k := key{a, i > 0 && (a.File == perf.Kernel || s.Stack[i-1].File != perf.Kernel)}
+			if places[k] == nil {
+				places[k] = &place{file: files[a.File], offset: a.Offset}
+				if a.File == perf.Kernel {
+					places[k].name(a.Offset, k.isReturn)
+				} else if address, ok := files[a.File].Address(a.Offset); ok {
+					places[k].name(address, k.isReturn)
+				}
+			}
+			named.stack = append(named.stack, places[k])
+		}
+		if len(named.stack) > 0 {
+			p.samples = append(p.samples, named)
+		}
+	}
+	if total > 0 {
+		p.count = len(r.Samples)
+		p.scale(p.seconds * float64(r.CPUs) / total)
+	}
+}

@@ -1,0 +1,109 @@
+// Package profile samples a whole guest while a command runs, names the code
+// that it finds there, and compares two such profiles. Its calls of the command
+// are no timings: the samples are scaled to the time that a run measured.
+package profile
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/profile/symbols"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/perf"
+	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/qemu"
+)
+
+// A Guest is set up and warmed up, as a *provision.Guest is.
+type Guest interface {
+	perf.Reader
+	Record(context.Context, plan.Case, perf.Options) (*perf.Recording, error)
+	Watch(context.Context, plan.Case, func(*qemu.VM, <-chan struct{})) error
+	Stream(ctx context.Context, script string, limit time.Duration, stdout io.Writer) error
+}
+
+// Unavailable is why a guest that is otherwise sound gives no profile.
+type Unavailable = perf.Unavailable
+
+// A Request says what to profile.
+type Request struct {
+	Case    plan.Case
+	Seconds float64 // what one call was measured to take
+	Clock   plan.Clock
+	OS      string       // image.OSLinux or image.OSFreeBSD
+	Cache   *cache.Cache // keeps kernels' symbols; may be nil
+}
+
+// A Profile is where one call of a command spends its time.
+type Profile struct {
+	sampling evidence.Sampling
+	seconds  float64
+	// drift is the share by which a function's time may be off, however many the samples.
+	drift   float64
+	count   int      // of all samples, idle ones too
+	samples []sample // the busy ones
+}
+
+type sample struct {
+	seconds float64
+	process string
+	stack   []*place // the sampled instruction first
+}
+
+// A place is an instruction.
+type place struct {
+	file   *file
+	offset uint64
+	symbol *symbols.Symbol // nil if it has no name
+}
+
+// A file holds code.
+type file struct {
+	path  string
+	inode uint64 // 0 if it is not known
+	pkg   string
+	symbols.Table
+	stem string // once key has been called
+}
+
+// Take profiles a case. An error is a *record.Failure, an *Unavailable, or the host's.
+func Take(ctx context.Context, g Guest, r Request) (*Profile, error) {
+	take := takeInside
+	if r.OS == image.OSFreeBSD {
+		take = takeOutside
+	}
+	p, err := take(ctx, g, r)
+	if err == nil && p.count == 0 {
+		return nil, &Unavailable{Err: errors.New("the command ended before the first sample")}
+	}
+	return p, err
+}
+
+// scale multiplies the time that each sample stands for.
+func (p *Profile) scale(factor float64) {
+	for i := range p.samples {
+		p.samples[i].seconds *= factor
+	}
+}
+
+func (p *Profile) busy() (seconds float64) {
+	for _, s := range p.samples {
+		seconds += s.seconds
+	}
+	return seconds
+}
+
+// name finds the place's function, given its address in the file's table.
+func (p *place) name(address uint64, isReturn bool) {
+	if isReturn { // a call that never returns can be a function's last instruction
+		address--
+	}
+	p.symbol = p.file.Find(address)
+}
+
+func (f *file) onDisk() bool { return strings.HasPrefix(f.path, "/") }

@@ -1,0 +1,173 @@
+package explanation
+
+import (
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
+	"github.com/slowsince/slowsince/harness/internal/report/flame"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+const (
+	// profileRows is the most rows of a breakdown that the page lists.
+	profileRows = 12
+	// A sentence names at most namedFunctions, each with a fifth of the first one's extra time.
+	namedFunctions, ofFirst = 6, 0.2
+	// namedCallers is the most callers that a sentence names.
+	namedCallers = 3
+	// ofStep is the share of the step that the functions in a sentence must have between them.
+	ofStep = 0.2
+)
+
+func (e writer) profileSection() Section {
+	s, p := e.newSection("Which code takes longer", evidence.OfProfile), e.Profile
+	if p == nil {
+		return s
+	}
+	s.Table = e.breakdownTable("function", p.Functions, functionLabel)
+	s.More = doc.Doc{e.callersTable(), flame.Graph(p, e.names()),
+		e.breakdownTable("file", p.Files, fileLabel), e.breakdownTable("process", p.Processes, func(row evidence.Share) string { return row.Name })}
+	if len(p.Functions.Grown()) == 0 {
+		s.conclude("No function takes longer by more than the noise of the profile.")
+	}
+	s.note("Both guests were sampled whole, in calls that are no timings, and the samples are scaled to the measured times.")
+	if slices.Contains(p.Sampling[:], evidence.Outside) {
+		s.note("FreeBSD is sampled from outside, by stopping QEMU, which finds the guest more often in code that is slow to emulate: a function's own time can be off by a third.")
+	} else {
+		s.note("The guest's kernel took the samples from inside.")
+	}
+	s.note("With %s and %s samples, chance moves a difference by at most %s, and one within its own noise is counted among the others.",
+		phrase.Number(int64(p.Samples[0])), phrase.Number(int64(p.Samples[1])), phrase.Seconds(p.Margin))
+	if slices.ContainsFunc(p.Functions.Rows, func(row evidence.Share) bool { return row.Name == "" && strings.HasPrefix(row.File, "/") }) {
+		s.note("Unnamed code is in a stripped file; a debug file under /usr/lib/debug/.build-id in the guest, such as those of libc6-dbg, would name it.")
+	}
+	if p.Stored[0] != "" {
+		s.note("In the run folder, \"go tool pprof -diff_base %s %s\" opens both profiles.", p.Stored[1-p.Slower()], p.Stored[p.Slower()])
+	}
+	return s
+}
+
+// breakdownTable lists the largest differences, and then what makes them add up to the step.
+func (e writer) breakdownTable(title string, b evidence.Breakdown, label func(evidence.Share) string) doc.Table {
+	p, table, rest := e.Profile, e.newTable(title, true, number("difference")), b.Rest
+	sizes := []float64{0}
+	for _, row := range b.Rows {
+		sizes = append(sizes, math.Abs(row.Extra))
+	}
+	slices.Sort(sizes)
+	least := sizes[max(len(sizes)-profileRows, 0)]
+	for _, row := range b.Rows {
+		if math.Abs(row.Extra) >= least {
+			e.addShare(&table, label(row), row.Seconds)
+		} else {
+			rest.Seconds = [2]float64{rest.Seconds[0] + row.Seconds[0], rest.Seconds[1] + row.Seconds[1]}
+		}
+	}
+	e.addShare(&table, "(all others)", rest.Seconds)
+	e.addShare(&table, "(waiting, or measuring)", p.Waiting.Seconds)
+	e.addShare(&table, "total", p.Seconds)
+	return table
+}
+
+func (e writer) callersTable() doc.Table {
+	table := e.newTable("common caller, outermost first", true, number("difference"))
+	for _, row := range e.Profile.Callers {
+		e.addShare(&table, functionLabel(row), row.Seconds)
+	}
+	return table
+}
+
+// addShare gives every row the same unit and decimals, so that a reader can add them up.
+func (e writer) addShare(table *doc.Table, label string, seconds [2]float64) {
+	longest := max(e.Profile.Seconds[0], e.Profile.Seconds[1])
+	decimals := 2
+	if longest >= 10 {
+		decimals = 0
+	} else if longest >= 0.1 {
+		decimals = 1
+	}
+	table.Add(label, fmt.Sprintf("%.*f ms", decimals, 1000*seconds[0]), fmt.Sprintf("%.*f ms", decimals, 1000*seconds[1]),
+		fmt.Sprintf("%+.*f ms", decimals, 1000*(seconds[1]-seconds[0])))
+}
+
+func functionLabel(row evidence.Share) string {
+	if row.Name == "" {
+		return unnamed(row)
+	}
+	return fmt.Sprintf("%s (%s)", phrase.Function(row.Name), path.Base(row.File))
+}
+
+func unnamed(row evidence.Share) string {
+	if row.Offset == 0 {
+		return "unnamed code in " + path.Base(row.File)
+	}
+	return fmt.Sprintf("unnamed code in %s (most at +%#x)", path.Base(row.File), row.Offset)
+}
+
+func fileLabel(row evidence.Share) string {
+	if row.Package == "" {
+		return row.File
+	}
+	return fmt.Sprintf("%s (%s)", path.Base(row.File), row.Package)
+}
+
+// functionSentence names the code that the extra time is in, or is "" if none stands out.
+func (e writer) functionSentence() string {
+	p := e.Profile
+	if p == nil || e.Comparison.Change == verdict.Same {
+		return ""
+	}
+	var functions []string
+	grown, sum := p.Functions.Grown(), 0.0
+	for _, row := range grown[:min(len(grown), namedFunctions)] {
+		if row.Extra < ofFirst*grown[0].Extra {
+			break
+		}
+		name := phrase.Function(row.Name)
+		if row.Name == "" {
+			name = "unnamed code of " + path.Base(row.File)
+		}
+		functions, sum = append(functions, fmt.Sprintf("%s (%s)", name, signedSeconds(row.Extra))), sum+row.Extra
+	}
+	lead, under := "The extra time", callerChain(p.Callers)
+	if p.Slower() == 0 {
+		lead = "The time that was saved"
+	}
+	switch {
+	case under != "" && sum >= ofStep*p.Step():
+		return fmt.Sprintf("%s is under %s, led by %s.", lead, under, phrase.List(functions))
+	case under != "":
+		return fmt.Sprintf("%s is under %s.", lead, under)
+	case len(functions) > 0 && sum >= ofStep*p.Step():
+		return fmt.Sprintf("%s is led by %s.", lead, phrase.List(functions))
+	}
+	return ""
+}
+
+// callerChain names the callers that tell most. In a library they are those
+// through which it is entered; in a program, the last before the time spreads out.
+func callerChain(callers []evidence.Share) string {
+	if users := slices.DeleteFunc(slices.Clone(callers), func(row evidence.Share) bool { return row.File == evidence.KernelFile }); len(users) > 0 {
+		callers = users
+	}
+	if len(callers) == 0 {
+		return ""
+	}
+	first := max(len(callers)-namedCallers, 0)
+	if last := callers[len(callers)-1].File; strings.Contains(path.Base(last), ".so") {
+		for first = len(callers) - 1; first > 0 && callers[first-1].File == last; {
+			first--
+		}
+	}
+	var names []string
+	for _, row := range callers[first:min(first+namedCallers, len(callers))] {
+		names = append(names, phrase.Function(row.Name))
+	}
+	return strings.Join(names, " > ")
+}
