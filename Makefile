@@ -26,7 +26,7 @@ test-quick:
 
 # More real guests than "make test" has time for.
 test-long: tools
-	SLOWSINCE_TEST_LONG=1 $(GUEST_TESTS) -timeout 45m -run '^TestLong' ./harness/e2e
+	SLOWSINCE_TEST_LONG=1 $(GUEST_TESTS) -timeout 45m -run '^Test(Long|SimulatedTraps)' ./harness/e2e ./harness/internal/measure
 
 # Real guests and a harness built with the race detector, broken in every way we know.
 test-faults: tools

@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/slot"
@@ -10,8 +11,14 @@ import (
 
 // take carries requests out: side by side where the clock allows it, and else in rounds.
 func (s *Sampler) take(ctx context.Context, requests []request) error {
+	var done atomic.Int64
+	all := len(requests)
+	s.Count(0, all)
 	if s.Plan.Clock.Repeatable() {
-		return slot.Each(ctx, s.Jobs, requests, func(ctx context.Context, r request) error { return s.visit(ctx, r, r.count, 0) })
+		return slot.Each(ctx, s.Jobs, requests, func(ctx context.Context, r request) error {
+			defer func() { s.Count(int(done.Add(1)), all) }()
+			return s.visit(ctx, r, r.count, 0)
+		})
 	}
 	var units []plan.Unit
 	for _, r := range requests {
@@ -24,6 +31,7 @@ func (s *Sampler) take(ctx context.Context, requests []request) error {
 			n++
 		}
 		err, requests = s.rounds(ctx, requests[:n]), requests[n:]
+		s.Count(all-len(requests), all)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ package measure
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -26,6 +27,8 @@ type Guests interface {
 	Prepare(context.Context, []plan.Unit) error
 	// Open returns a guest. Each number for setup is a run of the setup scripts of its own.
 	Open(ctx context.Context, u plan.Unit, setup int) (Guest, error)
+	// MarkSteady remembers that a unit's set-ups agree, so that its later samples can say so.
+	MarkSteady(context.Context, plan.Unit) error
 }
 
 // A Log is the run that samples are added to.
@@ -44,7 +47,9 @@ type Options struct {
 	Jobs       int // guests that run at once
 	Alive      int // guests in memory, paused ones included
 	Progress   func(release, stage string)
-	Warn       func(message string)
+	// Count is told how many of the visits to guests that are now planned are done.
+	Count func(done, total int)
+	Warn  func(message string)
 }
 
 // A Sampler measures into one run, for one invocation.
@@ -52,6 +57,8 @@ type Sampler struct {
 	Options
 	pool  *pool
 	round int // the last one, under the wall clock
+
+	opened atomic.Int64 // guests so far
 
 	mu      sync.Mutex
 	retried map[string]bool // the cells that have had their fresh try
@@ -75,7 +82,26 @@ func (s *Sampler) Run(ctx context.Context, units []plan.Unit) error {
 	if err := s.RetryFailed(units); err != nil {
 		return err
 	}
-	return s.follow(ctx, func(run *record.Run) []request { return next(run, units) })
+	if err := s.follow(ctx, func(run *record.Run) []request { return next(run, units) }); err != nil {
+		return err
+	}
+	return s.markSteady(ctx, units)
+}
+
+func (s *Sampler) markSteady(ctx context.Context, units []plan.Unit) error {
+	for _, u := range units {
+		var agree bool
+		s.Log.View(func(run *record.Run) {
+			cell := run.Cell(u.Cell(plan.Subject))
+			agree = verdict.Measured(cell) && !cell.Samples[0].Reused && verdict.RuleFor(&run.Manifest, u.Workload).SetupsAgree(cell.Samples)
+		})
+		if agree {
+			if err := s.Guests.MarkSteady(ctx, u); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Compare measures two units until their pair is decided or the budget is spent.

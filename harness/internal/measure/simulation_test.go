@@ -1,6 +1,11 @@
+//go:build !race
+
+// The simulations use one goroutine each, and would take minutes under the race detector.
+
 package measure
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -20,15 +25,39 @@ const threshold = 0.05
 // and the real rule. docs/verdicts.md quotes what "go test -v" prints here.
 type world struct {
 	*record.Run
+	scene
 	rand   *rand.Rand
 	cost   []float64 // of each release; 0 for a broken one
-	spread float64   // of the skewed noise
 	mood   float64   // the host's drift
 	round  int
+	guests map[string]*simulated // by request
 }
 
-func newWorld(seed uint64, cost []float64, spread float64) *world {
-	w := &world{Run: &record.Run{}, rand: rand.New(rand.NewPCG(seed, 7)), cost: cost, spread: spread}
+// A scene is what makes samples differ, besides the release.
+type scene struct {
+	spread   float64                       // of the skewed noise
+	outliers float64                       // the share of samples that are up to three times too slow
+	bias     float64                       // the standard deviation of each new guest's speed
+	seconds  float64                       // the cost of a call; 0 for 1
+	setup    func(*rand.Rand) float64      // a set-up's factor; nil if there is no setup script
+	call     func(*rand.Rand, int) float64 // the factor of a guest's nth call; may be nil
+}
+
+type simulated struct {
+	factor        float64
+	number, calls int
+}
+
+func fixed(*rand.Rand) float64 { return 1 }
+
+// noisy has exponential noise, which only ever adds.
+func noisy(spread float64) scene {
+	return scene{spread: spread, outliers: 0.03, bias: 0.005, setup: fixed}
+}
+
+func newWorld(seed uint64, cost []float64, s scene) *world {
+	w := &world{Run: &record.Run{}, scene: s, rand: rand.New(rand.NewPCG(seed, 7)), cost: cost, guests: map[string]*simulated{}}
+	w.Rule = record.Rule
 	w.Plan = plan.Plan{Clock: plan.Wall, Samples: plan.Samples{Min: 3, Max: 30}, Workloads: []plan.Workload{{Name: "w", Threshold: threshold}}}
 	for i := range cost {
 		w.Plan.Releases = append(w.Plan.Releases, plan.Release{Name: fmt.Sprint(i)})
@@ -36,33 +65,51 @@ func newWorld(seed uint64, cost []float64, spread float64) *world {
 	return w
 }
 
-// take has exponential noise, which only ever adds; 3% of samples up to three
-// times too slow; a bias of 0.5% in each new guest; and, on the wall clock, a
-// host that wanders.
-func (w *world) take(requests []request) {
-	bias := make([]float64, len(requests))
-	for i := range bias {
-		bias[i] = 0.005 * w.rand.NormFloat64()
+// guest is a new one for each batch on the wall clock, and else the set-up's own.
+func (w *world) guest(r request) *simulated {
+	if w.guests[r.key()] == nil || w.Plan.Clock == plan.Wall {
+		g := &simulated{factor: math.Exp(w.bias * w.rand.NormFloat64()), number: w.round}
+		if w.setup != nil {
+			g.factor *= w.setup(w.rand)
+		}
+		w.guests[r.key()] = g
 	}
-	for n := 0; slices.ContainsFunc(requests, func(o request) bool { return o.count > n }); n++ {
+	return w.guests[r.key()]
+}
+
+func (w *world) take(requests []request) {
+	var guests []*simulated
+	for _, r := range requests {
+		guests = append(guests, w.guest(r))
+	}
+	for n := 0; slices.ContainsFunc(requests, func(r request) bool { return r.count > n }); n++ {
 		w.round++
 		if w.Plan.Clock == plan.Wall {
 			w.mood += 0.001 + 0.002*w.rand.NormFloat64()
 		}
-		for i, o := range requests {
-			rec := record.Record{CellID: o.unit.Cell(plan.Subject), Failure: &record.Failure{}}
-			if cost := w.cost[w.Plan.ReleaseIndex(o.unit.Release)]; cost > 0 {
-				seconds := cost * math.Exp(w.mood+bias[i]+w.spread*w.rand.ExpFloat64())
-				if w.rand.Float64() < 0.03 {
-					seconds *= 1 + 2*w.rand.Float64()
-				}
-				rec.Failure, rec.Sample = nil, &record.Sample{Real: seconds, User: seconds, Round: w.round}
-			}
-			if n < o.count {
-				w.Add(rec)
+		for i, r := range requests {
+			if n < r.count {
+				w.Add(w.sample(r, guests[i]))
 			}
 		}
 	}
+}
+
+func (w *world) sample(r request, g *simulated) record.Record {
+	rec, cost := record.Record{CellID: r.unit.Cell(plan.Subject)}, w.cost[w.Plan.ReleaseIndex(r.unit.Release)]
+	if cost == 0 {
+		rec.Failure = &record.Failure{}
+		return rec
+	}
+	seconds := cost * cmp.Or(w.seconds, 1) * g.factor * math.Exp(w.mood+w.spread*w.rand.ExpFloat64())
+	if w.rand.Float64() < w.outliers {
+		seconds *= 1 + 2*w.rand.Float64()
+	}
+	if g.calls++; w.call != nil {
+		seconds *= w.call(w.rand, g.calls)
+	}
+	rec.Sample = &record.Sample{Real: seconds, User: seconds, Round: w.round, Setup: r.setup, Guest: g.number, Steady: w.setup == nil}
+	return rec
 }
 
 func (w *world) measure(clock plan.Clock) verdict.Result {
@@ -77,22 +124,23 @@ func stepAt(n, at int, ratio float64) []float64 {
 	return append(slices.Repeat([]float64{1}, at), slices.Repeat([]float64{ratio}, n-at)...)
 }
 
+func moved(s verdict.Step) bool { return s.Change.Moved() }
+
 func TestSimulatedMatrices(t *testing.T) {
 	t.Parallel()
 	const runs, releases = 300, 6
-	moved := func(s verdict.Step) bool { return s.Change.Moved() }
 	for _, c := range []struct {
 		clock  plan.Clock
 		spread float64
 	}{{plan.Instructions, 0.0005}, {plan.Instructions, 0.02}, {plan.Wall, 0.02}, {plan.Wall, 0.05}, {plan.Wall, 0.3}} {
 		alarms, found, missed := 0, 0, 0
 		for seed := range uint64(runs) {
-			equal := newWorld(seed, stepAt(releases, releases, 1), c.spread).measure(c.clock)
+			equal := newWorld(seed, stepAt(releases, releases, 1), noisy(c.spread)).measure(c.clock)
 			if slices.ContainsFunc(slices.Concat(equal.Steps, equal.Drifts), moved) {
 				alarms++
 			}
 			at := 1 + int(seed)%(releases-1)
-			switch newWorld(runs+seed, stepAt(releases, at, 1+2*threshold), c.spread).measure(c.clock).Steps[at-1].Change {
+			switch newWorld(runs+seed, stepAt(releases, at, 1+2*threshold), noisy(c.spread)).measure(c.clock).Steps[at-1].Change {
 			case verdict.Slower:
 				found++
 			case verdict.Same, verdict.Faster:
@@ -100,7 +148,7 @@ func TestSimulatedMatrices(t *testing.T) {
 			}
 		}
 		t.Logf("%s, noise %g%%: of %d, %d false alarms; %d steps found, %d called same or faster", c.clock, 100*c.spread, runs, alarms, found, missed)
-		// More noise may cost findings, but never truth.
+		// More noise may leave more pairs undecided, but must not make any wrong.
 		if alarms > runs/100 || missed > runs/100 || c.spread <= 0.02 && found < runs*95/100 {
 			t.Errorf("%+v: outside the limits", c)
 		}
@@ -143,8 +191,8 @@ func TestSimulatedBisections(t *testing.T) {
 				cost[i] = 0
 			}
 		}
-		w := newWorld(seed, cost, 0.02)
-		w.Bisection = &record.Bisection{}
+		w := newWorld(seed, cost, noisy(0.02))
+		w.Bisection = &record.Bisection{First: "0", Last: fmt.Sprint(n - 1)}
 		got, err := bisect.Search(t.Context(), w, 0, n-1)
 		if err != nil {
 			t.Fatal(err)
@@ -163,7 +211,7 @@ func TestSimulatedBisections(t *testing.T) {
 }
 
 func TestOnlyOpenPairsGetMoreSamples(t *testing.T) {
-	w := newWorld(1, []float64{1, 2, 2.1}, 0.01)
+	w := newWorld(1, []float64{1, 2, 2.1}, noisy(0.01))
 	w.measure(plan.Wall)
 	count := func(release int) int { return len(w.Cell(w.unit(release).Cell(plan.Subject)).Samples) }
 	if count(0) > 12 || count(2) <= count(0) || count(2) > w.Plan.Samples.Max {

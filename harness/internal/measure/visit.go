@@ -88,13 +88,26 @@ func (s *Sampler) guest(ctx context.Context, r request) (Guest, error) {
 func (s *Sampler) wake(ctx context.Context, r request) (Guest, error) {
 	g := s.pool.take(r.key())
 	if g == nil {
-		return s.Guests.Open(ctx, r.unit, r.setup)
+		g, err := s.Guests.Open(ctx, r.unit, r.setup)
+		return numbered{g, int(s.opened.Add(1))}, err
 	}
 	if err := g.Resume(ctx); err != nil {
 		g.Close()
 		return nil, err
 	}
 	return g, nil
+}
+
+// A numbered guest says on each sample which QEMU process it came from.
+type numbered struct {
+	Guest
+	number int
+}
+
+func (g numbered) Sample(ctx context.Context, c plan.Case) (record.Sample, error) {
+	sample, err := g.Guest.Sample(ctx, c)
+	sample.Guest = g.number
+	return sample, err
 }
 
 // fail records a failure of cells of one unit. When it is the guest's, each gets one fresh try.

@@ -40,8 +40,11 @@ func (g *Guest) boot(ctx context.Context) error {
 		return err
 	}
 	err = g.try(ctx, "push the agent", func(ctx context.Context) error {
-		// SFTP works as the login user, who need not be root.
-		_, err := g.conn.Ask(ctx, fmt.Sprintf("mkdir -p %s && chown %s %[1]s", guestDir, remote.Quote(g.login.User)))
+		makeDir := "mkdir -p " + guestDir
+		if g.login.User != "root" { // SFTP works as the login user
+			makeDir += " && chown " + remote.Quote(g.login.User) + " " + guestDir
+		}
+		_, err := g.conn.Ask(ctx, makeDir)
 		if err == nil {
 			err = g.conn.Put(ctx, agentPath, bytes.NewReader(program))
 		}

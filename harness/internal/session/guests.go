@@ -40,6 +40,14 @@ func (g guests) Open(ctx context.Context, u plan.Unit, setup int) (measure.Guest
 	return g.provider.Open(ctx, recipe, setup)
 }
 
+func (g guests) MarkSteady(ctx context.Context, u plan.Unit) error {
+	recipe, err := g.recipe(ctx, u)
+	if err != nil {
+		return err
+	}
+	return g.provider.MarkSteady(ctx, recipe)
+}
+
 // withImage returns a unit's recipe once its image is there.
 func (g guests) withImage(ctx context.Context, u plan.Unit) (plan.Recipe, error) {
 	recipe, err := g.recipe(ctx, u)

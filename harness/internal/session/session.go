@@ -120,6 +120,7 @@ func (s *Session) measure(ctx context.Context, m record.Manifest, work func(cont
 		return nil, Failed(err)
 	}
 	this := record.Invocation{ID: rand.Text()[:12], Started: time.Now().UTC().Truncate(time.Second), Host: here}
+	m.Rule, s.provider.Once = record.Rule, m.Bisection != nil
 	m.Tool, m.Started, m.Invocations, m.Images = s.Tool, this.Started, []record.Invocation{this}, []record.ImageUse{}
 	if s.out, err = s.openFolder(ctx, m); err != nil {
 		return nil, err
@@ -128,7 +129,7 @@ func (s *Session) measure(ctx context.Context, m record.Manifest, work func(cont
 
 	jobs, alive := s.capacity()
 	sampler := measure.New(measure.Options{Plan: s.plan, Guests: guests{s}, Log: s.out, Invocation: this.ID,
-		Jobs: jobs, Alive: alive, Progress: s.board.Set, Warn: s.board.Say})
+		Jobs: jobs, Alive: alive, Progress: s.board.Set, Count: s.board.Count, Warn: s.board.Say})
 	err = work(ctx, sampler)
 	sampler.Close()
 	if err == nil {

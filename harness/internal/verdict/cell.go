@@ -60,7 +60,7 @@ func Summarize(c record.Cell) (Cell, bool) {
 		return sum, false
 	}
 	sum.Engine = c.Samples[0].Engine
-	xs := reals(c.Samples)
+	xs := figures(c.Samples, seconds)
 	if TimedOut(c.Samples) {
 		sum.Status, sum.Limit = Timeout, new(median(xs))
 		return sum, true
@@ -68,6 +68,12 @@ func Summarize(c record.Cell) (Cell, bool) {
 	sum.Status, sum.Median = OK, new(median(xs))
 	sum.User = new(medianOf(c.Samples, func(s record.Sample) float64 { return s.User }))
 	sum.Sys = new(medianOf(c.Samples, func(s record.Sample) float64 { return s.Sys }))
+	if kb := int64(medianOf(c.Samples, kilobytes)); kb > 0 { // FreeBSD looks only at each tick
+		sum.MaxRSS, sum.ServerRSS = &kb, int64(medianOf(c.Samples, func(s record.Sample) float64 { return float64(s.ServerRSS) }))
+	}
+	if countsIdle(c.Samples) {
+		sum.Others, sum.Idle = new(medianOf(c.Samples, others)), new(medianOf(c.Samples, idle))
+	}
 	sum.Interval = &[2]float64{slices.Min(xs), slices.Max(xs)}
 	if ci := benchmath.AssumeNothing.Summary(benchmath.NewSample(xs, &benchmath.DefaultThresholds), 0.95); !math.IsInf(ci.Hi-ci.Lo, 0) {
 		sum.Interval = &[2]float64{ci.Lo, ci.Hi}

@@ -40,7 +40,7 @@ func (r Rule) drift(run *record.Run, stretch []Step, sign float64) (Step, bool) 
 	}
 	level := make([]float64, len(releases))
 	for i, release := range releases {
-		level[i] = sign * math.Log(median(reals(run.Cell(s.On(release).Cell(plan.Subject)).Samples)))
+		level[i] = sign * math.Log(medianOf(run.Cell(s.On(release).Cell(plan.Subject)).Samples, seconds))
 	}
 	from, to, lowest := 0, 2, 0
 	for j := 2; j < len(level); j++ {

@@ -3,6 +3,7 @@ package verdict
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/aclements/go-moremath/stats"
 )
@@ -19,10 +20,36 @@ func (s span) widen(centre, by float64) span {
 	return span{centre - math.Hypot(max(centre-s.lo, 0), by), centre + math.Hypot(max(s.hi-centre, 0), by)}
 }
 
+func (s span) hull(t span) span { return span{min(s.lo, t.lo), max(s.hi, t.hi)} }
+
+func repeated(x float64, n int) []float64 { return slices.Repeat([]float64{x}, n) }
+
+func sorted(xs []float64) []float64 {
+	xs = slices.Clone(xs)
+	slices.Sort(xs)
+	return xs
+}
+
 func median(xs []float64) float64 {
-	sorted := slices.Clone(xs)
-	slices.Sort(sorted)
-	return (sorted[(len(xs)-1)/2] + sorted[len(xs)/2]) / 2
+	xs = sorted(xs)
+	return (xs[(len(xs)-1)/2] + xs[len(xs)/2]) / 2
+}
+
+// criticals remembers critical values, which cost more than all else in a comparison.
+var criticals sync.Map
+
+func remembered(key [3]float64, compute func() float64) float64 {
+	value, known := criticals.Load(key)
+	if !known {
+		value, _ = criticals.LoadOrStore(key, compute())
+	}
+	return value.(float64)
+}
+
+// criticalT returns Student's two-sided critical value, for freedom rounded down to a quarter.
+func criticalT(freedom, alpha float64) float64 {
+	freedom = max(1, math.Floor(4*freedom+1e-9)/4)
+	return remembered([3]float64{freedom, 0, alpha}, func() float64 { return stats.InvCDF(stats.TDist{V: freedom})(1 - alpha/2) })
 }
 
 func sortedLogs(xs []float64) []float64 {
@@ -38,7 +65,7 @@ func sortedLogs(xs []float64) []float64 {
 // test does not reject (the Hodges-Lehmann interval). It assumes nothing of the
 // noise's shape, and is unbounded when the samples are too few for alpha.
 func rankSpan(a, b []float64, alpha float64) span {
-	k := criticalU(len(a), len(b), alpha)
+	k := int(remembered([3]float64{float64(len(a)), float64(len(b)), alpha}, func() float64 { return float64(criticalU(len(a), len(b), alpha)) }))
 	if k < 0 {
 		return unbounded
 	}
@@ -106,6 +133,6 @@ func studentSpan(a, b []float64, alpha float64) span {
 	}
 	shift := stats.Mean(b) - stats.Mean(a)
 	se := math.Sqrt(stats.Variance(a)/float64(len(a)) + stats.Variance(b)/float64(len(b)))
-	half := stats.InvCDF(stats.TDist{V: float64(n - 1)})(1-alpha/2) * se
+	half := criticalT(float64(n-1), alpha) * se
 	return span{shift - half, shift + half}
 }

@@ -32,11 +32,6 @@ type Result struct {
 	Damage   []string          `json:"damage,omitempty"`
 }
 
-// RuleFor returns the rule that a run's verdicts on a workload follow.
-func RuleFor(m *record.Manifest, workload string) Rule {
-	return NewRule(&m.Plan, workload, pairs(m))
-}
-
 // pairs bounds the number of steps and effects. A shard counts those of the
 // whole plan, so that merging changes no verdict.
 func pairs(m *record.Manifest) int {
@@ -61,7 +56,7 @@ func pairs(m *record.Manifest) int {
 // Judge computes the verdicts of a run.
 func Judge(run *record.Run) Result {
 	res := Result{Format: ResultFormat, Clock: run.Plan.Clock, Complete: run.Complete,
-		Cells: []Cell{}, Steps: []Step{}, Drifts: []Step{}, Effects: []Effect{},
+		Cells: []Cell{}, Steps: []Step{}, Drifts: []Step{}, Effects: []Effect{}, MemorySteps: []Step{},
 		Shard: run.Shard, Bisect: run.Bisection, Images: append([]record.ImageUse{}, run.Images...), Damage: run.Damage}
 	if run.Bisection != nil {
 		res.Bracket, res.Brackets = run.Bisection.Bracket, run.Bisection.Brackets
@@ -78,7 +73,7 @@ func Judge(run *record.Run) Result {
 				measured = append(measured, release)
 			}
 		}
-		rule := RuleFor(&run.Manifest, s.Workload)
+		rule := RuleFor(&run.Manifest, s.Workload).Strict()
 		res.Effects = append(res.Effects, rule.effects(run, s, measured)...)
 		if run.Shard != nil {
 			continue
@@ -90,6 +85,11 @@ func Judge(run *record.Run) Result {
 			}
 			res.Steps = append(res.Steps, steps...)
 			res.Drifts = append(res.Drifts, rule.drifts(run, steps)...)
+		}
+	}
+	for _, step := range res.Steps {
+		if memory, known := RuleFor(&run.Manifest, step.Workload).Strict().memoryStep(run, step); known {
+			res.MemorySteps = append(res.MemorySteps, memory)
 		}
 	}
 	return res

@@ -17,7 +17,7 @@ import (
 func times(seconds ...float64) []record.Sample {
 	samples := make([]record.Sample, len(seconds))
 	for i, s := range seconds {
-		samples[i] = record.Sample{Real: s, User: s, Round: i + 1}
+		samples[i] = record.Sample{Real: s, User: s, Round: i + 1, Guest: i}
 	}
 	return samples
 }
@@ -37,8 +37,11 @@ func limited() []record.Sample {
 	return with(times(60), func(s *record.Sample) { s.TimedOut = true })
 }
 
+var counted, wall = Rule{Clock: plan.Instructions, Threshold: 0.05, Alpha: 0.001}, Rule{Clock: plan.Wall, Threshold: 0.05, Alpha: 0.001}
+
 func TestCompare(t *testing.T) {
-	counted, wall := Rule{Clock: plan.Instructions, Threshold: 0.05, Alpha: 0.001}, Rule{Clock: plan.Wall, Threshold: 0.05, Alpha: 0.001}
+	original := wall
+	original.original = true
 	for _, c := range []struct {
 		name  string
 		rule  Rule
@@ -62,7 +65,8 @@ func TestCompare(t *testing.T) {
 		{"two time-outs", counted, limited(), limited(), Undecided, TimeLimit},
 		{"wall, too few", wall, steady(1, 3), steady(2, 3), Undecided, FewSamples},
 		{"wall, enough", wall, steady(1, 8), steady(2, 8), Slower, ""},
-		{"wall, later rounds do not count", wall, steady(1, 8), times(1, 1, 1, 1, 1, 1, 1, 1, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9), Same, ""},
+		{"wall, later rounds did not count", original, steady(1, 8), times(1, 1, 1, 1, 1, 1, 1, 1, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9), Same, ""},
+		{"wall, a ratio that the medians contradict", wall, steady(1, 8), times(1, 1, 1, 1, 1, 1, 1, 1, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9), Undecided, Noise},
 		{"wall, another day", wall, steady(1, 8), with(steady(1.3, 8), func(s *record.Sample) { s.Invocation = "x" }), Undecided, Apart},
 		{"wall, another engine", wall, steady(1, 8), with(steady(9, 8), func(s *record.Sample) { s.Engine = "kvm" }), Undecided, OtherMachine},
 	} {
@@ -182,13 +186,17 @@ func TestAShardHasNoSteps(t *testing.T) {
 
 func TestOtherWorkIsWarnedOf(t *testing.T) {
 	before := with(steady(1, 3), func(s *record.Sample) { s.Output = 5000 })
-	if got := otherWork(before, with(steady(1, 3), func(s *record.Sample) { s.Output = 5200 })); got != nil {
+	if got := OtherWork(before, with(steady(1, 3), func(s *record.Sample) { s.Output = 5200 })); got != nil {
 		t.Errorf("a like output: %q", got)
 	}
-	if got := otherWork(before, with(steady(0.1, 3), func(s *record.Sample) { s.Output, s.Exit = 40, 1 })); len(got) != 2 {
+	if got := OtherWork(before, with(steady(0.1, 3), func(s *record.Sample) { s.Output, s.Exit = 40, 1 })); len(got) != 2 {
 		t.Errorf("an early exit: %q", got)
 	}
-	if !offCPU(before, with(steady(1.4, 3), func(s *record.Sample) { s.User = 1.05 })) || offCPU(before, steady(1.4, 3)) {
+	offCPU := func(after []record.Sample) bool {
+		warnings, _ := counted.cautions(Comparison{Change: Slower}, steady(1, 3), after)
+		return len(warnings) > 0
+	}
+	if !offCPU(with(steady(1.4, 3), func(s *record.Sample) { s.User = 1.05 })) || offCPU(steady(1.4, 3)) {
 		t.Error("time off the CPU is not told from time on it")
 	}
 }

@@ -6,21 +6,16 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
-// medianOf returns the median of one figure of the samples.
-func medianOf(samples []record.Sample, figure func(record.Sample) float64) float64 {
+func figures(samples []record.Sample, figure func(record.Sample) float64) []float64 {
 	xs := make([]float64, len(samples))
 	for i, s := range samples {
 		xs[i] = figure(s)
 	}
-	return median(xs)
+	return xs
 }
 
-func reals(samples []record.Sample) []float64 {
-	xs := make([]float64, len(samples))
-	for i, s := range samples {
-		xs[i] = s.Real
-	}
-	return xs
+func medianOf(samples []record.Sample, figure func(record.Sample) float64) float64 {
+	return median(figures(samples, figure))
 }
 
 // TimedOut reports whether the median is hidden by the time limit.
@@ -32,14 +27,6 @@ func TimedOut(samples []record.Sample) bool {
 		}
 	}
 	return 2*n >= len(samples)
-}
-
-func waited(samples []record.Sample) bool {
-	return medianOf(samples, func(s record.Sample) float64 { return (s.User + s.Sys) / s.Real }) < 0.5
-}
-
-func readDisk(samples []record.Sample) bool {
-	return medianOf(samples, func(s record.Sample) float64 { return float64(s.BlocksIn) }) >= 1
 }
 
 // SideBySide returns the samples of a and of b from the rounds that both took

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -42,7 +41,7 @@ type Effect struct {
 func (r Rule) Across(runA *record.Run, a plan.CellID, runB *record.Run, b plan.CellID) Comparison {
 	x, y := runA.Cell(a).Samples, runB.Cell(b).Samples
 	c := r.Compare(x, y)
-	if !r.Clock.Repeatable() {
+	if !r.metric().repeatable {
 		if shared, _ := SideBySide(x, y); len(shared) == 0 && (!oneHost(runA, x, runB, y) || !oneHost(runB, y, runA, x)) {
 			c.Change, c.Doubt, c.Interval = Undecided, OtherMachine, nil
 		}
@@ -66,17 +65,16 @@ func (r Rule) step(run *record.Run, s plan.Series, from, to string) Step {
 	step := Step{Series: s, From: from, To: to, Skipped: run.Plan.Between(from, to),
 		Comparison: r.Across(run, a.Cell(plan.Subject), run, b.Cell(plan.Subject))}
 	if Measured(run.Cell(a.Cell(plan.Control))) && Measured(run.Cell(b.Cell(plan.Control))) {
-		control := r.Across(run, a.Cell(plan.Control), run, b.Cell(plan.Control))
+		provisional := r // no samples are taken for the control's own sake
+		provisional.Confirm = 0
+		control := provisional.Across(run, a.Cell(plan.Control), run, b.Cell(plan.Control))
 		if !control.AtLeast {
 			step.ControlRatio = control.Ratio
 		}
 		step.Scope = r.scope(step.Comparison, control)
 	}
 	if x, y := run.Cell(a.Cell(plan.Subject)).Samples, run.Cell(b.Cell(plan.Subject)).Samples; !step.AtLeast && step.Ratio != nil {
-		step.Warnings = otherWork(x, y)
-		if step.Change.Moved() && offCPU(x, y) {
-			step.Warnings = append(step.Warnings, "most of the difference is time in which the command was not running: it waited, or something else in the guest took the CPU")
-		}
+		step.Warnings, step.Notes = r.cautions(step.Comparison, x, y)
 	}
 	return step
 }
@@ -103,24 +101,11 @@ func (r Rule) scope(subject, control Comparison) Scope {
 	return ""
 }
 
-// otherWork warns where two sides may not have done the same thing: a command
-// that gives up early looks like a speed-up.
-func otherWork(a, b []record.Sample) []string {
-	const caveat = ", so the two may not have done the same work"
-	var warnings []string
-	exit := func(s record.Sample) float64 { return float64(s.Exit) }
-	if x, y := medianOf(a, exit), medianOf(b, exit); x != y {
-		warnings = append(warnings, fmt.Sprintf("the exit status went from %.0f to %.0f%s", x, y, caveat))
+// memoryStep judges a step's pair by peak memory. It returns false where a side has no such figure.
+func (r Rule) memoryStep(run *record.Run, step Step) (Step, bool) {
+	a, b := run.Cell(step.On(step.From).Cell(plan.Subject)).Samples, run.Cell(step.On(step.To).Cell(plan.Subject)).Samples
+	if medianOf(a, kilobytes) == 0 || medianOf(b, kilobytes) == 0 {
+		return Step{}, false
 	}
-	output := func(s record.Sample) float64 { return float64(s.Output) }
-	if x, y := medianOf(a, output), medianOf(b, output); max(x, y) > 1.25*min(x, y) && (math.Abs(x-y) > 16 || min(x, y) == 0) {
-		warnings = append(warnings, fmt.Sprintf("the output went from %.0f to %.0f bytes%s", x, y, caveat))
-	}
-	return warnings
-}
-
-// offCPU reports whether user and system time explain less than half of a change.
-func offCPU(a, b []record.Sample) bool {
-	cpu := func(s record.Sample) float64 { return s.User + s.Sys }
-	return (medianOf(b, cpu)-medianOf(a, cpu))/(median(reals(b))-median(reals(a))) < 0.5
+	return Step{Series: step.Series, From: step.From, To: step.To, Skipped: step.Skipped, Comparison: r.For(plan.Memory).Compare(a, b)}, true
 }

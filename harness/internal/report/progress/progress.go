@@ -17,9 +17,12 @@ import (
 // maxRows keeps the live lines on the screen, where they can be drawn over.
 const maxRows = 10
 
+// longestSilence is how long a stage may go without a line in a log.
+const longestSilence = 30 * time.Second
+
 type row struct {
 	release, stage string
-	since          time.Time
+	since, said    time.Time
 }
 
 // A Board is safe for concurrent use.
@@ -31,24 +34,29 @@ type Board struct {
 	rows    []row
 	drawn   int
 	closed  bool
+	count   count
 }
 
 // New returns a Board on w, a terminal of that many columns, or 0 if it is none.
 func New(w io.Writer, width int) *Board {
 	b := &Board{w: w, width: width, started: time.Now()}
-	if width > 0 {
-		go func() {
-			for b.tick() {
-				time.Sleep(500 * time.Millisecond)
-			}
-		}()
-	}
+	go func() {
+		for b.tick() {
+			time.Sleep(500 * time.Millisecond)
+		}
+	}()
 	return b
 }
 
 func (b *Board) tick() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	for i := range b.rows {
+		if r := &b.rows[i]; b.width == 0 && !b.closed && time.Since(r.said) > longestSilence {
+			r.said = time.Now()
+			b.log(fmt.Sprintf("%s: %s (for %.0f s so far)", r.release, r.stage, time.Since(r.since).Seconds()))
+		}
+	}
 	b.draw("")
 	return !b.closed
 }
@@ -72,10 +80,30 @@ func (b *Board) Set(release, stage string) {
 		if i < 0 {
 			i, b.rows = len(b.rows), append(b.rows, row{})
 		}
-		b.rows[i] = row{release, stage, time.Now()}
+		b.rows[i] = row{release, stage, time.Now(), time.Now()}
 		if b.width == 0 {
-			fmt.Fprintf(b.w, "[%6.1fs] %s: %s\n", time.Since(b.started).Seconds(), release, stage)
+			b.log(release + ": " + stage)
 		}
+	}
+	b.draw("")
+}
+
+func (b *Board) log(line string) {
+	fmt.Fprintf(b.w, "[%6.1fs] %s\n", time.Since(b.started).Seconds(), line)
+}
+
+// Count says how many of the present batch of guests are done. A batch starts at 0.
+func (b *Board) Count(done, total int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now := time.Now()
+	if done == 0 {
+		b.count = count{batch: b.count.batch + 1, started: now, said: now}
+	}
+	b.count.done, b.count.total, b.count.last = max(done, b.count.done), total, now
+	if b.width == 0 && done > 0 && done < total && now.Sub(b.count.said) > 5*time.Second {
+		b.count.said = now
+		b.log(b.count.text(now))
 	}
 	b.draw("")
 }
@@ -107,6 +135,10 @@ func (b *Board) draw(lasting string) {
 		// Line wrap is off meanwhile, so that each row takes one line however wide.
 		for _, r := range b.rows[:min(len(b.rows), maxRows)] {
 			fmt.Fprintf(&out, "\x1b[?7l%-12s %4.0fs  %s\x1b[?7h\n", r.release, time.Since(r.since).Seconds(), r.stage)
+			b.drawn++
+		}
+		if b.count.done < b.count.total {
+			fmt.Fprintf(&out, "\x1b[?7l%s\x1b[?7h\n", b.count.text(time.Now()))
 			b.drawn++
 		}
 	}
