@@ -11,10 +11,11 @@ tools: build
 	@scripts/need.sh $$($(BIN) doctor --packages)
 
 demo: tools
-	$(BIN) run -f examples/debian.yaml
+	$(BIN) run -f examples/debian.yaml --explain
 
+# MEDIA=folder names FreeBSD's ISOs or dist sets, which are otherwise downloaded.
 matrix: tools
-	$(BIN) run -f matrix.yaml
+	$(if $(MEDIA),SLOWSINCE_FREEBSD_MEDIA="$(abspath $(MEDIA))") $(BIN) run -f matrix.yaml --explain
 
 # Everything that needs no media, real boots included.
 test: tools

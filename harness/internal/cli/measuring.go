@@ -57,12 +57,13 @@ func openSession(cmd *cobra.Command, p *plan.Plan, o session.Options) (*session.
 // runFlags are those of the commands that measure into a run folder.
 type runFlags struct {
 	session.Options
-	json bool
+	json, explain bool
 }
 
 func (f *runFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Out, "out", "", "the run's folder `DIR` (default: a new one in results/)")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
+	cmd.Flags().BoolVar(&f.explain, "explain", false, "go on to find the cause of each step")
 	cmd.Flags().IntVar(&f.Jobs, "jobs", 0, "work on up to `N` guests at once (default: by cores and memory)")
 	cmd.Flags().BoolVar(&f.Refresh, "refresh", false, "build the images again, with today's packages")
 	cmd.Flags().BoolVar(&f.Cold, "no-snapshots", false, "boot every guest, and keep no snapshot")
@@ -81,6 +82,9 @@ func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.
 		return nil, err
 	}
 	run, err := work(s, cmd.Context())
+	if err == nil && f.explain {
+		_, err = s.Explain(cmd.Context())
+	}
 	if err = errors.Join(err, s.Close()); run == nil {
 		return nil, err
 	}
