@@ -154,8 +154,8 @@ releases: [debian/bookworm]
 workloads:
   - {name: panicked, run: '`+fourth+`echo c > /proc/sysrq-trigger'}
   - {name: rebooted, run: '`+fourth+`echo b > /proc/sysrq-trigger'}
-  - {name: broke, run: '`+fourth+`kill -9 $(pidof sshd)'}
-  - {name: not answered, run: '`+fourth+`{ kill -STOP $(pidof sshd); sleep 100; }'}
+  - {name: broke, run: '`+fourth+`kill -9 -1'}
+  - {name: not answered, run: '`+fourth+`{ kill -STOP $(pidof sshd agent); sleep 100; }'}
 `), "run", "--json")
 	c.Env = append(c.Env, "SLOWSINCE_WATCHDOG=15s")
 	r := c.expect(3).result()
@@ -277,10 +277,10 @@ func TestFaultFullDisk(t *testing.T) {
 	faultTest(t)
 	t.Run("building", func(t *testing.T) {
 		cache := smallDisk(t, "150m")
-		c := command(t, twoSpinsProject(t), "run")
+		c := command(t, twoSpinsProject(t), "run", "--json")
 		c.Env = append(c.Env, "SLOWSINCE_CACHE="+cache)
-		if said := c.expect(3).stdout.String(); !strings.Contains(strings.ToLower(said), "no space left") {
-			t.Errorf("the cause is not named:\n%s", said)
+		if said := c.expect(3).stderr.String(); !strings.Contains(strings.ToLower(said), "no space left") || len(c.result().Cells) > 0 {
+			t.Errorf("the cause is not named, or is blamed on the image:\n%s", said)
 		}
 		if left := must(filepath.Glob(filepath.Join(cache, "images", "*"))); len(left) > 0 {
 			t.Errorf("left in the cache: %v", left)

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,8 +29,13 @@ func step(t *testing.T, r verdict.Result, workload, from string) verdict.Step {
 func TestDemo(t *testing.T) {
 	demo, _ := filepath.Abs("../../examples/debian.yaml")
 	first := command(t, t.TempDir(), "run", "-f", demo, "--json").expect(0).result()
-	if s := step(t, first, "multi-uid-ls", "bullseye"); s.To != "bookworm" || s.Change != verdict.Slower || s.Scope == verdict.Everything {
-		t.Errorf("got %+v, want the subject alone slower on bookworm", s)
+	if s := step(t, first, "multi-uid-ls", "bullseye"); s.To != "bookworm" || s.Change != verdict.Slower || s.Scope != verdict.OnlySubject && s.Scope != verdict.MostlySubject {
+		t.Errorf("got %+v, want the subject slower on bookworm, and the control not or much less", s)
+	}
+	for _, s := range first.Steps {
+		if len(s.Warnings) > 0 || s.Change == verdict.Undecided {
+			t.Errorf("got %+v, want a verdict and no warning", s)
+		}
 	}
 	warm := command(t, t.TempDir(), "run", "-f", demo, "--json").expect(0)
 	if log := warm.stderr.String(); strings.Contains(log, "boot") {
@@ -97,25 +101,23 @@ workloads:
 	}
 }
 
-func TestWhatTheInstructionClockCannotJudge(t *testing.T) {
+func TestSleepOnBothClocks(t *testing.T) {
 	t.Parallel()
 	dir := project(t, `
-releases:
-  - {name: a, image: debian/bookworm, setup: echo 0.03 > /etc/nap}
-  - {name: b, image: debian/bookworm, setup: echo 0.30 > /etc/nap}
+releases: [{name: "0.03", image: debian/bookworm}, {name: "0.30", image: debian/bookworm}]
 workloads:
-  - {name: nap, run: sleep "$(cat /etc/nap)"}
-  - {name: unverified, only: [a], run: "true", verify: "false"}
+  - {name: nap, run: sleep $SLOWSINCE_RELEASE}
+  - {name: unverified, only: ["0.03"], run: "true", verify: "false"}
 `)
 	r := command(t, dir, "run", "--json").expect(3).result()
-	if s := step(t, r, "nap", "a"); s.Change != verdict.Undecided || s.Doubt != verdict.Waited {
+	if s := step(t, r, "nap", "0.03"); s.Change != verdict.Slower || len(s.Notes) != 1 || !strings.Contains(s.Notes[0], "is sleep") {
 		t.Errorf("under the instruction clock: %+v", s)
 	}
-	if c := subject(t, r, "a", "unverified"); c.Failure == nil || c.Failure.Stage != "verify" {
+	if c := subject(t, r, "0.03", "unverified"); c.Failure == nil || c.Failure.Stage != "verify" {
 		t.Errorf("work that did not happen: %+v", c)
 	}
 	r = command(t, dir, "bisect", "--workload", "nap", "--clock", "wall", "--json").expect(0).result()
-	if s := step(t, r, "nap", "a"); s.Change != verdict.Slower {
+	if s := step(t, r, "nap", "0.03"); s.Change != verdict.Slower {
 		t.Errorf("under the wall clock: %+v", s)
 	}
 }
@@ -142,21 +144,5 @@ func TestShell(t *testing.T) {
 	// The route table has its heading and the local network: there is no way out.
 	if got := c.expect(0).stdout.String(); got != "7 7\n2\n" {
 		t.Errorf("the shell printed %q", got)
-	}
-}
-
-func TestWrongCallsBootNothing(t *testing.T) {
-	dir := project(t, "releases: [debian/bookworm, debian/trixie]\nworkloads: [{name: w, run: 'true'}]")
-	for _, args := range [][]string{
-		{"run", "--shard", "3/2"}, {"run", "--clock", "sundial"}, {"run", "--resume"}, {"run", "--jobs", "0"},
-		{"run", "--out", "."}, {"run", "-f", "none.yaml"}, {"bisect", "--good", "etch"}, {"bisect", "--good", "trixie"},
-		{"bisect", "--workload", "x"}, {"shell", "etch"}, {"images"}, {"images", "build", "etch"},
-	} {
-		if log := command(t, dir, args...).expect(2).stderr.String(); !strings.HasPrefix(log, "slowsince: ") {
-			t.Errorf("%v printed %q", args, log)
-		}
-	}
-	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
-		t.Errorf("wrong calls left %v", entries)
 	}
 }

@@ -31,6 +31,7 @@ func (s *Session) openFolder(ctx context.Context, m record.Manifest) (out *store
 	}
 	var old record.Manifest
 	out.View(func(run *record.Run) { old = run.Manifest })
+	keepCPUs(s.plan, &old.Plan)
 	if err = checkResume(&old, &m); err == nil {
 		err = s.checkImages(ctx, old.Images)
 	}
@@ -41,6 +42,15 @@ func (s *Session) openFolder(ctx context.Context, m record.Manifest) (out *store
 	return out, Failed(out.Update(func(old *record.Manifest) {
 		old.Complete, old.Plan, old.Invocations = false, m.Plan, append(old.Invocations, m.Invocations...)
 	}))
+}
+
+// keepCPUs lets a run from before machine.cpu existed go on with the model that it had.
+func keepCPUs(now, old *plan.Plan) {
+	for i, r := range now.Releases {
+		if j := old.ReleaseIndex(r.Name); j >= 0 && old.Releases[j].CPU == "" {
+			now.Releases[i].CPU = ""
+		}
+	}
 }
 
 // checkResume refuses to add samples of one thing to those of another.

@@ -15,7 +15,7 @@ import (
 
 const (
 	maxLine  = 64 << 10
-	maxReply = 1 << 20
+	maxReply = 768 << 10 // the start of a command's output takes 520 KB
 	endMark  = "slowsince-end "
 )
 
