@@ -21,6 +21,8 @@ type Plan struct {
 	Workloads []Workload `json:"workloads"`
 	Variants  []Variant  `json:"variants,omitempty"`
 	Known     []Known    `json:"known,omitempty"`
+	// Commands marks a plan whose releases are commands on one image.
+	Commands bool `json:"commands,omitempty"`
 }
 
 // Samples is the budget for one cell.
@@ -172,6 +174,9 @@ func portableFiles(files []File) []File {
 
 // Digest returns the SHA-256 of a part of a plan.
 func Digest[T any](part T) string {
-	data, _ := json.Marshal(part) // plans hold nothing that JSON refuses
+	data, err := json.Marshal(part)
+	if err != nil {
+		panic(err) // plans hold nothing that JSON refuses, and without this all such parts would be equal
+	}
 	return fmt.Sprintf("%x", sha256.Sum256(data))
 }

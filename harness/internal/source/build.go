@@ -49,14 +49,18 @@ func key(c plan.Commit) cache.Key {
 
 // get returns a commit's build from the cache, or makes it. A failure is not
 // cached, since it may be the host's: a compiler that is missing, or a full disk.
-func get(ctx context.Context, store *cache.Cache, c plan.Commit) (b Build, err error) {
+func get(ctx context.Context, store *cache.Cache, c plan.Commit, progress func(stage string)) (b Build, err error) {
 	if c.Source.GitDir == "" {
 		if b.entry, err = store.Find(ctx, key(c)); b.entry == nil && err == nil {
 			err = ErrNotBuilt
 		}
 	} else {
 		log := process.NewTail(maxLog)
-		b.entry, err = store.Get(ctx, key(c), func(dir string) error { return build(ctx, c, dir, log) })
+		b.entry, err = store.Get(ctx, key(c), func(dir string) error {
+			progress("build")
+			defer progress("")
+			return build(ctx, c, dir, log)
+		})
 		if errors.As(err, &b.Failure) {
 			b.Log = log.String()
 			b.Failure.Stderr = lastLines(b.Log)

@@ -34,7 +34,7 @@ type job struct {
 	err    error
 }
 
-func id(r plan.Release) string { return plan.Digest(key(*r.Commit)) }
+func id(r plan.Release) string { return plan.Digest(key(*r.Commit).Inputs) }
 
 // Get returns the build of a release's commit. An error is the host's, or an interrupt.
 func (b *Builder) Get(ctx context.Context, r plan.Release) (Build, error) {
@@ -108,14 +108,12 @@ func (b *Builder) start(r plan.Release) *job {
 	b.jobs[id(r)] = j
 	b.running.Go(func() {
 		defer cancel()
-		b.Progress(r.Name, "build")
 		if b.Refresh && r.Commit.Source.GitDir != "" {
 			j.err = b.Cache.Remove(ctx, key(*r.Commit))
 		}
 		if j.err == nil {
-			j.build, j.err = get(ctx, b.Cache, *r.Commit)
+			j.build, j.err = get(ctx, b.Cache, *r.Commit, func(stage string) { b.Progress(r.Name, stage) })
 		}
-		b.Progress(r.Name, "")
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		if b.jobs[id(r)] != j && j.build.entry != nil { // it was given up

@@ -1,0 +1,157 @@
+package source
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/hostfile"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/cache"
+)
+
+func newBuilder(t *testing.T) *Builder { return builderOn(t, must(cache.Open(t.TempDir()))) }
+
+func builderOn(t *testing.T, c *cache.Cache) *Builder {
+	b := &Builder{Cache: c, Progress: func(string, string) {}}
+	t.Cleanup(b.Close)
+	return b
+}
+
+func release(t *testing.T, repo Repo, ref, script, output string) plan.Release {
+	return plan.Release{Name: ref, Commit: &plan.Commit{Hash: must(repo.Resolve(t.Context(), ref)),
+		Source: &plan.Source{GitDir: string(repo), Build: script, Timeout: time.Minute, Outputs: []plan.Output{{Guest: "/out", Path: output}}}}}
+}
+
+func content(t *testing.T, b *Builder, r plan.Release) string {
+	t.Helper()
+	build := must(b.Get(t.Context(), r))
+	if build.Failure != nil {
+		t.Fatalf("%+v", build.Failure)
+	}
+	return string(must(os.ReadFile(build.Files[0].Host)))
+}
+
+func TestABuildLeavesTheRepositoryAlone(t *testing.T) {
+	repo, dir := written(t, tangled())
+	if err := os.WriteFile(filepath.Join(dir, "name"), []byte("not committed"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GIT_DIR", string(repo)) // as within a hook
+	t.Setenv("GIT_INDEX_FILE", filepath.Join(string(repo), "index"))
+	before := must(hostfile.Describe(dir))
+	const script = "cat name > real; git describe --tags >> real; ln -s real out; git tag mine; git add real; mkdir -p ro/x; chmod 500 ro"
+	if got := content(t, newBuilder(t), release(t, repo, "q", script, "out")); got != "qq\n" {
+		t.Errorf("the build gave %q", got)
+	}
+	if after := must(hostfile.Describe(dir)); after != before {
+		t.Error("the repository has changed")
+	}
+}
+
+func TestBuildsAreCachedByCommitAndScript(t *testing.T) {
+	repo, _ := written(t, tangled())
+	count := filepath.Join(t.TempDir(), "count")
+	script := "cat name >> " + count + "; echo the log"
+	store := newBuilder(t).Cache
+	for _, r := range [][2]string{{"a", script}, {"b", script}, {"a", script}, {"a", script + " again"}} {
+		b := builderOn(t, store)
+		if build := must(b.Get(t.Context(), release(t, repo, r[0], r[1], "name"))); !strings.HasPrefix(build.Log, "the log") {
+			t.Errorf("the log is %q", build.Log)
+		}
+		b.Close()
+	}
+	b := builderOn(t, store)
+	b.Refresh = true
+	content(t, b, release(t, repo, "b", script, "name"))
+	if got := string(must(os.ReadFile(count))); got != "abab" {
+		t.Errorf("built %q", got)
+	}
+}
+
+func TestEachCommitGetsItsOwnBuild(t *testing.T) {
+	repo, _ := written(t, tangled())
+	b := newBuilder(t)
+	for _, name := range []string{"a", "b", "a"} {
+		if got := content(t, b, release(t, repo, name, "", "name")); got != name {
+			t.Errorf("%s gave %s", name, got)
+		}
+	}
+}
+
+func TestAStoredScriptNeverRuns(t *testing.T) {
+	repo, _ := written(t, tangled())
+	mark := filepath.Join(t.TempDir(), "ran")
+	trusted := release(t, repo, "a", "touch "+mark, "name")
+	var stored plan.Release
+	if err := json.Unmarshal(must(json.Marshal(trusted)), &stored); err != nil {
+		t.Fatal(err)
+	}
+	b := newBuilder(t)
+	if _, err := b.Get(t.Context(), stored); !errors.Is(err, ErrNotBuilt) {
+		t.Error(err)
+	}
+	if _, err := os.Stat(mark); err == nil {
+		t.Error("the script ran")
+	}
+	content(t, builderOn(t, b.Cache), trusted)
+	if got := content(t, builderOn(t, b.Cache), stored); got != "a" {
+		t.Errorf("from the cache: %q", got)
+	}
+}
+
+func TestFailedBuilds(t *testing.T) {
+	repo, _ := written(t, tangled())
+	for script, want := range map[string][2]string{
+		"seq 100; echo oops >&2; false; touch out": {"the build failed", "99\n100\noops"},
+		"echo fine":            {"left no file out", "fine"},
+		"mkfifo out":           {"cannot be pushed", ""},
+		"kill -s KILL $$":      {"ended by a signal", ""},
+		"echo slow; sleep 600": {"did not end within 2s", ""},
+	} {
+		r := release(t, repo, "a", script, "out")
+		if strings.Contains(script, "sleep") {
+			r.Commit.Source.Timeout = 2 * time.Second
+		}
+		f := must(newBuilder(t).Get(t.Context(), r)).Failure
+		if f == nil || !strings.Contains(f.Message, want[0]) || !strings.HasSuffix(f.Stderr, want[1]) || len(f.Stderr) > 100 {
+			t.Errorf("%s: %+v", script, f)
+		}
+	}
+}
+
+// Each build blocks on a pipe of its own, which a reader finds closed once the build is dead.
+func TestGuessesAreBuiltAndGivenUp(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	repo, _ := written(t, tangled())
+	b, dir := newBuilder(t), t.TempDir()
+	var guesses []plan.Release
+	for _, name := range []string{"a", "b"} {
+		if err := syscall.Mkfifo(filepath.Join(dir, name), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		guesses = append(guesses, release(t, repo, name, "sleep 600 > "+dir+"/$(cat name)", "name"))
+	}
+	b.Ahead(guesses)
+	first := must(os.Open(filepath.Join(dir, "a")))
+	defer first.Close()
+	b.Ahead(guesses[1:])
+	second := must(os.Open(filepath.Join(dir, "b")))
+	defer second.Close()
+	if _, err := first.Read(make([]byte, 1)); err == nil {
+		t.Error("the first guess still runs")
+	}
+	b.Close()
+	if _, err := second.Read(make([]byte, 1)); err == nil {
+		t.Error("a build outlives the builder")
+	}
+	if items := must(b.Cache.List()); len(items) > 0 {
+		t.Errorf("the cache holds %+v", items)
+	}
+}
