@@ -7,7 +7,7 @@ import (
 )
 
 func fileCommands() []*cobra.Command {
-	return []*cobra.Command{initCommand(), validateCommand(), explainCommand()}
+	return []*cobra.Command{compareCommand(), initCommand(), validateCommand(), explainCommand()}
 }
 
 // fileByFlag refuses arguments, which would most likely be the matrix file.

@@ -49,6 +49,8 @@ func (h localHost) repository(location string) (repository, string, error) {
 	return repo, string(repo), err
 }
 
+const relativeHint = "; paths are relative to the matrix file"
+
 // hostPath returns the absolute path and the mode of something that exists.
 func (v value) hostPath() (string, fs.FileMode) {
 	name := v.oneLine()
@@ -62,7 +64,7 @@ func (v value) hostPath() (string, fs.FileMode) {
 	}
 	mode, err := v.r.host.mode(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		v.failf("the host file %s does not exist (looked for %s); paths are relative to the matrix file", v.describe(), name)
+		v.failf("the host file %s does not exist (looked for %s)%s", v.describe(), name, relativeHint)
 	} else if err != nil {
 		v.failf("%v", err)
 	}

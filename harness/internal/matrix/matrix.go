@@ -68,11 +68,10 @@ func Load(ctx context.Context, path string) (*plan.Plan, error) {
 	if path == Stdin {
 		path = "stdin"
 	}
-	return Parse(ctx, path, data)
+	return parseHere(ctx, path, data)
 }
 
-// Parse is Load for a file that has been read.
-func Parse(ctx context.Context, path string, data []byte) (*plan.Plan, error) {
+func parseHere(ctx context.Context, path string, data []byte) (*plan.Plan, error) {
 	return parse(ctx, path, data, localHost{ctx, map[string]plan.File{}})
 }
 
