@@ -87,7 +87,7 @@ workloads:
 	if len(grown) != 1 || grown[0].Name != "main.checkQuota" || grown[0].File != "/usr/local/bin/server" || grown[0].Extra < 0.8*step.Step() {
 		t.Errorf("of a step of %.4f s, main.checkQuota should have all, but the functions are %+v", step.Step(), step.Functions)
 	}
-	if processes := step.Processes.Grown(); len(processes) != 1 || processes[0].Name != "server" || !hasCaller(step, "main.handle") {
+	if processes := step.Processes.Grown(); len(processes) != 1 || processes[0].Name != "server" || !hasCaller(step, "main.main") {
 		t.Errorf("the processes are %+v, and the callers %+v", processes, step.Callers)
 	}
 	if equal := profile.Diff(all[0], all[1]); len(equal.Functions.Rows)+len(equal.Files.Rows)+len(equal.Callers) > 0 {

@@ -135,7 +135,7 @@ func (e writer) functionSentence() string {
 		}
 		functions, sum = append(functions, fmt.Sprintf("%s (%s)", name, signedSeconds(row.Extra))), sum+row.Extra
 	}
-	lead, under := "The extra time", callerChain(p.Callers)
+	lead, under := "The extra time", callerChain(p)
 	if p.Slower() == 0 {
 		lead = "The time that was saved"
 	}
@@ -152,7 +152,13 @@ func (e writer) functionSentence() string {
 
 // callerChain names the callers that tell most. In a library they are those
 // through which it is entered; in a program, the last before the time spreads out.
-func callerChain(callers []evidence.Share) string {
+func callerChain(p *evidence.Profile) string {
+	// One that is above nearly everything on the faster side too, as main is, tells nothing.
+	const nearlyAll = 0.8
+	faster := 1 - p.Slower()
+	callers := slices.DeleteFunc(slices.Clone(p.Callers), func(row evidence.Share) bool {
+		return row.Seconds[faster] > nearlyAll*(p.Seconds[faster]-p.Waiting.Seconds[faster])
+	})
 	if users := slices.DeleteFunc(slices.Clone(callers), func(row evidence.Share) bool { return row.File == evidence.KernelFile }); len(users) > 0 {
 		callers = users
 	}
