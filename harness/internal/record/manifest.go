@@ -36,6 +36,8 @@ type Invocation struct {
 	ID      string    `json:"id"` // unique everywhere
 	Started time.Time `json:"started"`
 	Host    Host      `json:"host"`
+	// Inputs has a digest for each unit that a later run may reuse.
+	Inputs []string `json:"inputs,omitempty"`
 }
 
 // A Host is the machine that ran the guests.

@@ -60,7 +60,7 @@ func newSheet(run *record.Run) *sheet {
 		if c := columns[cell.Unit.Key()]; cell.Case == plan.Control {
 			c.control = &s.result.Cells[i]
 		} else {
-			c.subject, c.reused = &s.result.Cells[i], cell.Samples > 0 && run.Cell(cell.CellID).Samples[0].Reused
+			c.subject, c.reused = &s.result.Cells[i], cell.Reused
 		}
 	}
 	for i, step := range s.result.Steps {

@@ -44,6 +44,7 @@ type Options struct {
 	Tool    string // slowsince's version
 	Out     string // the run's folder; "" for a new one in results/
 	Jobs    int    // 0 for as many as the host can hold
+	Reuse   string // an earlier run to take unchanged cells from
 	Resume  bool
 	Refresh bool // build the images again
 	Cold    bool // neither use nor keep snapshots
@@ -106,9 +107,13 @@ func (s *Session) Run(ctx context.Context, shard *plan.Shard) (*record.Run, erro
 	if n := s.plan.Length(); n > len(s.plan.Releases) {
 		return nil, fmt.Errorf("the matrix has %d releases, and a run measures at most %d; use \"slowsince bisect\", or a shorter range", n, plan.MaxReleases)
 	}
+	earlier, err := s.openReused()
+	if err != nil {
+		return nil, err
+	}
 	units := slices.DeleteFunc(s.plan.Units(), func(u plan.Unit) bool { return shard != nil && !shard.Holds(s.plan, u.Release) })
 	return s.measure(ctx, record.Manifest{Plan: *s.plan, Shard: shard}, func(ctx context.Context, sampler *measure.Sampler) error {
-		return sampler.Run(ctx, units)
+		return s.sample(ctx, sampler, units, earlier)
 	})
 }
 

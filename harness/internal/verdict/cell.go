@@ -41,6 +41,7 @@ type Cell struct {
 	Idle   *float64 `json:"idle,omitempty"`
 	Limit  *float64 `json:"limit,omitempty"` // of a Timeout cell: it takes at least this long
 
+	Reused  bool             `json:"reused,omitempty"` // its samples come from an earlier run
 	Engine  string           `json:"engine,omitempty"`
 	Failure *record.Failure  `json:"failure,omitempty"`
 	Retries []record.Failure `json:"retries,omitempty"`
@@ -59,7 +60,7 @@ func Summarize(c record.Cell) (Cell, bool) {
 	if len(c.Samples) == 0 {
 		return sum, false
 	}
-	sum.Engine = c.Samples[0].Engine
+	sum.Engine, sum.Reused = c.Samples[0].Engine, c.Samples[0].Reused
 	xs := figures(c.Samples, seconds)
 	if TimedOut(c.Samples) {
 		sum.Status, sum.Limit = Timeout, new(median(xs))
