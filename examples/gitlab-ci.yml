@@ -3,6 +3,7 @@
 variables:
   MATRIX: matrix.yaml
   SLOWSINCE_GIT: https://git.example/slowsince.git # a git URL of slowsince
+  GIT_DEPTH: 0 # for releases that come from git
   SLOWSINCE_CACHE: $CI_PROJECT_DIR/.slowsince
 
 workflow:
@@ -20,7 +21,8 @@ default:
     - slowsince doctor --packages | xargs apt-get install -y --no-install-recommends
 
 # Images are built once, so that all shards run on the same ones. That takes
-# runners that share their cache. On Mondays they get that day's packages.
+# runners that share their cache. On Mondays they get that day's packages. GitLab
+# overwrites a cache, so an image that failed or is out of date is built next time.
 images:
   stage: images
   cache:
@@ -52,13 +54,21 @@ report:
     when: always
   script:
     - slowsince merge --out tonight shards/*
-    - slowsince report tonight --format junit >tonight/junit.xml
     - mkdir -p nights
     - last=$(find nights -mindepth 1 -maxdepth 1 | sort | tail -n 1)
-    - cp -r tonight "nights/$(date -u +%Y-%m-%d-%H%M%S)"
+    - test -n "$last" || echo "There is no baseline, so tonight is not compared with an earlier night. Unless this is the first night, the cache of earlier runs has gone."
+    # A baseline that cannot be compared fails the gate below, but tonight still gets its report.
+    - report() { slowsince report tonight --format "$1" ${last:+--baseline "$last"} || slowsince report tonight --format "$1"; }
+    - report junit >tonight/junit.xml
+    - report html >tonight/report.html
+    - cp -r tonight "nights/$(date -u +%Y-%m-%d-%H%M%S)-$CI_COMMIT_SHORT_SHA"
     - find nights -mindepth 1 -maxdepth 1 | sort | head -n -60 | xargs rm -rf
     - slowsince history nights/* --format html >tonight/history.html
-    - slowsince check tonight ${last:+--baseline "$last"}
+    - slowsince check tonight ${last:+--baseline "$last"} --json >tonight/check.json || status=$?
+    - slowsince check tonight ${last:+--baseline "$last"} || true
+    # A single release has nothing to be compared with until it has a baseline.
+    - |
+      grep -q '"no_evidence": "no-pairs"' tonight/check.json || exit "${status:-0}"
   artifacts:
     when: always
     paths: [tonight]

@@ -23,7 +23,8 @@ defaults:
 
 jobs:
   # Images are built once, so that all shards run on the same ones. They are
-  # built anew, with that day's packages, each week and when the matrix changes.
+  # built anew, with that day's packages, each week and when the matrix, QEMU or
+  # slowsince changes.
   images:
     runs-on: ubuntu-latest
     container: &container golang:1.26-bookworm
@@ -31,7 +32,10 @@ jobs:
     outputs:
       key: ${{ steps.key.outputs.key }}
     steps:
-      - uses: actions/checkout@v6
+      - &checkout
+        uses: actions/checkout@v6
+        with:
+          fetch-depth: 0 # for releases that come from git
       - &install
         name: Install slowsince
         run: |
@@ -45,14 +49,25 @@ jobs:
           slowsince doctor --packages | xargs apt-get install -y --no-install-recommends
       - name: Name the image cache
         id: key
-        run: echo "key=slowsince-images-$(date -u +%G-%V)-$(sha256sum <"$MATRIX" | cut -c1-16)" >>"$GITHUB_OUTPUT"
-      - uses: actions/cache@v5
+        run: |
+          inputs=$({ cat "$MATRIX"; slowsince --version; qemu-system-x86_64 --version; } | sha256sum | cut -c1-16)
+          echo "key=slowsince-images-$(date -u +%G-%V)-$inputs" >>"$GITHUB_OUTPUT"
+      - uses: actions/cache/restore@v5
+        id: restore
         with:
           path: ${{ env.SLOWSINCE_CACHE }}
           key: ${{ steps.key.outputs.key }}
       # Here and below, exit 3 is a failure that the report shows and the gate fails on.
       - name: Build the images
-        run: slowsince images build -f "$MATRIX" || test $? = 3
+        id: build
+        run: |
+          if slowsince images build -f "$MATRIX"; then echo built=true >>"$GITHUB_OUTPUT"; else test $? = 3; fi
+      # A cache cannot be overwritten, so one that lacks an image would lack it all week.
+      - uses: actions/cache/save@v5
+        if: steps.build.outputs.built == 'true' && steps.restore.outputs.cache-hit != 'true'
+        with:
+          path: ${{ env.SLOWSINCE_CACHE }}
+          key: ${{ steps.key.outputs.key }}
 
   measure:
     needs: images
@@ -67,7 +82,7 @@ jobs:
       SHARD: ${{ matrix.shard }}
       SHARDS: ${{ strategy.job-total }}
     steps:
-      - uses: actions/checkout@v6
+      - *checkout
       - *install
       - *packages
       - uses: actions/cache/restore@v5
@@ -88,7 +103,7 @@ jobs:
     container: *container
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v6
+      - *checkout
       - *install
       - uses: actions/download-artifact@v7
         with:
@@ -102,19 +117,30 @@ jobs:
           restore-keys: slowsince-nights-
       - name: Merge
         id: merge
-        run: |
-          slowsince merge --out tonight shards/*
-          slowsince report tonight --format markdown >>"$GITHUB_STEP_SUMMARY"
+        run: slowsince merge --out tonight shards/*
       - name: Gate
         run: |
           mkdir -p nights
           last=$(find nights -mindepth 1 -maxdepth 1 | sort | tail -n 1)
-          slowsince check tonight ${last:+--baseline "$last"} 2>&1 | tee gate.txt
+          if [ -z "$last" ]; then
+            gone="There is no baseline, so tonight is not compared with an earlier night. Unless this is the first night, the cache of earlier runs has gone: GitHub drops a cache after 7 idle days."
+            echo "::warning::$gone"
+            printf '> %s\n\n' "$gone" >>"$GITHUB_STEP_SUMMARY"
+          fi
+          # A baseline that cannot be compared fails the gate below, but tonight still gets its report.
+          report() { slowsince report tonight --format "$1" ${last:+--baseline "$last"} || slowsince report tonight --format "$1"; }
+          report markdown >>"$GITHUB_STEP_SUMMARY"
+          report html >tonight/report.html
+          report junit >tonight/junit.xml
+          slowsince check tonight ${last:+--baseline "$last"} --json >tonight/check.json || status=$?
+          slowsince check tonight ${last:+--baseline "$last"} 2>&1 | tee gate.txt || true
+          # A single release has nothing to be compared with until it has a baseline.
+          grep -q '"no_evidence": "no-pairs"' tonight/check.json || exit "${status:-0}"
       - name: History
         if: &merged ${{ !cancelled() && steps.merge.outcome == 'success' }}
         run: |
           { printf '\n### The gate\n\n'; sed 's/^/    /' gate.txt; } >>"$GITHUB_STEP_SUMMARY"
-          cp -r tonight "nights/$(date -u +%Y-%m-%d-%H%M%S)"
+          cp -r tonight "nights/$(date -u +%Y-%m-%d-%H%M%S)-${GITHUB_SHA:0:12}"
           find nights -mindepth 1 -maxdepth 1 | sort | head -n -60 | xargs rm -rf
           slowsince history nights/* --format html >tonight/history.html
       - uses: actions/cache/save@v5
