@@ -1,4 +1,4 @@
-// Package cache keeps media, images and snapshots between runs.
+// Package cache keeps media, images, builds and snapshots between runs.
 //
 // An entry is a folder that appears whole, by a rename, or not at all. Two file
 // locks guard it across processes: its builder holds NAME.build, and everyone
@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -64,6 +65,7 @@ func (k Key) name() string {
 // A Cache is a folder of entries.
 type Cache struct {
 	dir   string
+	limit int64    // bytes, for the kinds that are bounded
 	built sync.Map // the paths of the entries that it has built
 }
 
@@ -82,12 +84,16 @@ func DefaultDir() (string, error) {
 // Open opens the cache in dir, making it if need be. Images hold SSH keys, so
 // the kinds are closed to other users.
 func Open(dir string) (*Cache, error) {
-	for _, sub := range append([]Kind{"locks"}, kinds...) {
+	for _, sub := range append([]Kind{"locks", digestFolder}, kinds...) {
 		if err := os.MkdirAll(filepath.Join(dir, string(sub)), 0o700); err != nil {
 			return nil, fmt.Errorf("cannot use the cache (SLOWSINCE_CACHE moves it): %w", err)
 		}
 	}
-	return &Cache{dir: dir}, nil
+	limit, err := sizeLimit()
+	if err != nil {
+		return nil, err
+	}
+	return &Cache{dir: dir, limit: limit}, nil
 }
 
 // Dir returns the cache's folder.
@@ -106,7 +112,7 @@ func (c *Cache) Find(ctx context.Context, k Key) (*Entry, error) {
 	if _, err := use.TryRLockContext(ctx, lockPoll); err != nil {
 		return nil, c.Explain(err)
 	}
-	rec, whole := readRecord(path)
+	rec, whole := readRecord(path, true)
 	if !whole {
 		return nil, use.Unlock()
 	}
@@ -139,6 +145,9 @@ func (c *Cache) Get(ctx context.Context, k Key, build func(dir string) error) (*
 	e, err := c.Find(ctx, k)
 	if e == nil && err == nil {
 		err = fmt.Errorf("%s vanished from the cache as it was built", k.Label)
+	}
+	if slices.Contains(bounded, k.Kind) {
+		c.Trim()
 	}
 	return e, err
 }

@@ -93,3 +93,34 @@ func TestPruningSparesWhatIsInUse(t *testing.T) {
 		t.Errorf("free: dropped %v, %v", dropped, err)
 	}
 }
+
+// Two releases that differ only in their kernel's arguments share an image.
+func TestASharedEntryIsRebuiltOnce(t *testing.T) {
+	earlier := newFixture(t)
+	old := earlier.get(key)
+	old.Close()
+	f, again := &fixture{Cache: &Cache{dir: earlier.dir}, t: t}, key
+	again.Rebuild, again.Waiting = true, func() { t.Fatal("it waits for an entry that its own run holds") }
+	first := f.get(again)
+	defer first.Close()
+	second := f.get(again)
+	defer second.Close()
+	if first.ID == old.ID || second.ID != first.ID {
+		t.Errorf("the builds are %s, %s and %s", old.ID, first.ID, second.ID)
+	}
+}
+
+func TestACallerIsToldThatItWaits(t *testing.T) {
+	f, waiter, told := newFixture(t), key, make(chan struct{})
+	waiter.Waiting = func() { close(told) }
+	var wg sync.WaitGroup
+	e, err := f.Get(t.Context(), key, func(string) error {
+		wg.Go(func() { f.get(waiter).Close() })
+		<-told
+		return nil
+	})
+	if wg.Wait(); err != nil || f.builds.Load() != 0 {
+		t.Errorf("the waiter built it %d times; %v", f.builds.Load(), err)
+	}
+	e.Close()
+}

@@ -33,11 +33,15 @@ type record struct {
 	Sizes map[string]int64 `json:"sizes"`
 }
 
-// readRecord also reports whether every file is there at its recorded size.
-func readRecord(dir string) (rec record, whole bool) {
+// readRecord also reports whether the entry is whole. If thorough, every file must
+// be there at its recorded size.
+func readRecord(dir string, thorough bool) (rec record, whole bool) {
 	data, err := os.ReadFile(filepath.Join(dir, recordFile))
 	if err != nil || json.Unmarshal(data, &rec) != nil {
 		return rec, false
+	}
+	if !thorough {
+		return rec, rec.ID != ""
 	}
 	for name, size := range rec.Sizes {
 		if info, err := os.Lstat(filepath.Join(dir, name)); err != nil || info.Size() != size {

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,7 +19,9 @@ type Item struct {
 }
 
 // List describes all that the cache holds.
-func (c *Cache) List() ([]Item, error) {
+func (c *Cache) List() ([]Item, error) { return c.list(kinds, true) }
+
+func (c *Cache) list(kinds []Kind, thorough bool) ([]Item, error) {
 	var items []Item
 	for _, kind := range kinds {
 		dirs, err := os.ReadDir(filepath.Join(c.dir, string(kind)))
@@ -26,15 +29,15 @@ func (c *Cache) List() ([]Item, error) {
 			return nil, err
 		}
 		for _, d := range dirs {
-			items = append(items, describe(kind, filepath.Join(c.dir, string(kind), d.Name())))
+			items = append(items, describe(kind, filepath.Join(c.dir, string(kind), d.Name()), thorough))
 		}
 	}
 	return items, nil
 }
 
-func describe(kind Kind, path string) Item {
+func describe(kind Kind, path string, thorough bool) Item {
 	item := Item{Kind: kind, Label: filepath.Base(path), path: path}
-	rec, whole := readRecord(path)
+	rec, whole := readRecord(path, thorough)
 	if info, err := os.Stat(filepath.Join(path, recordFile)); err == nil && whole && !strings.HasSuffix(path, partialSuffix) {
 		item.Label, item.LastUsed, item.Whole = rec.Label, info.ModTime(), true
 	} else {
@@ -59,7 +62,25 @@ func (c *Cache) Drop(item Item) (bool, error) {
 	return true, os.RemoveAll(item.path)
 }
 
-// Sweep deletes what killed builds have left behind.
+// Prune deletes all snapshots, whatever is unfinished or damaged, and all else that
+// was last used at least age ago. It returns the items that were in use, and so stay.
+func (c *Cache) Prune(age time.Duration) (freed int64, inUse []Item, err error) {
+	items, err := c.List()
+	for _, item := range items {
+		if item.Whole && item.Kind != Snapshots && age > 0 && time.Since(item.LastUsed) < age {
+			continue
+		}
+		dropped, dropErr := c.Drop(item)
+		if err = errors.Join(err, dropErr); dropped {
+			freed += item.Bytes
+		} else {
+			inUse = append(inUse, item)
+		}
+	}
+	return freed, inUse, err
+}
+
+// Sweep deletes what killed builds have left behind, and what is over the limit.
 func (c *Cache) Sweep() {
 	for _, kind := range kinds {
 		dirs, _ := os.ReadDir(filepath.Join(c.dir, string(kind)))
@@ -69,4 +90,5 @@ func (c *Cache) Sweep() {
 			}
 		}
 	}
+	c.Trim()
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -47,17 +48,22 @@ func listImages(cmd *cobra.Command, _ []string) error {
 	for _, spec := range images.Catalogue() {
 		fmt.Fprintf(w, "  %s\n", spec.Name())
 	}
-	var total int64
-	fmt.Fprintf(w, "\nCached in %s:\n", sanitize.Line(c.Dir()))
+	fmt.Fprintf(w, "\nCached in %s, the largest first:\n", sanitize.Line(c.Dir()))
+	slices.SortStableFunc(items, func(a, b cache.Item) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	for _, item := range items {
 		used := "unfinished or damaged"
 		if item.Whole {
 			used = "used " + item.LastUsed.Format(time.DateOnly)
 		}
-		total += item.Bytes
 		fmt.Fprintf(w, "  %s\t%s\t%8s\t%s\n", item.Kind, sanitize.Line(item.Label), megabytes(item.Bytes), used)
 	}
-	fmt.Fprintf(w, "  %s in all\n", megabytes(total))
+	fmt.Fprintln(w, "\nRoom taken:")
+	var total int64
+	for _, use := range cache.ByKind(items) {
+		total += use.Bytes
+		fmt.Fprintf(w, "  %s\t%4d\t%8s\n", use.Kind, use.Items, megabytes(use.Bytes))
+	}
+	fmt.Fprintf(w, "  %s in all. Snapshots and builds are kept under %s (SLOWSINCE_CACHE_SIZE).\n", megabytes(total), megabytes(c.Limit()))
 	return failed(w.Flush())
 }
 
@@ -135,33 +141,27 @@ func pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Delete snapshots, and images that have not been used lately",
-		Long: `Delete all snapshots, whatever is unfinished or damaged, and the images and downloads
-that have not been used lately. What a run is using is left alone.`,
+		Long: `Delete all snapshots, whatever is unfinished or damaged, and the images, builds and
+downloads that have not been used lately. What a run is using is left alone.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := session.OpenCache()
 			if err != nil {
 				return err
 			}
-			items, err := c.List()
-			var freed int64
-			for _, item := range items {
-				recent := time.Since(item.LastUsed).Hours() < 24*float64(days)
-				if !all && item.Whole && item.Kind != cache.Snapshots && recent {
-					continue
-				}
-				dropped, dropErr := c.Drop(item)
-				if err = errors.Join(err, dropErr); dropped {
-					freed += item.Bytes
-				} else {
-					fmt.Fprintf(cmd.OutOrStdout(), "In use, so kept: %s\n", sanitize.Line(item.Label))
-				}
+			const century = 36500 // days; more would overflow
+			if all {
+				days = 0
+			}
+			freed, inUse, err := c.Prune(time.Duration(min(days, century)) * 24 * time.Hour)
+			for _, item := range inUse {
+				fmt.Fprintf(cmd.OutOrStdout(), "In use, so kept: %s\n", sanitize.Line(item.Label))
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Freed %s.\n", megabytes(freed))
 			return failed(err)
 		},
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "delete every image and download too")
-	cmd.Flags().UintVar(&days, "keep-days", 30, "keep images and downloads used in the last `N` days")
+	cmd.Flags().BoolVar(&all, "all", false, "delete every image, build and download too")
+	cmd.Flags().UintVar(&days, "keep-days", 30, "keep images, builds and downloads used in the last `N` days")
 	return cmd
 }

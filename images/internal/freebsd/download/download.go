@@ -15,9 +15,9 @@ import (
 
 const (
 	attempts = 4 // in a row that bring no new byte
-	// forgive is how long a host that was given up on is not asked again, so that
+	// retryHostAfter is how long a host that was given up on is not asked again, so that
 	// several releases do not each wait for it.
-	forgive = 5 * time.Minute
+	retryHostAfter = 5 * time.Minute
 )
 
 // A Client downloads files. It is safe for concurrent use.
@@ -62,7 +62,7 @@ func (e *UnreachableError) Unwrap() error { return e.Err }
 // already holds. It stops one byte past limit. The error is an *UnreachableError,
 // or matches fs.ErrNotExist if the server has no such file, or else is the host's own.
 func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64) error {
-	if h := c.recall(u); h.failure != nil && time.Since(h.failedAt) < forgive {
+	if h := c.recall(u); h.failure != nil && time.Since(h.failedAt) < retryHostAfter {
 		return &UnreachableError{u.Redacted(), h.failure}
 	}
 	contactBy := time.Now().Add(c.Contact)

@@ -1,6 +1,10 @@
 package media
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/slowsince/slowsince/internal/cache"
+)
 
 // A Release is one release of FreeBSD for i386, and the digests that others
 // have published of its media. None of them was computed by this project.
@@ -8,6 +12,9 @@ type Release struct {
 	Version   string
 	Credit    string // who published the digests
 	Published []Digest
+	// SecondHand is set if the digests do not come straight from the makers. They
+	// may then be wrong themselves, so they never refuse media.
+	SecondHand bool
 }
 
 // A Digest is that of an ISO that holds the sets, or of a set's joined pieces.
@@ -21,10 +28,10 @@ const announcement = "the FreeBSD Project's release announcement"
 
 // Catalogue lists the releases, oldest first.
 var Catalogue = []Release{
-	{Version: "5.0", Credit: "the GitHub repository smedly85/agentic_cyber, from a download of the archive's pieces", Published: []Digest{
+	{Version: "5.0", SecondHand: true, Credit: "the GitHub repository smedly85/agentic_cyber, from a download of the archive's pieces", Published: []Digest{
 		{Of: "base", SHA256: "708da7d216856aa36be23ad4f43ec4cd1de9fea3af9181804a23c3c40b61d34e"},
 	}},
-	{Version: "5.1", Credit: "the release's CHECKSUM.MD5, as quoted in the Japanese Wikipedia's article on MD5", Published: []Digest{
+	{Version: "5.1", SecondHand: true, Credit: "the release's CHECKSUM.MD5, as quoted in the Japanese Wikipedia's article on MD5", Published: []Digest{
 		{Of: "miniinst.iso", MD5: "646da9ae5d90e6b51b06ede01b9fed67"},
 		{Of: "disc1.iso", MD5: "3b6619cffb5f96e1acfa578badae372f"},
 	}},
@@ -72,6 +79,6 @@ func (r Release) publishedSet(name string) Digest {
 	return Digest{}
 }
 
-func (r Release) isPublished(file Digest) bool {
+func (r Release) isPublished(file cache.Digest) bool {
 	return slices.ContainsFunc(r.Published, func(d Digest) bool { return d.SHA256 == file.SHA256 || d.MD5 == file.MD5 })
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 	"github.com/slowsince/slowsince/images/internal/freebsd/iso9660"
+	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
 )
 
@@ -94,7 +95,7 @@ func (f Finder) withSets(path string, use func(iso9660.Entry) error) error {
 }
 
 func (f Finder) onDisc(ctx context.Context, path string) (*Media, error) {
-	var sum Digest
+	var sum cache.Digest
 	err := f.withSets(path, func(iso9660.Entry) (err error) {
 		sum, err = f.digest(ctx, path)
 		return err

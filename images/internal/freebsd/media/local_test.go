@@ -155,7 +155,7 @@ func TestLocalMediaAreKnownByContentAndReadOnce(t *testing.T) {
 	sets := settest.Release("6.2")
 	dir := sets.Write(t, t.TempDir())
 	id := idOf(t, f, sets.Write(t, t.TempDir()))
-	time.Sleep(settled + 100*time.Millisecond)
+	time.Sleep(3100 * time.Millisecond) // until the file's times are trusted
 	if idOf(t, f, dir) != id {
 		t.Error("a copy has another ID")
 	}

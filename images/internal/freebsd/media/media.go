@@ -20,9 +20,8 @@ import (
 
 // Folders in the cache that pruning leaves alone.
 const (
-	dropFolder  = "media"   // the user's own ISOs and sets
-	pinFolder   = "pins"    // what each mirror served at first use
-	stampFolder = "digests" // of local files, so that they are read only once
+	dropFolder = "media" // the user's own ISOs and sets
+	pinFolder  = "pins"  // what each mirror served at first use
 )
 
 // A Finder finds one release's media.
@@ -77,6 +76,10 @@ func mirrorLayouts(r Release) []string { return []string{r.Name(), ".", "i386/" 
 
 func (f Finder) folder(name string) string { return filepath.Join(f.Cache.Dir(), name) }
 
+func (f Finder) digest(ctx context.Context, paths ...string) (cache.Digest, error) {
+	return f.Cache.Digest(ctx, func() { f.Progress("hash the media") }, paths...)
+}
+
 // read loads the sets from src and makes sure that they are the release's.
 func (f Finder) read(ctx context.Context, src distset.Source) (*distset.System, error) {
 	system, err := distset.Load(ctx, src, f.Cache.Dir())
@@ -114,6 +117,11 @@ func (m *Media) Provenance(system *distset.System) image.Provenance {
 	case len(unvouched) > 0:
 		p.Notes = []string{fmt.Sprintf("No published digest vouches for these sets of FreeBSD %s: %s. They match their own checksums.",
 			m.release.Version, strings.Join(unvouched, ", "))}
+	}
+	for _, set := range system.Sets {
+		if want := m.release.publishedSet(set.Name).SHA256; want != "" && want != set.SHA256 {
+			p.Notes = append(p.Notes, fmt.Sprintf("The %s set of FreeBSD %s differs from the digest published by %s.", set.Name, m.release.Version, m.release.Credit))
+		}
 	}
 	return p
 }

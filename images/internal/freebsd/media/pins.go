@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 )
 
@@ -18,7 +20,7 @@ type pins struct {
 	SHA256 map[string]string `json:"sha256"` // by set
 }
 
-// readPinned is read, for sets that must also match any published digest and
+// readPinned is read, for sets that must also match any digest of their makers and
 // what the mirror served before.
 func (r *remote) readPinned(ctx context.Context, src distset.Source) (*distset.System, error) {
 	system, err := r.read(ctx, src)
@@ -38,7 +40,7 @@ func (r *remote) pin(system *distset.System) error {
 		return err
 	}
 	for _, set := range system.Sets {
-		if want := r.Release.publishedSet(set.Name).SHA256; want != "" && want != set.SHA256 {
+		if want := r.Release.publishedSet(set.Name).SHA256; want != "" && want != set.SHA256 && !r.Release.SecondHand {
 			return fmt.Errorf("the %s set has the SHA-256 %s, but the one published is %s (by %s). To use it all the same, download the sets yourself and give their folder as the media",
 				set.Name, set.SHA256, want, r.Release.Credit)
 		}
@@ -50,7 +52,7 @@ func (r *remote) pin(system *distset.System) error {
 	if pinned != nil {
 		return nil
 	}
-	return saveJSON(r.pinFile(), pins{r.address, digestsOf(system)})
+	return savePins(r.pinFile(), pins{r.address, digestsOf(system)})
 }
 
 func digestsOf(system *distset.System) map[string]string {
@@ -76,4 +78,15 @@ func (r *remote) pinned() (map[string]string, error) {
 		return nil, fmt.Errorf("the record of the first download, %s, is damaged: delete it and run again", r.pinFile())
 	}
 	return p.SHA256, nil
+}
+
+func savePins(path string, value pins) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, append(data, '\n'), 0o600)
 }

@@ -132,6 +132,6 @@ func (r *remote) advice() string {
 	return fmt.Sprintf(`To go on without that server, put one of these in %[1]s and run again:
   %[2]s-i386-disc1.iso (or the miniinst ISO), or
   a folder %[2]s holding the release's base/ (base.inf, CHECKSUM.MD5, base.aa and on), and its crypto/ or kernels/ if it has one.
-Or name another mirror with "media:". To see the tool at work without FreeBSD, run "make demo".`,
+Or name a folder in SLOWSINCE_FREEBSD_MEDIA, or another mirror with "media:". To see the tool at work without FreeBSD, run "make demo".`,
 		r.folder(dropFolder)+string(filepath.Separator), r.Release.Name())
 }

@@ -1,4 +1,4 @@
-package media
+package cache
 
 import (
 	"context"
@@ -16,24 +16,29 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const digestFolder = "digests"
+
 // settled is how old a file's last change must be before its times can be
 // trusted to show the next one. Some file systems count in steps of 2 s.
 const settled = 3 * time.Second
 
-// digest returns the digests of the files' joined content. It reads them only
-// if one has changed since the last call.
-func (f Finder) digest(ctx context.Context, paths ...string) (Digest, error) {
+// A Digest is the hashes of some content, in hexadecimal.
+type Digest struct{ MD5, SHA256 string }
+
+// Digest returns the digest of host files' joined content. It reads them only if
+// one has changed since the last call, and then calls reading first.
+func (c *Cache) Digest(ctx context.Context, reading func(), paths ...string) (Digest, error) {
 	stamp, changed, err := stampOf(paths)
 	if err != nil {
 		return Digest{}, err
 	}
 	var sum Digest
-	memo := filepath.Join(f.folder(stampFolder), stamp)
+	memo := filepath.Join(c.dir, digestFolder, stamp)
 	if data, err := os.ReadFile(memo); err == nil && json.Unmarshal(data, &sum) == nil && sum.SHA256 != "" && sum.MD5 != "" {
 		return sum, nil
 	}
 	trusted := time.Since(changed) > settled
-	f.Progress("hash the media")
+	reading()
 	weak, strong := md5.New(), sha256.New()
 	for _, path := range paths {
 		if err := copyFile(ctx, io.MultiWriter(weak, strong), path); err != nil {
@@ -42,7 +47,8 @@ func (f Finder) digest(ctx context.Context, paths ...string) (Digest, error) {
 	}
 	sum = Digest{MD5: hex.EncodeToString(weak.Sum(nil)), SHA256: hex.EncodeToString(strong.Sum(nil))}
 	if trusted {
-		_ = saveJSON(memo, sum) // without it they are only read again
+		data, _ := json.Marshal(sum)
+		_ = renameio.WriteFile(memo, data, 0o600) // without it they are only read again
 	}
 	return sum, nil
 }
@@ -54,7 +60,7 @@ func stampOf(paths []string) (stamp string, changed time.Time, err error) {
 	for _, path := range paths {
 		var st unix.Stat_t
 		if err := unix.Stat(path, &st); err != nil {
-			return "", changed, about(path, err)
+			return "", changed, fmt.Errorf("%s: %w", path, err)
 		}
 		if st.Mode&unix.S_IFMT != unix.S_IFREG {
 			return "", changed, fmt.Errorf("%s is not a regular file", path)
@@ -78,15 +84,4 @@ func copyFile(ctx context.Context, w io.Writer, path string) error {
 		return context.Cause(ctx)
 	}
 	return err
-}
-
-func saveJSON[T Digest | pins](path string, value T) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, append(data, '\n'), 0o600)
 }
