@@ -53,8 +53,7 @@ func TestFreeBSD(t *testing.T) {
 			if err != nil {
 				continue
 			}
-			// A download of 5.0 must match a published digest, which sets built from source cannot.
-			if media, found = path, true; info.IsDir() && spec.Version != "5.0" {
+			if media, found = path, true; info.IsDir() {
 				media = mirror.URL
 			}
 			t.Run(name, func(t *testing.T) { checkListing(t, spec.Version, runFreeBSD(t, spec, media, freebsdListing)) })

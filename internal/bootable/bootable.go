@@ -16,6 +16,7 @@ type Request struct {
 	Spec     image.Spec
 	Cache    *cache.Cache
 	Refresh  bool               // build again even if it is cached
+	Used     image.Provenance   // if a run is being continued, what it used; a kind fetches the same if it can
 	Console  io.Writer          // takes the console of a guest that installs itself; may be nil
 	Progress func(stage string) // such as "download base 12/30" or "build: newfs"; never nil
 }

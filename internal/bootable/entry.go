@@ -6,8 +6,11 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"syscall"
 
 	"golang.org/x/crypto/ssh"
 
@@ -57,9 +60,7 @@ func SaveProvenance(dir string, p image.Provenance) error {
 // and the scripts. If the cache lacks it, build fills a folder with DiskFile, the
 // keys and the provenance.
 func (r Request) Cached(ctx context.Context, label string, inputs []string, build func(dir string) error) (*Image, error) {
-	k := cache.Key{Kind: cache.Images, Label: label, Inputs: inputs,
-		Rebuild: r.Refresh, Waiting: func() { r.Progress("wait for another build of this image") }}
-	e, err := r.Cache.Get(ctx, k, build)
+	e, err := r.Entry(ctx, label, inputs, build)
 	if err != nil {
 		return nil, err
 	}
@@ -77,3 +78,30 @@ func (r Request) Cached(ctx context.Context, label string, inputs []string, buil
 	img.Login = image.Login{User: "root", Key: key, HostKey: hostKey}
 	return img, nil
 }
+
+// Entry returns the cache entry of an image, or of a part that images share. If
+// the build fails on a full disk, the error is syscall.ENOSPC.
+func (r Request) Entry(ctx context.Context, label string, inputs []string, build func(dir string) error) (*cache.Entry, error) {
+	key := cache.Key{Kind: cache.Images, Label: label, Inputs: inputs, Rebuild: r.Refresh,
+		Waiting: func() { r.Progress("wait for another build of " + label) }}
+	return r.Cache.Get(ctx, key, func(dir string) error {
+		err := build(dir)
+		if err != nil && ctx.Err() == nil && !errors.Is(err, syscall.ENOSPC) && diskIsFull(dir, err) {
+			return fmt.Errorf("%w: %w", syscall.ENOSPC, err)
+		}
+		return err
+	})
+}
+
+// diskIsFull also looks at the disk, because not every program says so: mke2fs
+// speaks of a short write. A guest's own full disk shows only on its console.
+func diskIsFull(dir string, err error) bool {
+	const nearlyNothing = 4 << 20
+	var disk syscall.Statfs_t
+	if syscall.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < nearlyNothing {
+		return true
+	}
+	return noRoom.MatchString(err.Error())
+}
+
+var noRoom = regexp.MustCompile(`(?i)no space left on device|disk quota exceeded|enough free space`)

@@ -14,17 +14,28 @@ type Kind struct {
 	Name      string              // the value of Spec.Kind
 	Title     string              // completes "this release is"
 	Catalogue []image.Spec        // the images that can be had by name, oldest first
+	Prefixes  []string            // how the names of its other images begin
 	Keys      []string            // the keys of a release that Read looks at
 	Sections  map[string][]string // the keys of the mappings under those
 	Memory    int64               // a guest's memory, unless the matrix file sets it
 	Packages  bool                // whether it can install packages
 	FixedSize bool                // whether its disk has a size of its own
+	Needs     []Need              // what a Linux host must have to build it, beside QEMU
 
 	// Read returns the image that a release asks for, and the release's default
 	// name. The name is "" if the release is not of this kind.
 	Read func(release Form) (spec image.Spec, name string)
 	// Get makes an image, or finds it in the cache.
 	Get func(context.Context, Request) (*Image, error)
+}
+
+// A Need is a program or a file that the host must have.
+type Need struct {
+	Name    string
+	Or      string // another program that will do, if any
+	Package string // Debian's
+	// Check, if set, says what is wrong with one that is there.
+	Check func() error
 }
 
 // A Form is a mapping in a matrix file. A mistake is reported at its key's line,

@@ -62,6 +62,14 @@ func (s Spec) Portable() Spec {
 // An Input is a host file, and the digest that it had when the plan was made.
 type Input struct{ Path, SHA256 string }
 
+// Check returns an error unless the file's digest is still the same.
+func (in Input) Check(sha256 string) error {
+	if sha256 != in.SHA256 {
+		return fmt.Errorf("%s has changed since the matrix file was read (sha256 %.12s, now %.12s); start a new run", in.Path, in.SHA256, sha256)
+	}
+	return nil
+}
+
 // Inputs returns the host files whose digests s holds.
 func (s Spec) Inputs() []Input {
 	var inputs []Input

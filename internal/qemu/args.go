@@ -5,6 +5,7 @@ package qemu
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strconv"
 )
 
@@ -43,6 +44,8 @@ type Machine struct {
 type Disk struct {
 	Path   string
 	Format string // raw or qcow2
+	// Seen, if set, is the file as it must stay: a guest fails once it has changed.
+	Seen os.FileInfo
 }
 
 // Program returns the name of the emulator for an architecture.

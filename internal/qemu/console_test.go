@@ -2,8 +2,12 @@ package qemu
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/slowsince/slowsince/internal/process"
 )
@@ -39,4 +43,40 @@ func TestAFloodIsBounded(t *testing.T) {
 	if log.Len() > maxConsoleLog || len(c.lastLines(5)) > maxLine {
 		t.Errorf("kept %d bytes of log and %d of tail", log.Len(), len(c.lastLines(5)))
 	}
+}
+
+func TestAnSSHDThatKeepsDyingIsADeadEnd(t *testing.T) {
+	for line, dead := range map[string]bool{
+		"pid 412 (sshd), uid 0: exited on signal 6 (core dumped)":          true,
+		"[   9.1] sshd-session[97]: segfault at 0 ip 00007f error 4":       true,
+		"[   9.1] traps: sshd[97] trap invalid opcode ip:55 sp:7f error:0": true,
+		"pid 412 (grep), uid 0: exited on signal 11":                       false,
+		"Dec 25 05:53:41 guest sshd[602]: error: no more sessions":         false,
+	} {
+		got := ""
+		c := &console{tail: process.NewTail(100), onDead: func(meaning string) { got = meaning }}
+		if fmt.Fprintln(c, line); got != "" {
+			t.Errorf("one crash gave %q", got)
+		}
+		if fmt.Fprint(c, strings.Repeat(line+"\r\n", sshdCrashes)); strings.Contains(got, line) != dead {
+			t.Errorf("%q: got %q", line, got)
+		}
+	}
+}
+
+func TestAPanicsExcerptIsWhole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &console{tail: process.NewTail(8192), onDead: func(string) {}}
+		fmt.Fprint(c, strings.Repeat("booting\r\n", 100)+"last words\r\npanic: ")
+		go func() {
+			for _, text := range append([]string{"page fault\r\n"}, slices.Repeat([]string{"a frame\r\n"}, 30)...) {
+				time.Sleep(100 * time.Millisecond)
+				fmt.Fprint(c, text)
+			}
+			fmt.Fprint(c, "Uptime: 1s")
+		}()
+		if got := c.excerpt(); !strings.Contains(got, "last words\npanic: page fault\n") || !strings.HasSuffix(got, "a frame\nUptime: 1s") {
+			t.Errorf("got %q", got)
+		}
+	})
 }

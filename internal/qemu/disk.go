@@ -13,6 +13,17 @@ import (
 	"github.com/slowsince/slowsince/internal/process"
 )
 
+func (d Disk) checkUnchanged() error {
+	if d.Seen == nil {
+		return nil
+	}
+	now, err := os.Stat(d.Path)
+	if err == nil && (!os.SameFile(now, d.Seen) || now.Size() != d.Seen.Size() || !now.ModTime().Equal(d.Seen.ModTime())) {
+		return fmt.Errorf("%s has changed during the run; start a new run", d.Path)
+	}
+	return err
+}
+
 // Scratch returns an empty file in dir that has no name, so that it goes with
 // the last process that has it open.
 func Scratch(dir string) (*os.File, error) {

@@ -29,7 +29,11 @@ func Install(ctx context.Context, c Config, onStep func(name string)) error {
 	var step atomic.Pointer[string]
 	var done atomic.Bool
 	step.Store(new("booting"))
+	onLine := c.OnLine
 	c.OnLine = func(line string) {
+		if onLine != nil {
+			onLine(line)
+		}
 		if name, ok := strings.CutPrefix(line, MarkStep); ok {
 			step.Store(&name)
 			onStep(name)

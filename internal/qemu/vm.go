@@ -1,6 +1,7 @@
 package qemu
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,10 +45,14 @@ type VM struct {
 	console *console
 	alive   context.Context
 	address string
+	disk    Disk
 }
 
 // Start starts a VM and sets it running.
 func Start(ctx context.Context, c Config) (*VM, error) {
+	if err := c.Disk.checkUnchanged(); err != nil {
+		return nil, err
+	}
 	mon, socket, err := newMonitor()
 	if err != nil {
 		return nil, err
@@ -61,7 +66,7 @@ func Start(ctx context.Context, c Config) (*VM, error) {
 
 	alive, end := context.WithCancelCause(context.Background())
 	dead := func(meaning string) { end(errors.New(meaning)) }
-	vm := &VM{monitor: mon, alive: alive,
+	vm := &VM{monitor: mon, alive: alive, disk: c.Disk,
 		console: &console{log: c.Log, tail: process.NewTail(8192), onLine: c.OnLine, onDead: dead, heard: time.Now()}}
 	stderr := &console{tail: process.NewTail(2048), onDead: dead}
 	cmd := exec.Command(Program(c.Machine.Arch), Args(c)...)
@@ -75,7 +80,9 @@ func Start(ctx context.Context, c Config) (*VM, error) {
 		return nil, errors.Join(fmt.Errorf("cannot start QEMU (see \"slowsince doctor\"): %w", err), mon.conn.Disconnect())
 	}
 	go func() {
-		if err := vm.process.Wait(); err != nil {
+		err := vm.process.Wait()
+		vm.console.close()
+		if err != nil {
 			end(exitCause(err, stderr.lastLines(5)))
 		} else if said := stderr.lastLines(1); terminated.MatchString(said) {
 			end(errors.New(said))
@@ -137,7 +144,9 @@ func (vm *VM) begin(ctx context.Context, state io.Reader, feed *os.File) error {
 func (vm *VM) Address() string { return vm.address }
 
 // Pause stops the guest and its clock.
-func (vm *VM) Pause(ctx context.Context) error { return vm.monitor.do(ctx, "stop", arguments{}) }
+func (vm *VM) Pause(ctx context.Context) error {
+	return cmp.Or(vm.monitor.do(ctx, "stop", arguments{}), vm.disk.checkUnchanged())
+}
 
 // Resume undoes Pause.
 func (vm *VM) Resume(ctx context.Context) error { return vm.monitor.do(ctx, "cont", arguments{}) }
@@ -180,8 +189,8 @@ func (vm *VM) Check(ctx context.Context, watchdog time.Duration) error {
 	return nil // any other error is QEMU ending, which While reports better
 }
 
-// Console returns the last lines of the serial console.
-func (vm *VM) Console() string { return vm.console.lastLines(20) }
+// Console returns the last lines of the serial console, or those around a dead end.
+func (vm *VM) Console() string { return vm.console.excerpt() }
 
 // LastHeard returns when the console last printed, or else when the VM started.
 func (vm *VM) LastHeard() time.Time { return vm.console.lastHeard() }

@@ -13,22 +13,15 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/session"
+	"github.com/slowsince/slowsince/images"
+	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
-// needs are the programs and files that guests take, with Debian's package for each.
-var needs = []struct {
-	name, pkg  string
-	debianOnly bool
-}{
-	{"qemu-system-i386", "qemu-system-x86", false},
-	{"qemu-system-x86_64", "qemu-system-x86", false},
-	{"qemu-img", "qemu-utils", false},
-	{"mmdebstrap", "mmdebstrap", true},
-	{"dpkg-deb", "dpkg", true},
-	{"fakeroot", "fakeroot", true},
-	{"mke2fs", "e2fsprogs", true},
-	{"/usr/share/keyrings/debian-archive-keyring.gpg", "debian-archive-keyring", true},
+var qemuNeeds = []bootable.Need{
+	{Name: qemu.Program("i386"), Package: "qemu-system-x86"},
+	{Name: qemu.Program("amd64"), Package: "qemu-system-x86"},
+	{Name: "qemu-img", Package: "qemu-utils"},
 }
 
 const comfortableRoom = 3 << 30 // three Debian images while they are being built
@@ -41,7 +34,8 @@ func doctorCommand() *cobra.Command {
 		Long:  "Say what this host lacks, and how to get it. The exit code is 3 if something is missing.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			lines, missing := examine()
+			found := examine()
+			lines, missing := found.lines, found.missing
 			if packagesOnly {
 				fmt.Fprintln(cmd.OutOrStdout(), strings.Join(missing, " "))
 				return nil
@@ -52,7 +46,7 @@ func doctorCommand() *cobra.Command {
 				lines = append(lines, "", "To get what is missing: "+installAdvice(missing))
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), sanitize.Text(strings.Join(lines, "\n")))
-			if len(missing) > 0 || !usable {
+			if len(missing) > 0 || !usable || found.unusable {
 				return exit(exitFailed)
 			}
 			return nil
@@ -73,25 +67,51 @@ func present(name string) bool {
 	return err == nil
 }
 
-func examine() (lines, missing []string) {
-	for _, n := range needs {
-		switch {
-		case n.debianOnly && runtime.GOOS != "linux":
-		case present(n.name):
-			lines = append(lines, "ok       "+n.name)
-		case n.debianOnly:
-			lines, missing = append(lines, "missing  "+n.name+", for Debian guests"), append(missing, n.pkg)
-		default:
-			lines, missing = append(lines, "missing  "+n.name), append(missing, n.pkg)
-		}
+// An examination is what has been found out about the host.
+type examination struct {
+	lines    []string
+	missing  []string // Debian packages
+	unusable bool     // something is there but will not do
+}
+
+func examine() examination {
+	var e examination
+	for _, need := range qemuNeeds {
+		e.check(need, "")
 	}
 	if version, err := qemu.Version(); err == nil {
-		lines = append(lines, "ok       QEMU "+version)
+		e.lines = append(e.lines, "ok       QEMU "+version)
+	} else if len(e.missing) == 0 {
+		e.lines, e.unusable = append(e.lines, "problem  "+err.Error()), true
 	}
-	if runtime.GOOS != "linux" {
-		lines = append(lines, "note     Debian guests need a Linux host")
+	seen := map[string]bool{}
+	for _, kind := range images.Kinds() {
+		if len(kind.Needs) > 0 && runtime.GOOS != "linux" {
+			e.lines = append(e.lines, "note     a release that is "+kind.Title+" needs a Linux host")
+			continue
+		}
+		for _, need := range kind.Needs {
+			if !seen[need.Name] {
+				e.check(need, ", for "+kind.Title+" guests")
+			}
+			seen[need.Name] = true
+		}
 	}
-	return lines, slices.Compact(missing)
+	return e
+}
+
+func (e *examination) check(need bootable.Need, purpose string) {
+	line := "ok       " + need.Name
+	if !present(need.Name) && (need.Or == "" || !present(need.Or)) {
+		if line = "missing  " + need.Name + purpose; !slices.Contains(e.missing, need.Package) {
+			e.missing = append(e.missing, need.Package)
+		}
+	} else if need.Check != nil {
+		if err := need.Check(); err != nil {
+			line, e.unusable = "problem  "+err.Error(), true
+		}
+	}
+	e.lines = append(e.lines, line)
 }
 
 func examineCache() (line string, usable bool) {
@@ -112,7 +132,11 @@ func examineCache() (line string, usable bool) {
 
 func examineAccelerator() string {
 	if engine := qemu.Accelerator("amd64"); engine != "" {
-		return fmt.Sprintf("note     the wall clock will use %s if a trial boot works", engine)
+		guests := ""
+		if qemu.Accelerator("i386") == "" {
+			guests = " for amd64 guests"
+		}
+		return fmt.Sprintf("note     the wall clock will use %s%s if a trial boot works", engine, guests)
 	}
 	return "note     there is no KVM or HVF, so the wall clock will use emulation"
 }

@@ -85,6 +85,12 @@ func readImage(f fields) (bootable.Kind, image.Spec, string) {
 	}
 	v := f.require("image", "image: debian/bookworm")
 	name := strings.TrimSpace(v.text())
+	for _, kind := range images.Kinds() {
+		if len(kind.Prefixes) > 0 && strings.Contains(name, ":") {
+			v.failf("unknown image %s; the name of %s begins with %s, and \"slowsince images list\" shows the others",
+				quote(name), kind.Title, strings.Join(kind.Prefixes, " or "))
+		}
+	}
 	v.failf("unknown image %s; %s (see \"slowsince images list\")", quote(name), suggest(name, names))
 	return bootable.Kind{}, image.Spec{}, ""
 }

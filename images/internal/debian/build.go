@@ -4,23 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/crypto/ssh"
-
+	"github.com/slowsince/slowsince/images/internal/rootfs"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
-	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -36,7 +32,12 @@ type builder struct {
 
 func build(ctx context.Context, req bootable.Request, dir string) error {
 	b := &builder{Request: req, dir: dir, work: filepath.Join(dir, "work")}
-	if err := b.fetch(ctx); err != nil {
+	if err := b.copyOwnKernel(); err != nil {
+		return err
+	}
+	var all []extraction
+	all, b.provenance.Notes = extractions(b.Spec)
+	if err := b.fetch(ctx, all); err != nil {
 		return err
 	}
 	defer b.tree.Close()
@@ -51,7 +52,27 @@ func build(ctx context.Context, req bootable.Request, dir string) error {
 	return errors.Join(bootable.SaveProvenance(dir, b.provenance), os.RemoveAll(b.work))
 }
 
-func (b *builder) fetch(ctx context.Context) (err error) {
+// copyOwnKernel makes sure that the image gets the very bytes that its key stands
+// for, even if the user rebuilds the kernel meanwhile.
+func (b *builder) copyOwnKernel() error {
+	own := b.Spec.Kernel
+	if own == nil || own.Path == "" {
+		return nil
+	}
+	from, err := os.Open(own.Path)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	path, sum := filepath.Join(b.work, "own", filepath.Base(own.Path)), sha256.New()
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), writeFile(path, io.TeeReader(from, sum))); err != nil {
+		return err
+	}
+	b.Spec.Kernel = &image.Kernel{Path: path, SHA256: own.SHA256}
+	return image.Input{Path: own.Path, SHA256: own.SHA256}.Check(fmt.Sprintf("%x", sum.Sum(nil)))
+}
+
+func (b *builder) fetch(ctx context.Context, all []extraction) (err error) {
 	b.Progress("download")
 	if err := os.MkdirAll(filepath.Join(b.work, "kit"), 0o755); err != nil {
 		return err
@@ -59,10 +80,8 @@ func (b *builder) fetch(ctx context.Context) (err error) {
 	if err := os.WriteFile(filepath.Join(b.work, "fetch.sh"), script("fetch.sh"), 0o644); err != nil {
 		return err
 	}
-	var all []extraction
-	all, b.provenance.Notes = extractions(b.Spec)
 	for _, e := range all {
-		served, err := fromMirrors(b.Spec.Media, func(s source) error { return e.fetch(ctx, b.work, s) })
+		served, err := fromMirrors(b.Spec.Media, func(s source) error { return e.fetch(ctx, b.work, s, b.Progress) })
 		if err != nil {
 			return err
 		}
@@ -127,7 +146,7 @@ func (b *builder) addKernel(ctx context.Context) error {
 		return err
 	}
 	if len(vmlinuz) < 0x206 || !bytes.Equal(vmlinuz[0x202:0x206], []byte("HdrS")) {
-		return fmt.Errorf("%s is neither an x86 bzImage nor a linux-image package", kernel)
+		return fmt.Errorf("%s is neither an x86 bzImage nor a linux-image package", filepath.Base(kernel))
 	}
 	initrd, err := kit.initrd()
 	if err != nil {
@@ -144,62 +163,41 @@ func (b *builder) addKernel(ctx context.Context) error {
 
 // addSystem adds our init, sshd's settings and the keys.
 func (b *builder) addSystem(context.Context) error {
-	_, user, userErr := ed25519.GenerateKey(nil)
-	_, host, err := ed25519.GenerateKey(nil)
-	if err = errors.Join(userErr, err); err != nil {
-		return err
-	}
-	authorized, err := bootable.SaveKeys(b.dir, user, host)
-	if err != nil {
-		return err
-	}
-	hostKey, err := ssh.MarshalPrivateKey(host, "")
+	files, err := rootfs.Keys(b.dir)
 	if err != nil {
 		return err
 	}
 	errs := []error{b.tree.MkdirAll("usr/sbin", 0o755)}
-	for _, f := range []struct {
-		name string
-		data []byte
-		mode os.FileMode
-	}{
-		{toolDir + "/init", script("init.sh"), 0o755},
-		{toolDir + "/first-boot", script("first-boot.sh"), 0o755},
-		{toolDir + "/mount.sh", script("mount.sh"), 0o644},
-		{toolDir + "/sshd_config", script("sshd_config"), 0o644},
-		{toolDir + "/authorized_keys", authorized, 0o644},
-		{toolDir + "/host_key", pem.EncodeToMemory(hostKey), 0o600},
-		{"usr/sbin/policy-rc.d", []byte("#!/bin/sh\nexit 101\n"), 0o755}, // packages start no services
-		{"etc/hosts", []byte("127.0.0.1 localhost guest\n"), 0o644},
-	} {
-		errs = append(errs, b.tree.WriteFile(f.name, f.data, f.mode))
+	for _, f := range append(files, []rootfs.File{
+		{Name: toolDir + "/init", Data: script("init.sh"), Mode: 0o755},
+		{Name: toolDir + "/first-boot", Data: script("first-boot.sh"), Mode: 0o755},
+		{Name: toolDir + "/mount.sh", Data: script("mount.sh"), Mode: 0o644},
+		{Name: toolDir + "/sshd_config", Data: script("sshd_config"), Mode: 0o644},
+		{Name: "usr/sbin/policy-rc.d", Data: []byte("#!/bin/sh\nexit 101\n"), Mode: 0o755}, // packages start no services
+		{Name: "etc/hosts", Data: []byte(rootfs.Hosts), Mode: 0o644},
+	}...) {
+		errs = append(errs, b.tree.WriteFile(f.Name, f.Data, f.Mode))
 	}
 	return errors.Join(errs...)
 }
 
 func (b *builder) install(ctx context.Context) error {
-	raw := filepath.Join(b.work, "disk.raw")
-	// fakeroot makes the files root's. The fixed hash seed gives a directory the
-	// same order in every image. The features are named, since a new mke2fs
-	// would choose some that an old kernel lacks. There is no journal, whose
-	// commits would land in samples.
-	mkfs := exec.Command("fakeroot", "sh", "-c", `PATH=$PATH:/usr/sbin:/sbin; exec mke2fs "$@"`, "mke2fs",
-		"-q", "-b", "4096", "-I", "256", "-i", "8192", "-m", "0",
-		"-O", "none,ext_attr,dir_index,filetype,extent,flex_bg,sparse_super,large_file,huge_file,dir_nlink,extra_isize",
-		"-E", "hash_seed=736c6f77-7369-6e63-6500-000000000001,root_owner=0:0",
-		"-d", "tree", "disk.raw", fmt.Sprintf("%dk", cmp.Or(b.Spec.DiskSize, defaultDiskSize)>>10))
-	mkfs.Dir = b.work
-	if err := process.Run(ctx, mkfs); err != nil {
-		if strings.Contains(err.Error(), "Could not allocate") {
-			return fmt.Errorf("the packages do not fit on the guest's disk; raise machine.disk: %w", err)
-		}
+	raw, err := rootfs.Format(ctx, b.work, cmp.Or(b.Spec.DiskSize, defaultDiskSize), nil)
+	if err != nil {
 		return err
 	}
-	m := machine(b.Spec.Arch, b.dir)
+	m := rootfs.Machine(b.Spec.Arch, b.dir)
 	m.Memory, m.Append = 512<<20, m.Append+" slowsince_init=/"+toolDir+"/first-boot"
 	b.Progress("build: first boot")
-	err := qemu.Install(ctx, qemu.Config{Machine: m, Engine: qemu.TCG, Disk: qemu.Disk{Path: raw, Format: "raw"}, Log: b.Console},
-		func(step string) { b.Progress("build: " + step) })
+	config := qemu.Config{Machine: m, Engine: qemu.TCG, Disk: qemu.Disk{Path: raw, Format: "raw"}, Log: b.Console}
+	configured := 0
+	config.OnLine = func(line string) {
+		if strings.HasPrefix(line, "Setting up ") {
+			configured++
+			b.Progress(fmt.Sprintf("build: configure %d/%d", configured, max(len(b.provenance.Packages), configured)))
+		}
+	}
+	err = qemu.Install(ctx, config, func(step string) { b.Progress("build: " + step) })
 	if err != nil {
 		return err
 	}

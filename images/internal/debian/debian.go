@@ -7,13 +7,11 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"runtime"
 	"strings"
 
+	"github.com/slowsince/slowsince/images/internal/rootfs"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
@@ -26,18 +24,14 @@ var scripts embed.FS
 const recipeVersion = 1
 
 const (
-	kernelFile = "vmlinuz"
-	initrdFile = "initrd.img"
-	toolDir    = "usr/lib/slowsince" // in the guest
-
-	// commandLine takes from the kernel what differs from boot to boot. panic=-1
-	// ends QEMU at once, and without tsc=reliable a watchdog timer wakes twice a second.
-	commandLine = "console=ttyS0 quiet panic=-1 nokaslr norandmaps tsc=reliable no_timer_check cryptomgr.notests"
+	kernelFile = rootfs.KernelFile
+	initrdFile = rootfs.InitrdFile
+	toolDir    = rootfs.ToolDir
 )
 
 func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
-	if runtime.GOOS != "linux" {
-		return nil, errors.New("building a Debian guest needs a Linux host")
+	if err := checkHost(); err != nil {
+		return nil, err
 	}
 	label, inputs, err := cacheKey(req.Spec)
 	if err != nil {
@@ -47,24 +41,13 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	img.Machine = machine(req.Spec.Arch, filepath.Dir(img.Disk.Path))
+	rootfs.Suit(img, req.Spec.Arch)
 	if k := req.Spec.Kernel; k != nil {
 		img.Machine.Append = strings.TrimSpace(img.Machine.Append + " " + k.Append)
 	}
-	img.Ready = "slowsince: sshd is up"
-	img.Reboot = "echo u > /proc/sysrq-trigger; sync; /" + toolDir + "/busybox reboot -f"
+	img.Reboot = rootfs.Reboot("/" + toolDir + "/busybox")
 	img.GuestKernel, img.GuestInitrd = "/boot/"+kernelFile, "/boot/"+initrdFile
 	return img, nil
-}
-
-// machine boots the kernel and the initramfs that are in dir.
-func machine(arch, dir string) qemu.Machine {
-	cpu := "qemu64"
-	if arch == "i386" {
-		cpu = "qemu32,+nx"
-	}
-	return qemu.Machine{Arch: arch, Board: "pc", CPU: cpu, DiskBus: "virtio", NIC: "virtio-net-pci", RNG: true,
-		Kernel: filepath.Join(dir, kernelFile), Initrd: filepath.Join(dir, initrdFile), Append: commandLine}
 }
 
 func cacheKey(spec image.Spec) (label string, inputs []string, err error) {

@@ -1,9 +1,11 @@
 package debian
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,9 +14,12 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/slowsince/slowsince/images/internal/rootfs"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
 )
+
+const cloudKernel = "linux-image-cloud-amd64"
 
 // archive is where a release goes when it leaves the main mirrors.
 const archive = "http://archive.debian.org/debian"
@@ -39,7 +44,7 @@ func extractions(spec image.Spec) ([]extraction, []string) {
 	switch {
 	case spec.Kernel != nil && isDeb(spec.Kernel.Path):
 	case spec.Arch == "amd64":
-		system.kernelPackage = "linux-image-cloud-amd64"
+		system.kernelPackage = cloudKernel
 	case spec.Version != "trixie":
 		system.kernelPackage = "linux-image-686-pae"
 	default:
@@ -91,7 +96,7 @@ func fromMirrors(own string, try func(source) error) (source, error) {
 	return source{}, errors.Join(errs...)
 }
 
-func (e extraction) fetch(ctx context.Context, dir string, from source) error {
+func (e extraction) fetch(ctx context.Context, dir string, from source, progress func(string)) error {
 	// An earlier try may have left packages of other versions.
 	errs := []error{os.RemoveAll(filepath.Join(dir, e.tree))}
 	if e.busybox {
@@ -111,7 +116,9 @@ func (e extraction) fetch(ctx context.Context, dir string, from source) error {
 	} else {
 		debs = "unused"
 	}
-	args := []string{"-c", `umask 022; exec "$@"`, "sh", "mmdebstrap",
+	args := []string{"-c", rootfs.Preamble + `exec "$@"`, "sh", "mmdebstrap",
+		// Left to find the keyring itself, mmdebstrap needs gpg, and finds none on Ubuntu without it.
+		"--keyring=" + keyring,
 		"--verbose", "--mode=chrootless", "--variant=extract", "--format=directory", "--architectures=" + e.arch,
 		// Newer versions refuse chrootless mode to root, for fear of maintainer
 		// scripts. This variant runs none.
@@ -133,7 +140,8 @@ func (e extraction) fetch(ctx context.Context, dir string, from source) error {
 	cmd.Env = append(os.Environ(), "LC_ALL=C", "TMPDIR="+dir, "MERGED_DIRS="+merged, "DEBS="+debs,
 		"KERNEL_PACKAGE="+e.kernelPackage, "WITH_BUSYBOX="+busybox)
 	log := process.NewTail(16 << 10)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = io.MultiWriter(log, &fetchWatcher{progress: progress})
+	cmd.Stderr = cmd.Stdout
 	if err := process.Run(ctx, cmd); err != nil {
 		if ctx.Err() != nil {
 			return err
@@ -161,7 +169,39 @@ func complaints(log string) string {
 	}
 	text := strings.Join(lines, "\n")
 	if strings.Contains(log, "NO_PUBKEY") {
-		text += "\nThe host lacks this release's signing key: install a newer debian-archive-keyring."
+		text += "\nThe host lacks this release's signing key: " + newerKeyring + "."
 	}
 	return text
+}
+
+// A fetchWatcher turns mmdebstrap's log into stages.
+type fetchWatcher struct {
+	progress func(stage string)
+	line     []byte
+	total    string // the number of packages, once apt has said it
+}
+
+var (
+	toInstall = regexp.MustCompile(`^\d+ upgraded, (\d+) newly installed`)
+	getting   = regexp.MustCompile(`^Get:(\d+) `)
+)
+
+func (w *fetchWatcher) Write(p []byte) (int, error) {
+	for _, b := range p {
+		if b != '\n' {
+			w.line = append(w.line, b)
+			continue
+		}
+		if m := toInstall.FindSubmatch(w.line); m != nil {
+			w.total = string(m[1])
+		} else if m := getting.FindSubmatch(w.line); m != nil && w.total != "" {
+			w.progress(fmt.Sprintf("download packages %s/%s", m[1], w.total))
+		} else if bytes.HasPrefix(w.line, []byte("I: extracting archives")) {
+			w.progress("build: unpack the packages")
+		} else if bytes.HasPrefix(w.line, []byte("I: running --extract-hook")) {
+			w.progress("download the kernel")
+		}
+		w.line = w.line[:0]
+	}
+	return len(p), nil
 }

@@ -15,9 +15,21 @@ import (
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
-func get(_ context.Context, req bootable.Request) (*bootable.Image, error) {
+func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	d := req.Spec.Disk
 	format, err := formatOf(d.Path)
+	if err != nil {
+		return nil, err
+	}
+	// The digest stands for the disk in the snapshots' keys, so it must still be true.
+	seen, err := os.Stat(d.Path)
+	if err != nil {
+		return nil, err
+	}
+	sum, err := req.Cache.Digest(ctx, func() { req.Progress("hash the disk") }, d.Path)
+	if err == nil {
+		err = image.Input{Path: d.Path, SHA256: d.SHA256}.Check(sum.SHA256)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +39,7 @@ func get(_ context.Context, req bootable.Request) (*bootable.Image, error) {
 	}
 	img := &bootable.Image{
 		ID:      d.SHA256,
-		Disk:    qemu.Disk{Path: d.Path, Format: format},
+		Disk:    qemu.Disk{Path: d.Path, Format: format, Seen: seen},
 		Machine: qemu.Machine{Arch: req.Spec.Arch, Board: "pc", CPU: "max", NIC: "e1000"},
 		Login:   image.Login{User: d.User, Key: key, HostKey: []byte(d.HostKey)},
 		Provenance: image.Provenance{Digest: d.SHA256, Media: []image.Medium{{Name: "disk", SHA256: d.SHA256}},

@@ -23,6 +23,8 @@ const (
 	defaultDiskSize = 2 << 30   // newfs gives it about 280,000 inodes
 	maxDiskSize     = 128 << 30 // what IDE's 28-bit sector numbers reach
 
+	// mediaVariable names a folder or an ISO for the releases that have no "media".
+	mediaVariable = "SLOWSINCE_FREEBSD_MEDIA"
 	// archiveVariable names mirrors, separated by spaces, to use in place of defaultArchive.
 	archiveVariable = "SLOWSINCE_FREEBSD_ARCHIVE"
 	defaultArchive  = "https://archive.freebsd.org/old-releases/i386 https://ftpmirror.your.org/pub/FreeBSD-Archive/old-releases/i386"
@@ -42,7 +44,7 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	}
 	finder := media.Finder{Release: release, Cache: req.Cache, Client: client, Progress: req.Progress,
 		Archive: strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv(archiveVariable)), defaultArchive))}
-	m, err := finder.Find(ctx, req.Spec.Media)
+	m, err := finder.Find(ctx, cmp.Or(req.Spec.Media, os.Getenv(mediaVariable)))
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset/settest"
 	"github.com/slowsince/slowsince/images/internal/freebsd/iso9660"
+	"github.com/slowsince/slowsince/internal/bootable"
+	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -123,5 +125,23 @@ func TestBadSpecsAreRefused(t *testing.T) {
 	} {
 		_, err := lookUp(spec)
 		settest.WantError(t, err, want)
+	}
+}
+
+func TestEveryReleaseGetsUFS1(t *testing.T) {
+	if script := string(ownFiles("cd")["etc/rc"]); !strings.Contains(script, "\nstep newfs newfs -O 1 ") {
+		t.Errorf("the installer leaves the format to the release:\n%s", script)
+	}
+}
+
+func TestMediaFromTheEnvironment(t *testing.T) {
+	if _, err := qemu.Version(); err != nil {
+		t.Skip("needs QEMU")
+	}
+	named, own := t.TempDir(), t.TempDir()
+	t.Setenv(mediaVariable, named)
+	for media, want := range map[string]string{"": named, own: own} {
+		_, err := get(t.Context(), bootable.Request{Spec: image.Spec{Version: "5.1", Arch: "i386", Media: media}, Cache: must(cache.Open(t.TempDir()))})
+		settest.WantError(t, err, "the folder "+want+" holds no")
 	}
 }
