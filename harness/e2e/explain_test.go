@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/image"
 )
@@ -45,6 +47,68 @@ func TestExplainNamesTheGrowthAndTheCall(t *testing.T) {
 		t.Fatal(err)
 	}
 	runtest.Says(t, string(html), "quadratic on b", "mostly on /var/tmp/table")
+}
+
+// Three things differ from a to b, and only the module costs time. c is a again.
+const plantedMatrix = `
+releases:
+  - {name: a, image: debian/bookworm, files: {/etc/perl/Sum.pm: fast.pm, /etc/motd: old.txt}}
+  - {name: c, image: debian/bookworm, files: {/etc/perl/Sum.pm: fast.pm, /etc/motd: old.txt}}
+  - {name: b, image: debian/bookworm, files: {/etc/perl/Sum.pm: slow.pm, /etc/motd: new.txt, /etc/zone: new.txt}}
+workloads:
+  - {name: sum, run: "perl -MSum -e 'print Sum::upto(50000)'"}
+`
+
+func TestRunGoesOnToThePlantedFile(t *testing.T) {
+	t.Parallel()
+	dir := project(t, plantedMatrix)
+	write(t, dir, "fast.pm", "sub Sum::upto { $_[0] * ($_[0] + 1) / 2 } 1;", 0o644)
+	write(t, dir, "slow.pm", "sub Sum::upto { my $s; $s += $_ for 1 .. $_[0]; $s } 1;", 0o644)
+	write(t, dir, "old.txt", "old", 0o644)
+	write(t, dir, "new.txt", "new", 0o644)
+	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
+	last := strings.Join(strings.Fields(text[max(strings.LastIndex(text, "sum: c -> b is "), 0):]), " ")
+	runtest.Says(t, last, "x slower, from ", "The pushed /etc/perl/Sum.pm alone gives ", "!motd", "!zone", "!the same")
+}
+
+func TestLongEqualReleasesHaveNoCulprit(t *testing.T) {
+	long(t)
+	t.Parallel()
+	dir := project(t, `
+releases: [{name: a, image: debian/bookworm}, {name: b, image: debian/bookworm, setup: "echo > /etc/motd"}]
+workloads: [{name: sum, run: "perl -e '$s += $_ for 1 .. 200000'"}]`)
+	if r := command(t, dir, "run", "--explain", "--json", "--out", "out").expect(0).result(); r.Steps[0].Change != verdict.Same {
+		t.Fatalf("got %+v", r.Steps)
+	}
+	page := command(t, dir, "explain", "out", "--from", "a", "--to", "b").expect(0).stdout.String()
+	runtest.Says(t, page, "a -> b is the same", "!alone gives", "!together give", "!The extra time", "!Left out: the profile")
+}
+
+// The demo's step, whose culprit is a package that the whole guest runs on.
+func TestLongExplainNamesThePackageAndTheFunction(t *testing.T) {
+	long(t)
+	t.Parallel()
+	dir := project(t, "releases: [debian/bullseye, debian/bookworm]\nworkloads: [{use: multi-uid-ls, params: {users: 500}}]")
+	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
+	runtest.Says(t, strings.Join(strings.Fields(text), " "), "libc6 2.31 -> 2.36 alone gives ", "ftello64")
+}
+
+func TestLongExplainNamesTheServerThatGrew(t *testing.T) {
+	long(t)
+	t.Parallel()
+	dir := project(t, `
+releases:
+  - {name: a, image: debian/bookworm, setup: echo 1000000 > /etc/bytes}
+  - {name: b, image: debian/bookworm, setup: echo 20000000 > /etc/bytes}
+workloads:
+  - name: ask
+    setup: |
+      mkfifo q r
+      cp /usr/bin/perl /usr/local/bin/keeper
+      keeper -e 'vec($kept, shift, 8) = 1; for (;;) { open Q, "q"; <Q>; open R, ">r"; print R "ok\n"; close R }' $(cat /etc/bytes) &
+    run: echo go > q; read x < r; perl -e '$s += $_ for 1 .. 100000'`)
+	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
+	runtest.Says(t, strings.Join(strings.Fields(text), " "), "The release's setup alone gives ", "The process that grew is keeper (a server)")
 }
 
 // TestFreeBSDExplain explains the founding case on each folder of sets or ISO

@@ -25,21 +25,37 @@ func otherVariants(p *plan.Plan, cell plan.CellID) []plan.CellID {
 
 func reached(c record.Cell) bool { return c.Failure != nil || len(c.Samples) > 0 }
 
-// cures compares the slower side's other variants with both sides.
+// cures compares the slower side's other variants with both sides, and with
+// themselves on the faster side's release: one that speeds both up cures nothing.
 func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	fast, slow := e.Sides()
+	timed := func(i int, variant string) (*record.Run, plan.CellID, error) {
+		s := &side{Explainer: x, cell: e.Cells[i], workload: sides[i].workload}
+		s.cell.Variant = variant
+		run, err := s.timing(ctx, x.Run.Cell(e.Cells[slow]).Samples)
+		e.Gaps = append(e.Gaps, s.gaps...)
+		return run, s.cell, err
+	}
 	for _, cell := range otherVariants(&x.Run.Plan, e.Cells[slow]) {
-		variant := &side{Explainer: x, cell: cell, workload: sides[slow].workload}
-		run, err := variant.timing(ctx, x.Run.Cell(e.Cells[slow]).Samples)
+		run, _, err := timed(slow, cell.Variant)
 		if err != nil {
 			return err
+		} else if run == nil {
+			continue
 		}
-		e.Gaps = append(e.Gaps, variant.gaps...)
-		if run != nil {
-			usage, rule := usageOf(run.Cell(cell).Samples), x.rule(cell)
-			e.Cures = append(e.Cures, evidence.Cure{Variant: cell.Variant, Seconds: usage.Real, TimedOut: usage.TimedOut,
-				Effect: rule.Across(x.Run, e.Cells[slow], run, cell), Left: rule.Across(x.Run, e.Cells[fast], run, cell)})
+		usage, rule := usageOf(run.Cell(cell).Samples), x.rule(cell)
+		cure := evidence.Cure{Variant: cell.Variant, Seconds: usage.Real, TimedOut: usage.TimedOut,
+			Effect: rule.Across(x.Run, e.Cells[slow], run, cell), Left: rule.Across(x.Run, e.Cells[fast], run, cell)}
+		alsoOnFast := slices.ContainsFunc(otherVariants(&x.Run.Plan, e.Cells[fast]), func(c plan.CellID) bool { return c.Variant == cell.Variant })
+		if alsoOnFast && e.Cells[fast].Variant == e.Cells[slow].Variant {
+			fastRun, beside, err := timed(fast, cell.Variant)
+			if err != nil {
+				return err
+			} else if fastRun != nil {
+				cure.Beside = &evidence.Beside{Seconds: usageOf(fastRun.Cell(beside).Samples).Real, Step: rule.Across(fastRun, beside, run, cell)}
+			}
 		}
+		e.Cures = append(e.Cures, cure)
 	}
 	slices.SortStableFunc(e.Cures, func(a, b evidence.Cure) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	return nil

@@ -1,7 +1,7 @@
 // Package explain gathers the evidence on a pair of cells: it boots their guests
-// again, sweeps the size, traces the command and asks what it loaded. Nothing
-// that it measures becomes a timing of the run, and it draws no conclusions:
-// report/explanation does that.
+// again, profiles, sweeps the size, traces the command, and swaps parts between
+// them. Nothing that it measures becomes a timing of the run, and it draws no
+// conclusions: report/explanation does that.
 package explain
 
 import (
@@ -10,22 +10,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/profile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/bootable"
 )
 
 // A Guest is set up and warmed up for one unit, as a *provision.Guest is.
 type Guest interface {
 	Sample(context.Context, plan.Case) (record.Sample, error)
 	Stream(ctx context.Context, script string, limit time.Duration, stdout io.Writer) error
+	Profile(context.Context, profile.Request) (*profile.Profile, error)
+	Console() string // its last lines
 	Close()
 }
 
@@ -33,9 +36,13 @@ type Guest interface {
 type Explainer struct {
 	Run  *record.Run
 	Tool string // slowsince's version
-	// Open returns a guest. An error that is the guest's is a *record.Failure.
-	Open     func(context.Context, plan.Unit) (Guest, error)
-	Progress func(release, stage string)
+	// Recipe, Image and Open return a *record.Failure for what is the guest's fault.
+	Recipe func(context.Context, plan.Unit) (plan.Recipe, error)
+	Image  func(context.Context, plan.Recipe) (*bootable.Image, error)
+	Open   func(ctx context.Context, r plan.Recipe, setup int) (Guest, error)
+	// StoreProfile keeps one side's profile, and returns its path within the run folder.
+	StoreProfile func(cells [2]plan.CellID, side int, write func(io.Writer) error) (string, error)
+	Progress     func(release, stage string)
 	// Together lets the two sides' guests run at the same time.
 	Together bool
 
@@ -52,6 +59,7 @@ type side struct {
 	*Explainer
 	cell     plan.CellID
 	workload *plan.Workload
+	recipe   plan.Recipe
 	usage    evidence.Usage
 	rungs    []rung // the sizes that have a time, smallest first
 	software evidence.Software
@@ -62,19 +70,34 @@ type side struct {
 // Explain gathers what it can. What fails in a guest becomes a gap in the
 // explanation, so an error is the host's or an interrupt.
 func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanation, error) {
-	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Cells: pair.Cells,
-		Comparison:   x.rule(pair.Cells[1]).Across(x.Run, pair.Cells[0], x.Run, pair.Cells[1]),
+	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Metric: pair.metric, Cells: pair.Cells,
+		Comparison:   x.rule(pair.Cells[1]).For(pair.metric).Across(x.Run, pair.Cells[0], x.Run, pair.Cells[1]),
 		ControlRatio: pair.controlRatio, Warnings: pair.warnings}
+	if commit := x.Run.Plan.Releases[x.Run.Plan.ReleaseIndex(pair.Cells[1].Release)].Commit; commit != nil && pair.Cells[0].Release != pair.Cells[1].Release {
+		e.Subject = commit.Subject
+	}
 	var sides [2]*side
 	for i, cell := range pair.Cells {
 		w := x.Run.Plan.Workload(cell.Workload)
 		sides[i] = &side{Explainer: x, cell: cell, workload: w, usage: usageOf(x.Run.Cell(cell).Samples)}
+		var err error
+		if sides[i].recipe, err = x.Recipe(ctx, cell.Unit); err != nil {
+			return e, err
+		}
 		e.Usage[i], e.Commands[i] = sides[i].usage, w.Run
 		if cell.Case == plan.Control {
 			e.Commands[i] = w.Control
 		}
 	}
-	for _, gather := range []func(context.Context, [2]*side, *evidence.Explanation) error{x.refineSplit, x.sweep, x.trace, x.cures} {
+	if !e.Usage[0].TimedOut && !e.Usage[1].TimedOut && e.Commands[0] == e.Commands[1] {
+		e.OtherWork = len(verdict.OtherWork(sides[0].samples(), sides[1].samples())) > 0
+	}
+	type step func(context.Context, [2]*side, *evidence.Explanation) error
+	steps := []step{x.profile, x.refineSplit, x.sweep, x.trace, x.swap, x.cures}
+	if pair.metric == plan.Memory {
+		steps = []step{x.watchMemory, x.trace, x.swap}
+	}
+	for _, gather := range steps {
 		if err := gather(ctx, sides, &e); err != nil {
 			return e, err
 		}
@@ -108,7 +131,15 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 	}
 	unit := s.cell.Unit
 	unit.Params = params
-	g, err := s.Open(ctx, unit)
+	recipe, err := s.Recipe(ctx, unit)
+	var g Guest
+	if err == nil {
+		setup := 0 // the run's own, which has a snapshot
+		if params.String() != s.cell.Params.String() {
+			setup = passingSetup
+		}
+		g, err = s.open(ctx, recipe, setup)
+	}
 	if f, ok := errors.AsType[*record.Failure](err); ok && f.Fault != record.CommandFault {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -120,6 +151,17 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 	defer g.Close()
 	s.Progress(unit.Place(), stage+" "+unit.Series.Label())
 	return use(g)
+}
+
+// passingSetup is for a guest that is wanted only once. Set-up 0 would get a snapshot.
+const passingSetup = 1
+
+// open spares a guest that is set up anew the warm-up of a control that is not wanted.
+func (s *side) open(ctx context.Context, r plan.Recipe, setup int) (Guest, error) {
+	if s.cell.Case == plan.Subject && setup > 0 {
+		r.Workload.Control = ""
+	}
+	return s.Open(ctx, r, setup)
 }
 
 // sample adds samples of the side's command until they are enough. With an
@@ -144,11 +186,7 @@ func (s *side) excuse(topic evidence.Topic, what string, err error) error {
 	if !ok {
 		return err
 	}
-	reason := f.Stage + ": " + f.Message
-	if stderr := strings.TrimSpace(f.Stderr); stderr != "" {
-		reason += ": " + stderr[strings.LastIndexByte(stderr, '\n')+1:]
-	}
-	s.gap(topic, "%s failed on %s (%.300s)", what, s.name(), reason)
+	s.gap(topic, "%s failed on %s (%s)", what, s.name(), evidence.Reason(f))
 	return nil
 }
 
@@ -157,7 +195,3 @@ func (s *side) gap(topic evidence.Topic, format string, args ...any) {
 }
 
 func (s *side) name() string { return s.cell.Place() }
-
-func (s *side) release() plan.Release {
-	return s.Run.Plan.Releases[s.Run.Plan.ReleaseIndex(s.cell.Release)]
-}

@@ -5,20 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/profile"
 	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
+	"github.com/slowsince/slowsince/internal/bootable"
 )
 
 // A model is a guest whose command reads /db n times on release a, and n*n
@@ -27,6 +32,7 @@ type model struct {
 	unit     plan.Unit
 	perRead  float64 // seconds of system time
 	traceErr error
+	console  string
 }
 
 func (m *model) reads() int {
@@ -55,27 +61,40 @@ func (m *model) Stream(_ context.Context, script string, _ time.Duration, stdout
 	return err
 }
 
+func (m *model) Console() string { return m.console }
+
+func (*model) Profile(context.Context, profile.Request) (*profile.Profile, error) {
+	return nil, &profile.Unavailable{Err: errors.New("a model has no code")}
+}
+
 func (*model) Close() {}
 
 // explainModel explains a run of models at n=640. change may alter or refuse each guest.
 func explainModel(t *testing.T, change func(*model) error) (*Explainer, string, error) {
-	open := func(_ context.Context, u plan.Unit) (Guest, error) {
-		m := &model{unit: u, perRead: 4e-6}
+	open := func(_ context.Context, r plan.Recipe, _ int) (Guest, error) {
+		m := &model{unit: r.Unit, perRead: 4e-6}
 		return m, change(m)
 	}
 	b := sized(map[int64][]float64{640: {1, 1}})
 	b.Plan.Workloads[0].Size = "n"
 	b.Plan.Variants = []plan.Variant{{Name: "unmeasured"}, {Name: "elsewhere", Only: []string{"a"}}}
 	for _, rec := range b.Records {
-		g, _ := open(t.Context(), rec.Unit)
+		g, _ := open(t.Context(), plan.Recipe{Unit: rec.Unit}, 0)
 		*rec.Sample, _ = g.Sample(t.Context(), rec.Case)
 	}
 	x := &Explainer{Run: b.Run(t), Open: open, Progress: func(_, _ string) {}, Together: true}
+	x.Recipe = func(_ context.Context, u plan.Unit) (plan.Recipe, error) { return x.Run.Plan.Recipe(u), nil }
+	x.Image = func(context.Context, plan.Recipe) (*bootable.Image, error) { return &bootable.Image{}, nil }
 	pairs, err := Pairs(x.Run, Query{})
 	if err != nil || len(pairs) != 1 {
 		t.Fatalf("pairs %+v, %v", pairs, err)
 	}
 	e, err := x.Explain(t.Context(), pairs[0])
+	// The rest of the page must do without a profile.
+	if err == nil && !slices.ContainsFunc(e.Gaps, func(g evidence.Gap) bool { return g.Topic == evidence.OfProfile }) {
+		t.Errorf("no gap for the profile in %v", e.Gaps)
+	}
+	e.Gaps = slices.DeleteFunc(e.Gaps, func(g evidence.Gap) bool { return g.Topic == evidence.OfProfile })
 	return x, doc.Doc{explanation.Page(&e)}.Markdown(1), err
 }
 
@@ -97,6 +116,8 @@ func TestExplain(t *testing.T) {
 		}, false, []string{"Left out: the timing failed on b+unmeasured", "!no other variant", "are read"}},
 		"a cut trace is made again, smaller": {func(m *model) error { m.perRead = 1e-7; return nil }, false,
 			[]string{"at n=160 are read (25,600 against 160)", "!cut short"}},
+		"a loss that only the console tells of": {func(m *model) error { m.console = "login:\nOut of ktrace request objects."; return nil }, false,
+			[]string{"lost records", "lower bounds", "!can account", "!extra calls"}},
 		"no tracer": {func(m *model) error {
 			if m.unit.Release == "b" {
 				m.traceErr = noTracer
@@ -176,15 +197,66 @@ func TestParseSoftware(t *testing.T) {
 	got := parseSoftware(`kernel Linux 6.1
 file aa /usr/lib/libc.so.6
 file bb /opt/my tool
+static
 file aa /usr/lib/libc.so.6
+file cc /usr/bin/python3.11
+link /usr/bin/python3
+server aa /usr/lib/libc.so.6
+server dd /opt/server
 owner diversion by dash from: /lib/libc.so.6
 owner libc6:amd64: /lib/libc.so.6
+owner python3-minimal: /usr/bin/python3
 version libc6 2.36-9
 `)
 	want := evidence.Software{Kernel: "Linux 6.1", Loaded: []evidence.Binary{
-		{Path: "/usr/lib/libc.so.6", MD5: "aa", Package: "libc6", Version: "2.36-9"}, {Path: "/opt/my tool", MD5: "bb"}}}
+		{Path: "/usr/lib/libc.so.6", MD5: "aa", Package: "libc6", Version: "2.36-9"}, {Path: "/opt/my tool", MD5: "bb", Static: true},
+		{Path: "/usr/bin/python3.11", MD5: "cc", Link: "/usr/bin/python3", LinkPackage: "python3-minimal"}, {Path: "/opt/server", MD5: "dd", Server: true}}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestPeaksOfTheCommandAndOfServers(t *testing.T) {
+	process := func(pid int, name string, kib int) string {
+		return fmt.Sprintf("/proc/%d/oom_score_adj:500\n/proc/%[1]d/status:Name:\t%[2]s\n/proc/%[1]d/status:VmHWM:\t %[3]d kB\n", pid, name, kib)
+	}
+	const notTheUsers = "/proc/1/status:Name:\tinit\n/proc/1/status:VmHWM:\t 900 kB\n"
+	servers := process(7, "db", 100) + process(8, "db", 50)
+	got := parsePeaks("look\n" + notTheUsers + servers + "look\n" + servers + process(20, "my perl", 30) + process(21, "my perl", 40) +
+		"look\n  PID RSS UCOMM\n   22 1540 ls     \n")
+	want := map[evidence.Process]int64{{Name: "db", Server: true}: 150, {Name: "my perl"}: 40, {Name: "ls"}: 1540}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+// The sh of FreeBSD 5.0 and 5.1 has neither form.
+func TestScriptsSuitTheOldestShell(t *testing.T) {
+	tooNew := regexp.MustCompile(`command -v|\$\(\((?:[^)]*[^$\w)])?[A-Za-z_]`)
+	if !tooNew.MatchString("i=$((i + 1))") || !tooNew.MatchString("$(($a * b))") {
+		t.Fatal("the pattern misses a bare name")
+	}
+	for _, script := range []string{ktraceScript, softwareScript, memoryScript} {
+		if form := tooNew.FindString(script); form != "" {
+			t.Errorf("%q in:\n%s", form, script)
+		}
+	}
+}
+
+func TestASweepShrinksToFit(t *testing.T) {
+	var sizes []string
+	b := sized(map[int64][]float64{1: {50, 100}})
+	b.Plan.Workloads[0].Size = "n"
+	x := &Explainer{Run: b.Run(t), Progress: func(_, _ string) {}}
+	x.Recipe = func(_ context.Context, u plan.Unit) (plan.Recipe, error) { return plan.Recipe{Unit: u}, nil }
+	x.Open = func(_ context.Context, r plan.Recipe, _ int) (Guest, error) {
+		sizes = append(sizes, r.Unit.Params["n"].Text)
+		return &model{unit: r.Unit, perRead: 100}, nil
+	}
+	cell := x.Run.Plan.Series()[0].On("b").Cell(plan.Subject)
+	s := &side{Explainer: x, cell: cell, workload: &x.Run.Plan.Workloads[0], usage: usageOf(x.Run.Cell(cell).Samples)}
+	if err := s.climb(t.Context(), axis(s.workload)); err != nil || !slices.Equal(sizes, []string{"2", "4"}) || len(s.gaps) != 1 {
+		t.Errorf("sizes %v, gaps %v, %v", sizes, s.gaps, err)
 	}
 }
 

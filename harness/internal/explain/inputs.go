@@ -2,17 +2,11 @@ package explain
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
-
-// pushed returns the files that a unit's guest is given.
-func pushed(p *plan.Plan, u plan.Unit) []plan.File {
-	return slices.Concat(p.Releases[p.ReleaseIndex(u.Release)].Files, p.Variant(u.Variant).Files, p.Workload(u.Workload).Files)
-}
 
 // CheckInputs returns an error if a host file that the pairs' guests are made
 // from is no longer what the run measured.
@@ -20,7 +14,7 @@ func CheckInputs(run *record.Run, pairs []Pair) error {
 	p, checked := &run.Plan, map[plan.File]bool{}
 	for _, pair := range pairs {
 		for _, cell := range pair.Cells {
-			files, spec := pushed(p, cell.Unit), p.Releases[p.ReleaseIndex(cell.Release)].Image
+			files, spec := pushed(p.Recipe(cell.Unit)), p.Releases[p.ReleaseIndex(cell.Release)].Image
 			for _, other := range otherVariants(p, cell) {
 				if !reached(run.Cell(other)) {
 					files = append(files, p.Variant(other.Variant).Files...)

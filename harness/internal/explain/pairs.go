@@ -15,12 +15,14 @@ import (
 // A Pair is two measured cells to explain.
 type Pair struct {
 	Cells        [2]plan.CellID
+	metric       plan.Metric // "" for time
 	controlRatio *float64
 	warnings     []string
 }
 
 func pairOf(step verdict.Step) Pair {
-	return Pair{[2]plan.CellID{step.On(step.From).Cell(plan.Subject), step.On(step.To).Cell(plan.Subject)}, step.ControlRatio, step.Warnings}
+	return Pair{Cells: [2]plan.CellID{step.On(step.From).Cell(plan.Subject), step.On(step.To).Cell(plan.Subject)},
+		controlRatio: step.ControlRatio, warnings: step.Warnings}
 }
 
 // A Query says what to explain. Its zero value asks for the run's steps.
@@ -50,31 +52,26 @@ func Pairs(run *record.Run, q Query) ([]Pair, error) {
 		return nil, errors.New("--from and --to go together")
 	case run.Shard != nil:
 		return nil, errors.New("the run is one shard, which has no steps: merge the shards first")
+	case run.Bisection != nil && len(run.Bisection.Found()) > 0:
+		pairs = bisected(result, q.Workload)
 	default:
 		pairs = moved(result, q.Workload)
 	}
+	// A damaged folder may name cells that it does not hold.
+	pairs = slices.DeleteFunc(pairs, func(p Pair) bool {
+		return !verdict.Measured(run.Cell(p.Cells[0])) || !verdict.Measured(run.Cell(p.Cells[1]))
+	})
 	return onePerSweep(run, pairs), nil
 }
 
-// moved returns the steps and drifts, slowdowns first. A run without any may
-// still have variants that change the cost.
+// moved returns the steps and drifts in time, and then the steps in memory. A run
+// without any may still have variants that change the cost.
 func moved(result verdict.Result, workload string) []Pair {
-	steps := slices.DeleteFunc(slices.Concat(result.Steps, result.Drifts), func(s verdict.Step) bool {
-		return !s.Change.Moved() || workload != "" && s.Workload != workload
-	})
-	var pairs []Pair
-	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
-		for _, step := range steps {
-			// A step that a variant merely shares is told under "what cures it".
-			shared := step.Variant != "" && slices.ContainsFunc(steps, func(s verdict.Step) bool {
-				return s.Variant == "" && s.Workload == step.Workload && s.From == step.From && s.To == step.To &&
-					s.Change == change && maps.Equal(s.Params, step.Params)
-			})
-			if step.Change == change && !shared {
-				pairs = append(pairs, pairOf(step))
-			}
-		}
+	inTime, inMemory := stepPairs(slices.Concat(result.Steps, result.Drifts), workload), stepPairs(result.MemorySteps, workload)
+	for i := range inMemory {
+		inMemory[i].metric, inMemory[i].controlRatio = plan.Memory, nil
 	}
+	pairs := slices.Concat(inTime, inMemory)
 	if len(pairs) > 0 {
 		return pairs
 	}
@@ -87,13 +84,51 @@ func moved(result verdict.Result, workload string) []Pair {
 	return pairs
 }
 
+// bisected returns a bisection's brackets. Its steps are not what it found: they
+// also join the far-apart releases that the search passed on its way.
+func bisected(result verdict.Result, workload string) (pairs []Pair) {
+	b := result.Bisect
+	for _, bracket := range b.Found() {
+		pair := pairOf(verdict.Step{Series: b.Series, From: bracket.From, To: bracket.To})
+		if b.Metric == plan.Memory {
+			pair.metric = plan.Memory
+		} else {
+			pair = withStep(result, pair)
+		}
+		if workload == "" || workload == b.Series.Workload {
+			pairs = append(pairs, pair)
+		}
+	}
+	return pairs
+}
+
+// stepPairs returns the steps that moved, slowdowns first.
+func stepPairs(steps []verdict.Step, workload string) (pairs []Pair) {
+	steps = slices.DeleteFunc(slices.Clone(steps), func(s verdict.Step) bool {
+		return !s.Change.Moved() || workload != "" && s.Workload != workload
+	})
+	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
+		for _, step := range steps {
+			// A step that a variant merely shares is told under "what cures it".
+			shared := step.Variant != "" && slices.ContainsFunc(steps, func(s verdict.Step) bool {
+				return s.Variant == "" && s.Workload == step.Workload && s.From == step.From && s.To == step.To &&
+					s.Change == change && maps.Equal(s.Params, step.Params)
+			})
+			if step.Change == change && !shared {
+				pairs = append(pairs, pairOf(step))
+			}
+		}
+	}
+	return pairs
+}
+
 // onePerSweep keeps, of the pairs that differ only in size, the largest that
 // has two times. The others are its growth.
 func onePerSweep(run *record.Run, pairs []Pair) []Pair {
 	var kept []Pair
 	index := map[string]int{}
 	for _, pair := range pairs {
-		key := ""
+		key := string(pair.metric)
 		for _, cell := range pair.Cells {
 			if param := axis(run.Plan.Workload(cell.Workload)); param != nil {
 				cell.Params = cell.Params.With(param.Name, plan.Value{})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/md5"
 	_ "embed" // for the script
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,7 +13,9 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/image"
 )
 
 //go:embed scripts/software.sh
@@ -22,50 +23,57 @@ var softwareScript string
 
 const (
 	softwareTime = 2 * time.Minute
-	maxListing   = 1 << 20 // bytes; a line for each of 3000 packages is a tenth of it
 	maxBinaries  = 400
 	maxText      = 400 // bytes of a name or a version
 )
 
-// A listing is a guest's answer, which must be short.
-type listing struct{ text strings.Builder }
-
-func (l *listing) Write(p []byte) (int, error) {
-	if l.text.Len()+len(p) > maxListing {
-		return 0, errors.New("the guest's answer is too long")
-	}
-	return l.text.Write(p)
-}
-
-// identify asks a guest about its kernel and about the files that the command loaded.
-func (s *side) identify(ctx context.Context, params plan.Params, loaded []string) error {
-	var answer listing
-	err := s.with(ctx, params, "inspect", func(g Guest) error {
-		return g.Stream(ctx, withArguments(softwareScript, loaded...), softwareTime, &answer)
+// identify asks a guest about its kernel, its servers and the files that the command loaded.
+func (s *side) identify(ctx context.Context, loaded []string) error {
+	var answer script.Answer
+	err := s.with(ctx, s.cell.Params, "inspect", func(g Guest) error {
+		return g.Stream(ctx, script.With(softwareScript, loaded...), softwareTime, &answer)
 	})
 	if err != nil {
 		return s.excuse(evidence.OfSoftware, "the look-up", err)
 	}
-	s.software = parseSoftware(answer.text.String())
+	s.software = parseSoftware(answer.String())
 	s.software.Kernel += s.kernelChanges()
-	for _, f := range pushed(&s.Run.Plan, s.cell.Unit) {
-		sum, err := hostMD5(f.Host)
+	s.software.Pushed = plan.Layer{Files: pushed(s.recipe)}.Portable().Files
+	s.software.Servers = s.recipe.Image.OS() == image.OSLinux
+	var scripts []string
+	for _, l := range s.recipe.Layers {
+		if l.Setup != "" {
+			scripts = append(scripts, l.Setup)
+		}
+	}
+	s.software.Setup = plan.Digest(scripts)
+	for _, f := range pushed(s.recipe) {
+		sum, err := hostMD5(f.Host) // a setup may have moved it
 		if err != nil {
 			return err
 		}
 		for i, b := range s.software.Loaded {
-			if b.MD5 == sum {
-				s.software.Loaded[i] = evidence.Binary{Path: b.Path, MD5: sum, Pushed: true}
+			if b.MD5 == sum || b.Package == "" && evidence.Within(b.Path, f.Guest) {
+				b.Package, b.Version, b.Pushed = "", "", true
+				s.software.Loaded[i] = b
 			}
 		}
 	}
 	return nil
 }
 
+// pushed returns the files that a recipe's guest is given.
+func pushed(r plan.Recipe) (files []plan.File) {
+	for _, l := range r.Layers {
+		files = append(files, l.Files...)
+	}
+	return append(files, r.Workload.Files...)
+}
+
 // kernelChanges names what the matrix file did to the kernel, which its version does not show.
 func (s *side) kernelChanges() string {
-	text := s.release().Image.KernelChanges()
-	for _, f := range pushed(&s.Run.Plan, s.cell.Unit) {
+	text := s.recipe.Image.KernelChanges()
+	for _, f := range pushed(s.recipe) {
 		if strings.HasPrefix(f.Guest, "/boot/") {
 			text += fmt.Sprintf(", pushed %s %.8s", f.Guest, f.SHA256)
 		}
@@ -76,15 +84,24 @@ func (s *side) kernelChanges() string {
 func parseSoftware(text string) evidence.Software {
 	var software evidence.Software
 	owners, versions := map[string]string{}, map[string]string{}
+	last := -1
 	for line := range strings.Lines(text) {
 		kind, rest, _ := strings.Cut(strings.TrimSuffix(line[:min(len(line), maxText)], "\n"), " ")
 		first, second, _ := strings.Cut(rest, " ")
-		switch b := (evidence.Binary{Path: second, MD5: first}); kind {
+		switch kind {
 		case "kernel":
 			software.Kernel = rest
-		case "file":
-			if len(software.Loaded) < maxBinaries && !slices.Contains(software.Loaded, b) {
-				software.Loaded = append(software.Loaded, b)
+		case "file", "server":
+			last = slices.IndexFunc(software.Loaded, func(b evidence.Binary) bool { return b.Path == second })
+			if last < 0 && len(software.Loaded) < maxBinaries {
+				last = len(software.Loaded)
+				software.Loaded = append(software.Loaded, evidence.Binary{Path: second, MD5: first, Server: kind == "server"})
+			}
+		case "link", "static": // of the file before
+			if last >= 0 && kind == "link" {
+				software.Loaded[last].Link = rest
+			} else if last >= 0 {
+				software.Loaded[last].Static = true
 			}
 		case "owner": // "libc6:amd64: /lib/x", or a line on a diversion, which has no colon there
 			if name, _, found := strings.Cut(first, ":"); found {
@@ -94,14 +111,19 @@ func parseSoftware(text string) evidence.Software {
 			versions[first] = second
 		}
 	}
-	for i, b := range software.Loaded {
-		name := cmp.Or(owners[b.Path], owners[strings.TrimPrefix(b.Path, "/usr")])
-		software.Loaded[i].Package, software.Loaded[i].Version = name, versions[name]
+	owner := func(path string) string { return cmp.Or(owners[path], owners[strings.TrimPrefix(path, "/usr")]) }
+	for i := range software.Loaded {
+		b := &software.Loaded[i]
+		b.Package, b.Version, b.LinkPackage = owner(b.Path), versions[owner(b.Path)], owner(b.Link)
 	}
 	return software
 }
 
+// hostMD5 returns "" for a folder.
 func hostMD5(path string) (string, error) {
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
+		return "", err
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return "", err

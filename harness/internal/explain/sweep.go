@@ -24,9 +24,8 @@ const (
 	enoughSeconds      = 0.2
 	wallSamples        = 5
 
-	// What two boots may differ by, as a share of the time.
-	instructionNoise = 0.005
-	wallNoise        = 0.05
+	// wallDrift is the share by which a host's speed may change between two guests' turns.
+	wallDrift = 0.05
 )
 
 // A rung is one size that a side has a time for.
@@ -104,10 +103,24 @@ func (s *side) climb(ctx context.Context, param *plan.Param) error {
 		sizes = ladder(sizes)
 	}
 	sizes = slices.SortedFunc(slices.Values(sizes), bySize)
+	left := sweepRuns * s.ownCost()
 	for _, size := range slices.CompactFunc(sizes, func(a, b plan.Value) bool { return bySize(a, b) == 0 }) {
 		params, at := s.cell.Params.With(param.Name, size), param.Name+"="+size.Text
 		// The wall clock drifts, so the run's times do not mix with new ones.
-		samples, err := s.time(ctx, params, s.Run.Plan.Clock.Repeatable() || len(sizes) == len(param.Values))
+		samples := s.known(params, s.Run.Plan.Clock.Repeatable() || len(sizes) == len(param.Values))
+		var err error
+		if samples == nil {
+			cost := s.guestCost(s.foresee(sizeOf(size)))
+			if cost > left {
+				s.gap(evidence.OfGrowth, "%s on %s, which would take several times as long as the run did", at, s.name())
+				continue
+			}
+			samples, err = s.time(ctx, params)
+			if len(samples) > 0 {
+				cost = s.guestCost(samples[0].Real)
+			}
+			left -= cost
+		}
 		if err != nil {
 			if err = s.excuse(evidence.OfGrowth, at, err); err != nil || s.down != nil {
 				return err
@@ -119,14 +132,18 @@ func (s *side) climb(ctx context.Context, param *plan.Param) error {
 			s.gap(evidence.OfGrowth, "sizes from %s up on %s, where the command times out", at, s.name())
 			return nil
 		}
-		noise := wallNoise
-		if s.Run.Plan.Clock.Repeatable() {
-			noise = instructionNoise
-		}
-		noise = max(noise, medianError(samples)/usage.Real)
+		noise := max(s.apartNoise(usage.Real), medianError(samples)/usage.Real)
 		s.rungs = append(s.rungs, rung{growth.Point{Size: sizeOf(size), Seconds: usage.Real, Noise: noise}, params, usage})
 	}
 	return nil
+}
+
+// apartNoise is the share by which two equal guests may differ when they are not sampled in turns.
+func (x *Explainer) apartNoise(seconds float64) float64 {
+	if clock := x.Run.Plan.Clock; clock.Repeatable() {
+		return clock.NoiseFloor(seconds)
+	}
+	return wallDrift
 }
 
 // medianError estimates the standard error of the median time. Like the median,
@@ -138,19 +155,35 @@ func medianError(samples []record.Sample) float64 {
 	return normal * deviations.Quantile(0.5) / math.Sqrt(float64(len(samples)))
 }
 
-// time returns samples of the side's command at one point of the sweep.
-func (s *side) time(ctx context.Context, params plan.Params, fromRun bool) ([]record.Sample, error) {
+// foresee guesses the time at a size from the last one, as if the growth were quadratic.
+func (s *side) foresee(size float64) float64 {
+	if len(s.rungs) == 0 || s.rungs[len(s.rungs)-1].Size == 0 {
+		return 0
+	}
+	last := s.rungs[len(s.rungs)-1]
+	guess := last.Seconds * math.Pow(size/last.Size, 2)
+	if size <= sizeOf(s.cell.Params[axis(s.workload).Name]) {
+		return min(guess, s.usage.Real)
+	}
+	return guess
+}
+
+// known returns the samples that there are at one point of the sweep, or nil.
+func (s *side) known(params plan.Params, fromRun bool) []record.Sample {
 	cell := s.cell
 	cell.Params = params
 	if recorded := s.Run.Cell(cell); fromRun && verdict.Measured(recorded) {
-		return recorded.Samples, nil
+		return recorded.Samples
 	}
 	s.mu.Lock()
-	samples := s.timed[cell.Key()]
-	s.mu.Unlock()
-	if samples != nil {
-		return samples, nil
-	}
+	defer s.mu.Unlock()
+	return s.timed[cell.Key()]
+}
+
+// time takes samples of the side's command at one point of the sweep.
+func (s *side) time(ctx context.Context, params plan.Params) ([]record.Sample, error) {
+	cell := s.cell
+	cell.Params = params
 	samples, err := s.sample(ctx, params, "sweep", nil, s.enough)
 	if err != nil {
 		return nil, err

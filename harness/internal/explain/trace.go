@@ -9,12 +9,13 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/explain/trace"
 	"github.com/slowsince/slowsince/harness/internal/provision"
-	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/image"
 )
@@ -77,7 +78,7 @@ func attempts(sides [2]*side) []attempt {
 	return slices.Delete(all, 1, max(1, min(2, len(all)-1))) // a second try is at a quarter of the size
 }
 
-func (s *side) tracer() tracer { return tracers[s.release().Image.OS()] }
+func (s *side) tracer() tracer { return tracers[s.recipe.Image.OS()] }
 
 // trace counts both sides' calls, and asks each about what it loaded.
 func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
@@ -106,9 +107,9 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Expla
 	}
 	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
 		if e.Calls == nil {
-			return s.identify(ctx, tries[0][i].params, nil)
+			return s.identify(ctx, nil)
 		}
-		return s.identify(ctx, calls.Traces[i].Params, sums[i].Loaded)
+		return s.identify(ctx, sums[i].Loaded)
 	})
 }
 
@@ -146,11 +147,14 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 			cancel()
 		}
 		err := <-ended
-		f, failed := errors.AsType[*record.Failure](err)
+		// FreeBSD 5.0 marks no loss in the trace itself.
+		if strings.Contains(g.Console(), "Out of ktrace request objects.") {
+			sum.Drops = max(sum.Drops, 1)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case sum.Total == 0 && failed:
+		case sum.Total == 0 && errors.As(err, new(*record.Failure)):
 			return err
 		case sum.Total == 0:
 			return failure("it recorded no calls in time")
@@ -158,7 +162,7 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 			t.Cut = "the limit on its size or time"
 		case errors.Is(err, errTraceTime):
 			t.Cut = fmt.Sprintf("the limit of %.0f minutes", traceTime.Minutes())
-		case !failed || f.Exit == nil || !slices.Contains(s.workload.OKExit, *f.Exit):
+		case !s.endedWell(err):
 			return err
 		}
 		return nil
@@ -179,24 +183,26 @@ func failure(message string) error {
 	return f
 }
 
-// traceScript runs what a sample runs: prepare, then the command.
 func (s *side) traceScript(at rung) string {
-	start := "mkdir " + traceFolder + "\n"
-	if s.workload.Prepare != "" {
-		start += "/bin/sh -e " + provision.ScriptPath("prepare") + " >/dev/null\n"
-	}
 	tr := s.tracer()
 	if at.usage.TimedOut { // there is no end to wait for
 		tr.seconds = min(tr.seconds, math.Ceil(at.usage.Real))
 	}
-	return start + withArguments(tr.script, provision.ScriptPath(string(s.cell.Case)), traceFolder,
-		strconv.Itoa(int(tr.seconds)), trace.CutMark, strconv.FormatInt(tr.limit*ktraceBytesPerCall, 10))
+	return s.asSample(tr.script, strconv.Itoa(int(tr.seconds)), trace.CutMark, strconv.FormatInt(tr.limit*ktraceBytesPerCall, 10))
 }
 
-func withArguments(script string, args ...string) string {
-	set := "set --"
-	for _, arg := range args {
-		set += " " + remote.Quote(arg)
+// asSample runs prepare, as a sample does, and then a script that wraps the
+// command. Its first arguments are the command's script and an empty folder.
+func (s *side) asSample(wrapper string, args ...string) string {
+	start := "mkdir " + traceFolder + "\n"
+	if s.workload.Prepare != "" {
+		start += `"$SLOWSINCE_SHELL" -e ` + provision.ScriptPath("prepare") + " >/dev/null\n"
 	}
-	return set + "\n" + script
+	return start + script.With(wrapper, append([]string{provision.ScriptPath(string(s.cell.Case)), traceFolder}, args...)...)
+}
+
+// endedWell reports whether a wrapper's error is only an exit status that the workload allows.
+func (s *side) endedWell(err error) bool {
+	f, failed := errors.AsType[*record.Failure](err)
+	return failed && f.Exit != nil && slices.Contains(s.workload.OKExit, *f.Exit)
 }

@@ -45,11 +45,13 @@ func usageOf(samples []record.Sample) evidence.Usage {
 		}
 	}
 	u := evidence.Usage{Samples: len(samples), TimedOut: 2*timeouts >= len(samples), Real: reals(samples).Quantile(0.5),
-		MaxRSS:     median(func(s record.Sample) int64 { return s.MaxRSS }),
-		MinorFault: median(func(s record.Sample) int64 { return s.MinorFault }),
-		MajorFault: median(func(s record.Sample) int64 { return s.MajorFault }),
-		Voluntary:  median(func(s record.Sample) int64 { return s.Voluntary }),
-		Forced:     median(func(s record.Sample) int64 { return s.Forced }),
+		MaxRSS:       median(func(s record.Sample) int64 { return s.MaxRSS }),
+		ServerRSS:    median(func(s record.Sample) int64 { return s.ServerRSS }),
+		DiskRequests: median(func(s record.Sample) int64 { return s.DiskRequests + s.DiskFlushes }),
+		MinorFault:   median(func(s record.Sample) int64 { return s.MinorFault }),
+		MajorFault:   median(func(s record.Sample) int64 { return s.MajorFault }),
+		Voluntary:    median(func(s record.Sample) int64 { return s.Voluntary }),
+		Forced:       median(func(s record.Sample) int64 { return s.Forced }),
 	}
 	return withSplit(u, samples)
 }
@@ -60,6 +62,9 @@ func withSplit(u evidence.Usage, samples []record.Sample) evidence.Usage {
 	user := figures(samples, func(s record.Sample) float64 { return s.User })
 	sys := figures(samples, func(s record.Sample) float64 { return s.Sys })
 	u.Samples, u.User, u.Sys = len(samples), user.Sum()*scale, sys.Sum()*scale
+	if u.Idle = nil; !slices.ContainsFunc(samples, func(s record.Sample) bool { return s.Idle == nil }) {
+		u.Idle = new(figures(samples, func(s record.Sample) float64 { return *s.Idle }).Sum() * scale)
+	}
 
 	// Each tick lands in the kernel or not, so the error is a binomial's. One
 	// tick more of each kind keeps "none of three" from passing for certainty.
@@ -74,10 +79,12 @@ func withSplit(u evidence.Usage, samples []record.Sample) evidence.Usage {
 
 // refineSplit takes more samples where the run's are too few to split the step, and more would do.
 func (x *Explainer) refineSplit(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
-	margin := e.Split().Margin
+	split := e.Split()
+	margin := split.Margin
 	had := min(e.Usage[0].Samples, e.Usage[1].Samples)
 	wanted := float64(had) * margin * margin / (wantedMargin * wantedMargin)
-	if !e.Comparison.Change.Moved() || margin <= wantedMargin || wanted > 5*mostSplitSamples {
+	settled := margin <= wantedMargin || split.Waiting > 0.9 || split.Mostly(split.User) || split.Mostly(split.Sys)
+	if !e.Comparison.Change.Moved() || settled || wanted > 5*mostSplitSamples {
 		return nil
 	}
 	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {

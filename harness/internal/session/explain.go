@@ -3,14 +3,19 @@ package session
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/explain"
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/profile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/source"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/internal/cache"
 )
 
 // Explain goes on from the run or bisection that the session has just measured to
@@ -44,12 +49,13 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 	}()
 	jobs, _ := s.capacity()
 	x := &explain.Explainer{Run: run, Tool: s.Tool, Progress: s.board.Set, Together: run.Plan.Clock.Repeatable() && jobs > 1,
-		Open: func(ctx context.Context, u plan.Unit) (explain.Guest, error) {
-			recipe, err := s.recipe(ctx, u)
-			if err != nil {
-				return nil, err
-			}
-			return s.provider.Open(ctx, recipe, 0)
+		Recipe: s.recipe, Image: s.provider.Image,
+		Open: func(ctx context.Context, r plan.Recipe, setup int) (explain.Guest, error) {
+			g, err := s.provider.Open(ctx, r, setup)
+			return explainedGuest{g, s.provider.Cache}, err
+		},
+		StoreProfile: func(cells [2]plan.CellID, side int, write func(io.Writer) error) (string, error) {
+			return store.WriteProfile(run.Dir, cells, side, write)
 		}}
 	for _, pair := range pairs {
 		e, err := x.Explain(ctx, pair)
@@ -70,7 +76,13 @@ func (s *Session) readyToExplain(ctx context.Context, run *record.Run, pairs []e
 	var recipes []plan.Recipe
 	for _, pair := range pairs {
 		for _, cell := range pair.Cells {
-			recipes = append(recipes, s.plan.Recipe(cell.Unit))
+			recipe, err := s.recipe(ctx, cell.Unit)
+			if errors.Is(err, source.ErrNotBuilt) {
+				return err
+			} else if err != nil {
+				return Failed(err)
+			}
+			recipes = append(recipes, recipe)
 		}
 	}
 	uses := slices.DeleteFunc(slices.Clone(run.Images), func(use record.ImageUse) bool {
@@ -81,4 +93,17 @@ func (s *Session) readyToExplain(ctx context.Context, run *record.Run, pairs []e
 	}
 	_, err := s.provider.ChooseEngine(ctx, recipes...)
 	return Failed(err)
+}
+
+// An explainedGuest is an explain.Guest.
+type explainedGuest struct {
+	*provision.Guest
+	cache *cache.Cache
+}
+
+func (g explainedGuest) Console() string { return g.VM().Console() }
+
+func (g explainedGuest) Profile(ctx context.Context, r profile.Request) (*profile.Profile, error) {
+	r.Cache = g.cache
+	return profile.Take(ctx, g.Guest, r)
 }

@@ -1,14 +1,17 @@
 package store
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/plan"
 )
 
 // ReadExplanations reads the evidence of a run folder. One that was never explained has none.
@@ -41,4 +44,14 @@ func WriteExplanations(dir string, f *evidence.File) error {
 		return err
 	}
 	return WriteFile(dir, ExplainFile, data)
+}
+
+// WriteProfile stores the profile of one side of a pair, and returns its path within the run folder.
+func WriteProfile(dir string, cells [2]plan.CellID, side int, write func(io.Writer) error) (string, error) {
+	var data bytes.Buffer
+	if err := errors.Join(write(&data), os.MkdirAll(filepath.Join(dir, "profiles"), 0o777)); err != nil {
+		return "", err
+	}
+	name := fmt.Sprintf("profiles/%.8s-%s.pb.gz", plan.Digest(cells), [2]string{"before", "after"}[side])
+	return name, WriteFile(dir, name, data.Bytes())
 }

@@ -7,8 +7,12 @@
 package evidence
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/slowsince/slowsince/harness/internal/explain/growth"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -17,18 +21,23 @@ import (
 type Explanation struct {
 	Tool       string             `json:"tool"` // slowsince's version
 	Clock      plan.Clock         `json:"clock"`
+	Metric     plan.Metric        `json:"metric,omitempty"` // what stepped; "" for time
 	Cells      [2]plan.CellID     `json:"cells"`
+	Subject    string             `json:"subject,omitempty"` // of the later release's commit, if it is one
 	Commands   [2]string          `json:"commands"`
 	Comparison verdict.Comparison `json:"comparison"` // the run's verdict
 	// ControlRatio is the ratio of the two controls, if the pair is a step that has one.
 	ControlRatio *float64    `json:"control_ratio,omitempty"`
 	Warnings     []string    `json:"warnings,omitempty"`
+	OtherWork    bool        `json:"other_work,omitempty"` // the outputs or exit statuses differ
 	Usage        [2]Usage    `json:"usage"`
 	Growth       *Growth     `json:"growth,omitempty"`
 	Calls        *Calls      `json:"calls,omitempty"`
 	Software     [2]Software `json:"software"`
 	Cures        []Cure      `json:"cures,omitempty"`
 	Profile      *Profile    `json:"profile,omitempty"`
+	Processes    []Process   `json:"processes,omitempty"` // those whose memory differs most
+	Swap         *Swap       `json:"swap,omitempty"`
 	Gaps         []Gap       `json:"gaps,omitempty"`
 }
 
@@ -41,6 +50,8 @@ const (
 	OfCalls    Topic = "calls"
 	OfSoftware Topic = "software"
 	OfProfile  Topic = "profile"
+	OfSwap     Topic = "swap"
+	OfMemory   Topic = "memory"
 	OfCures    Topic = "cures"
 )
 
@@ -48,6 +59,15 @@ const (
 type Gap struct {
 	Topic  Topic  `json:"topic"`
 	Reason string `json:"reason"` // a clause; may quote a guest
+}
+
+// Reason puts a failure in a clause, with the last line of its stderr.
+func Reason(f *record.Failure) string {
+	reason := f.Stage + ": " + f.Message
+	if stderr := strings.TrimSpace(f.Stderr); stderr != "" {
+		reason += ": " + stderr[strings.LastIndexByte(stderr, '\n')+1:]
+	}
+	return fmt.Sprintf("%.300s", reason)
 }
 
 // Usage is what one run of a command takes. Times are seconds on the guest's clock.
@@ -65,6 +85,23 @@ type Usage struct {
 	MajorFault int64   `json:"major_faults"`
 	Voluntary  int64   `json:"voluntary_switches"`
 	Forced     int64   `json:"forced_switches"`
+	// Idle is the time in which nothing in the guest ran, or nil if that was not counted.
+	Idle         *float64 `json:"idle,omitempty"`
+	ServerRSS    int64    `json:"server_rss_kb,omitempty"`
+	DiskRequests int64    `json:"disk_requests,omitempty"` // with flushes
+}
+
+// Memory is the peak, in KiB, that steps in memory are judged by.
+func (u Usage) Memory() int64 { return u.MaxRSS + u.ServerRSS }
+
+// Others is the time that the guest's other processes took. It needs Idle.
+func (u Usage) Others() float64 { return max(u.Real-u.User-u.Sys-*u.Idle, 0) }
+
+// A Process stands for all of one name.
+type Process struct {
+	Name   string   `json:"name"`
+	Server bool     `json:"server,omitempty"` // it ran before the command started
+	Peaks  [2]int64 `json:"peak_kb"`          // 0 where it was not seen
 }
 
 // Growth is a sweep of one parameter on both sides.
@@ -109,21 +146,6 @@ type Target struct {
 	Counts [2]int64 `json:"counts"`
 }
 
-// Software is what ran on one side.
-type Software struct {
-	Kernel string   `json:"kernel,omitempty"`
-	Loaded []Binary `json:"loaded,omitempty"`
-}
-
-// A Binary is a program or library that the command loaded.
-type Binary struct {
-	Path    string `json:"path"`
-	Package string `json:"package,omitempty"`
-	Version string `json:"version,omitempty"`
-	MD5     string `json:"md5,omitempty"`    // the one digest that every guest can compute
-	Pushed  bool   `json:"pushed,omitempty"` // by the matrix file, so it is no package's
-}
-
 // A Cure is a variant, tried on the slower side's release.
 type Cure struct {
 	Variant  string             `json:"variant"`
@@ -131,11 +153,21 @@ type Cure struct {
 	TimedOut bool               `json:"timed_out,omitempty"`
 	Effect   verdict.Comparison `json:"effect"` // against the slower side
 	Left     verdict.Comparison `json:"left"`   // against the faster side
+	// Beside is the same variant on the faster side's release, if it was measured there.
+	Beside *Beside `json:"beside,omitempty"`
 }
 
-// Sides returns the index of the faster side and of the slower.
+// Beside compares a variant on the two releases.
+type Beside struct {
+	Seconds float64            `json:"seconds"` // on the faster side's release
+	Step    verdict.Comparison `json:"step"`    // from there to the slower side's
+}
+
+// Sides returns the index of the faster side and of the slower. For a step in
+// memory, those are the sides with less and with more.
 func (e *Explanation) Sides() (fast, slow int) {
-	if e.Usage[1].Real < e.Usage[0].Real {
+	a, b := e.Usage[0], e.Usage[1]
+	if e.Metric == plan.Memory && b.Memory() < a.Memory() || e.Metric != plan.Memory && b.Real < a.Real {
 		return 1, 0
 	}
 	return 0, 1

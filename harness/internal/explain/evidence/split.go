@@ -9,6 +9,10 @@ const (
 	LeastSplit = 10 * Tick
 	// fewProcesses are too few for their start-up to sway the split of LeastSplit.
 	fewProcesses = 10
+	// widestMargin is the doubt, as a share of the step, past which its split says nothing.
+	widestMargin = 0.35
+	// Most is the share of a step that may be called most of it.
+	Most = 2.0 / 3
 )
 
 // A Split is where the slower side spends its extra time.
@@ -36,6 +40,14 @@ func (e *Explanation) Split() Split {
 		margin = math.Inf(1)
 	}
 	return Split{step, user, sys, 1 - user - sys, margin}
+}
+
+// Resolved reports whether the tick can tell user from system time in the step.
+func (s Split) Resolved() bool { return s.Margin <= widestMargin }
+
+// Mostly reports whether a share is large, and over half even at its margin.
+func (s Split) Mostly(share float64) bool {
+	return s.Resolved() && share >= Most && share-s.Margin > 0.5
 }
 
 // BriefProcesses reports whether the slower side's processes last under a tick.

@@ -16,6 +16,9 @@ var families = func() map[string]string {
 	for _, line := range []string{
 		"stat lstat fstat statx newfstatat fstatat fstatat64 stat64 lstat64 fstat64",
 		"open openat openat2 creat", "access faccessat faccessat2 eaccess", "readlink readlinkat",
+		"read readv pread pread64 preadv preadv2 recv recvfrom recvmsg recvmmsg",
+		"write writev pwrite pwrite64 pwritev pwritev2 send sendto sendmsg sendmmsg",
+		"accept accept4", "epoll_wait epoll_pwait epoll_pwait2",
 		"lseek _llseek", "mmap mmap2", "fcntl fcntl64", "getdents getdents64 getdirentries",
 		"fork vfork rfork clone clone3", "wait4 waitpid waitid", "pipe pipe2", "dup dup2 dup3",
 		"poll ppoll", "select _newselect pselect6", "nanosleep clock_nanosleep clock_nanosleep_time64",
@@ -40,11 +43,15 @@ const (
 // Compare returns the calls whose counts differ most, with the files that the
 // difference is on. Those that the slower side makes more of come first.
 func Compare(sides [2]*Summary, slow int) []evidence.Call {
+	traded := tradedFamilies(sides)
 	rows := map[string]*evidence.Call{}
 	files := map[string]map[string][2]int64{}
 	for i, side := range sides {
 		for name, call := range side.Calls {
-			family := cmp.Or(families[name], name)
+			family := name
+			if traded[families[name]] {
+				family = families[name]
+			}
 			if rows[family] == nil {
 				rows[family], files[family] = &evidence.Call{Name: family}, map[string][2]int64{}
 			}
@@ -78,6 +85,27 @@ func Compare(sides [2]*Summary, slow int) []evidence.Call {
 		return cmp.Compare(b.Counts[slow]-b.Counts[1-slow], a.Counts[slow]-a.Counts[1-slow])
 	})
 	return ranked
+}
+
+// tradedFamilies returns the families in which one call makes up for a twentieth
+// or more of what another gains. In the others each call is better named by itself.
+func tradedFamilies(sides [2]*Summary) map[string]bool {
+	gained, lost := map[string]int64{}, map[string]int64{}
+	for name, family := range families {
+		var counts [2]int64
+		for i, side := range sides {
+			if call := side.Calls[name]; call != nil {
+				counts[i] = call.Count
+			}
+		}
+		gained[family] += max(counts[1]-counts[0], 0)
+		lost[family] += max(counts[0]-counts[1], 0)
+	}
+	traded := map[string]bool{}
+	for family := range gained {
+		traded[family] = 20*min(gained[family], lost[family]) > max(gained[family], lost[family])
+	}
+	return traded
 }
 
 // mainFiles returns the files that each hold a tenth or more of a call's difference.

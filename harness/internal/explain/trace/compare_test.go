@@ -40,6 +40,15 @@ func TestCompare(t *testing.T) {
 	}
 }
 
+func TestACallInPlaceOfAnotherIsNoExtraCall(t *testing.T) {
+	fast := traced(t, map[string]int{`write(3<socket:[1]>)`: 1000, `read(3</db>)`: 10, `pread64(3</lib>)`: 4})
+	slow := traced(t, map[string]int{`sendto(3<socket:[2]>)`: 1000, `read(3</db>)`: 900, `pread64(3</lib>)`: 2})
+	rows := Compare([2]*Summary{fast, slow}, 1)
+	if len(rows) != 2 || rows[0].Name != "read" || rows[0].Members != nil || rows[1].Name != "pread64" {
+		t.Errorf("got %+v", rows)
+	}
+}
+
 func TestFilesPastTheBoundCountForTheirFolder(t *testing.T) {
 	const n = 2 * maxTargets
 	rows := Compare([2]*Summary{{}, traced(t, map[string]int{`unlink("/d/%")`: n})}, 1)

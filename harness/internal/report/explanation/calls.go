@@ -2,6 +2,7 @@ package explanation
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -103,6 +104,10 @@ func (e writer) nameExtraCalls(s *Section) {
 	more := func(counts [2]int64) float64 { return float64(counts[slow] - counts[fast]) }
 	for _, call := range e.Calls.Rows {
 		if n := more(call.Counts); n > leastExtra/2*float64(traces[fast].Total) && (extra == nil || len(extra) < 3 && n > more(extra[0].Counts)/4) {
+			if old := e.replacedBy(call); old != nil {
+				s.conclude("Where %s calls %s, %s calls %s about as often.", e.names()[fast], callLabel(*old), e.names()[slow], callLabel(call))
+				continue
+			}
 			file := ""
 			if len(call.Files) > 0 && more(call.Files[0].Counts) >= most*n {
 				file = call.Files[0].Path
@@ -139,6 +144,18 @@ func (e writer) nameExtraCalls(s *Section) {
 	s.conclude("The extra calls on %s%s are %s%s.%s", e.names()[slow], at, phrase.List(names), on, fewer)
 }
 
+// replacedBy returns the call that the slower side makes about as many fewer of as it makes more of this one, or nil.
+func (e writer) replacedBy(call evidence.Call) *evidence.Call {
+	fast, slow := e.Sides()
+	gained := float64(evidence.Distance(call.Counts))
+	for i, old := range e.Calls.Rows {
+		if lost := float64(old.Counts[fast] - old.Counts[slow]); math.Abs(gained-lost) <= leastExtra*gained {
+			return &e.Calls.Rows[i]
+		}
+	}
+	return nil
+}
+
 // weighCalls says whether the calls can be the cause. A call's cost is system
 // time, so more calls beside a step in user time are a symptom at most.
 func (e writer) weighCalls(s *Section) {
@@ -146,13 +163,16 @@ func (e writer) weighCalls(s *Section) {
 	a, b, split := e.Calls.Traces[fast], e.Calls.Traces[slow], e.Split()
 	extra := float64(b.Total - a.Total)
 	each := (b.Seconds - a.Seconds) * min(split.Sys, 1) / extra
+	others, _, _ := e.offCommand()
 	const not, open = "The system calls do not account for the difference: ", "Whether the system calls account for the difference is open: "
 	switch {
-	case mostly(split, split.User):
+	case split.Mostly(split.User):
 		s.conclude(not + "their cost is system time, and it is user time that grew. They are a clue at most.")
+	case others >= most:
+		s.conclude(not + "only the command was traced, and it is other processes that take longer.")
 	case split.Waiting >= most:
 		s.conclude("The counts of system calls do not show what the command waited for.")
-	case !resolved(split):
+	case !split.Resolved():
 		s.conclude(open + "its share of system time is not known.")
 	case !a.Complete() || !b.Complete():
 		s.conclude(open + "the traces are incomplete.")
@@ -167,7 +187,7 @@ func (e writer) weighCalls(s *Section) {
 	case each > dearestCall:
 		s.conclude("The number of system calls accounts for the difference only if the extra ones are costly: it comes to %s of system time for each.", phrase.Seconds(each))
 		e.doubtClock(s)
-	case mostly(split, split.Sys):
+	case split.Mostly(split.Sys):
 		s.conclude("The extra calls can account for the system time, at about %s each.", phrase.Seconds(each))
 	default:
 		s.conclude("The extra calls can account for the system time, at about %s each, but not for the rest.", phrase.Seconds(each))

@@ -39,14 +39,16 @@ func (e writer) growthSection() Section {
 		if fit.Shape != growth.Power {
 			continue
 		}
-		exponents, fixed := fmt.Sprintf("exponents from %.2f to %.2f fit", fit.Range[0], fit.Range[1]), "no fixed cost"
+		exponents, fixed := fmt.Sprintf("exponents from %.2f to %.2f fit", fit.Range[0], fit.Range[1]), ", with no fixed cost"
 		if fit.Range[0] == fit.Range[1] {
 			exponents = fmt.Sprintf("the exponent %.2f fits", fit.Exponent)
 		}
-		if fit.Fixed > 0 {
-			fixed = "a fixed cost of " + phrase.Seconds(fit.Fixed)
+		if slices.ContainsFunc(g.Points[i], func(p growth.Point) bool { return p.Seconds <= fit.Fixed }) {
+			fixed = "" // a term of the curve, but no cost that every call pays
+		} else if fit.Fixed > 0 {
+			fixed = ", with a fixed cost of " + phrase.Seconds(fit.Fixed)
 		}
-		s.note("On %s, %s, with %s.", names[i], exponents, fixed)
+		s.note("On %s, %s%s.", names[i], exponents, fixed)
 		if fit.Points < len(g.Points[i]) {
 			s.note("On %s, only the %d largest sizes follow that curve.", names[i], fit.Points)
 		} else if fit.Points == growth.MinPoints {

@@ -4,6 +4,7 @@ package explanation
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -29,12 +30,12 @@ type writer struct{ *evidence.Explanation }
 // Page returns an explanation as a document.
 func Page(found *evidence.Explanation) doc.Section {
 	e := writer{found}
-	var body, sections doc.Doc
+	body, sections := doc.Doc{doc.Paragraph(strings.Join(e.answer(), " "))}, doc.Doc{}
 	for _, command := range slices.Compact([]string{e.Commands[0], e.Commands[1]}) {
 		body = append(body, doc.Code{Language: "sh", Text: command})
 	}
 	summary := e.verdict()
-	for _, s := range []Section{e.growthSection(), e.timeSection(), e.callsSection(), e.softwareSection(), e.curesSection()} {
+	for _, s := range e.sections() {
 		summary = append(summary, s.conclusions...)
 		sections = append(sections, doc.Section{Title: s.Title, Body: slices.Concat(doc.Doc{s.Table}, s.More, doc.Doc{doc.Aside(strings.Join(s.Notes, " "))})})
 	}
@@ -42,11 +43,18 @@ func Page(found *evidence.Explanation) doc.Section {
 	return doc.Section{Title: e.title(), Body: slices.Concat(body, doc.Doc{doc.List(summary)}, sections, doc.Doc{footer})}
 }
 
+func (e writer) sections() []Section {
+	if e.Metric == plan.Memory {
+		return []Section{e.swapSection(), e.memorySection(), e.softwareSection()}
+	}
+	return []Section{e.swapSection(), e.profileSection(), e.growthSection(), e.timeSection(), e.callsSection(), e.softwareSection(), e.curesSection()}
+}
+
 // verdict repeats what the run said of the pair.
 func (e writer) verdict() []string {
 	names := e.names()
 	sentences := []string{fmt.Sprintf("From %s (%s) to %s (%s): %s.",
-		names[0], timeOf(e.Usage[0]), names[1], timeOf(e.Usage[1]), phrase.Verdict(e.Comparison))}
+		names[0], e.figure(0), names[1], e.figure(1), phrase.VerdictOn(e.metric(), e.Comparison))}
 	if e.ControlRatio != nil {
 		sentences = append(sentences, "The control is "+phrase.Change(*e.ControlRatio)+".")
 	}
@@ -144,4 +152,4 @@ func signedSeconds(s float64) string {
 	return "+" + phrase.Seconds(s)
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", math.Round(100*share)+0) } // adding 0 turns -0 into 0

@@ -112,6 +112,44 @@ func TestWording(t *testing.T) {
 		}, []string{"1.00, from only three sizes)", "2.00, at the 3 largest sizes)", "On a, three sizes fix the curve but cannot test it"}},
 		"half a cure": {func(e *evidence.Explanation) { e.Cures[0].Seconds, e.Cures[0].Left = 1.5, compared(verdict.Slower, 3) },
 			[]string{"removes 50% of the difference"}},
+		"a variant that halves both sides": {func(e *evidence.Explanation) {
+			e.Cures[0].Seconds, e.Cures[0].Left = 0.4, compared(verdict.Faster, 0.8)
+			e.Cures[0].Beside = &evidence.Beside{Seconds: 0.08, Step: compared(verdict.Slower, 5)}
+		}, []string{"makes b faster, but the difference stays: with it, a takes 80.00 ms and b takes 400.0 ms", "!removes"}},
+		"a variant that levels both sides": {func(e *evidence.Explanation) {
+			e.Cures[0].Beside = &evidence.Beside{Seconds: 0.5, Step: compared(verdict.Same, 1)}
+		}, []string{"The variant index removes the difference: with it, a takes 500.0 ms"}},
+		"a variant that narrows the step": {func(e *evidence.Explanation) {
+			e.Cures[0].Beside = &evidence.Beside{Seconds: 0.25, Step: compared(verdict.Slower, 2)}
+		}, []string{"reduces the difference from 5.00x to 2.00x", "!removes"}},
+		"a variant that may help the other side as much": {func(e *evidence.Explanation) {
+			e.Cures[0].Seconds, e.Cures[0].Left = 0.4, compared(verdict.Faster, 0.8)
+		}, []string{"where it was not measured and may help as much", "!removes"}},
+		"a pushed file that the command does not load": {func(e *evidence.Explanation) {
+			e.Software[1] = e.Software[0]
+			e.Software[1].Pushed = []plan.File{{Guest: "/opt/server", SHA256: "new"}}
+		}, []string{"differ in the pushed /opt/server.", "!Both sides load the same"}},
+		"a server that differs": {func(e *evidence.Explanation) {
+			for i, sum := range []string{"old", "new"} {
+				e.Software[i].Loaded = []evidence.Binary{{Path: "/opt/db", MD5: sum, Server: true}}
+			}
+		}, []string{"differ in db.", "db (server)", "!Both sides load the same"}},
+		"a static program": {func(e *evidence.Explanation) { e.Software[1].Loaded[0].MD5, e.Software[1].Loaded[0].Static = "u", true },
+			[]string{"On b, tool is statically linked: the program contains its libc"}},
+		"one call in place of another": {func(e *evidence.Explanation) {
+			e.Calls.Traces[0].Total = 902_000
+			e.Calls.Rows = append(e.Calls.Rows, evidence.Call{Name: "getrandom", Counts: [2]int64{900_000, 0}})
+		}, []string{"Where a calls getrandom, b calls read about as often.", "!extra calls"}},
+		"a fixed cost above a measured time": {func(e *evidence.Explanation) { e.Growth.Fits[0].Fixed = 0.1 },
+			[]string{"!a fixed cost of"}},
+		"a server's work": {func(e *evidence.Explanation) {
+			e.Usage[0].Idle, e.Usage[1].Idle, e.Usage[1].Sys = new(0.0), new(0.0), 0.1
+		},
+			[]string{"mostly the work of other processes, such as a server (90%)", "only the command was traced", "!waiting"}},
+		"sleep": {func(e *evidence.Explanation) {
+			e.Usage[0].Idle, e.Usage[1].Idle, e.Usage[1].Sys = new(0.0), new(1.8), 0.1
+		},
+			[]string{"mostly sleep (90%)", "\nidle "}},
 		"no cure": {func(e *evidence.Explanation) { e.Cures[0].Seconds, e.Cures[0].Effect = 2.5, compared(verdict.Same, 1) },
 			[]string{"No variant that was measured is shown to reduce", "!removes"}},
 		"no difference": {func(e *evidence.Explanation) { e.Comparison, e.Usage[1].Real = compared(verdict.Same, 1.01), 0.505 },

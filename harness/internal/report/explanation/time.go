@@ -8,20 +8,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-const (
-	// widestMargin is the doubt, as a share of the step, past which its split says nothing.
-	widestMargin = 0.35
-	// most is the share of a step that may be called most of it.
-	most = 2.0 / 3
-)
-
-// resolved reports whether the tick can tell user from system time in the step.
-func resolved(s evidence.Split) bool { return s.Margin <= widestMargin }
-
-// mostly reports whether a share is large, and over half even at its margin.
-func mostly(s evidence.Split, share float64) bool {
-	return resolved(s) && share >= most && share-s.Margin > 0.5
-}
+const most = evidence.Most
 
 func (e writer) timeSection() Section {
 	s, a, b := Section{Title: "Where the time went"}, e.Usage[0], e.Usage[1]
@@ -34,7 +21,7 @@ func (e writer) timeSection() Section {
 	s.Table.Add("real", timeOf(a), timeOf(b), signedSeconds(b.Real-a.Real))
 	part := func(label string, x, y float64) {
 		difference := ""
-		if resolved(split) && a.Splits() && b.Splits() {
+		if split.Resolved() && a.Splits() && b.Splits() {
 			difference = signedSeconds(y - x)
 		}
 		s.Table.Add(label, cpuTime(a, x), cpuTime(b, y), difference)
@@ -42,6 +29,15 @@ func (e writer) timeSection() Section {
 	if (a.Splits() || b.Splits()) && !e.BriefProcesses() {
 		part("user", a.User, b.User)
 		part("system", a.Sys, b.Sys)
+	}
+	if a.Idle != nil && b.Idle != nil {
+		whole := func(label string, x, y float64) {
+			if max(x/a.Real, y/b.Real) >= leastShown {
+				s.Table.Add(label, phrase.Seconds(x), phrase.Seconds(y), signedSeconds(y-x))
+			}
+		}
+		whole("other processes, such as servers", a.Others(), b.Others())
+		whole("idle", *a.Idle, *b.Idle)
 	}
 	figure := func(label string, x, y int64) {
 		s.Table.Add(label, phrase.Number(x), phrase.Number(y), signedCount(y-x))
@@ -51,6 +47,9 @@ func (e writer) timeSection() Section {
 	figure("voluntary context switches", a.Voluntary, b.Voluntary)
 	figure("forced context switches", a.Forced, b.Forced)
 	figure("peak memory (KiB)", a.MaxRSS, b.MaxRSS)
+	if a.ServerRSS+b.ServerRSS > 0 {
+		figure("peak memory of servers (KiB)", a.ServerRSS, b.ServerRSS)
+	}
 
 	if e.BriefProcesses() {
 		s.note("The command runs many processes that are shorter than a tick, and the kernel does not split those into user and system time.")
@@ -58,9 +57,9 @@ func (e writer) timeSection() Section {
 		s.note("The tick cannot split less than %.0f ms of CPU time into user and system time.", 1000*evidence.LeastSplit)
 	}
 	if e.Comparison.Change != verdict.Same && split.Step > 0 {
-		s.concludeSplit(split)
+		e.concludeSplit(&s, split)
 	}
-	if e.Calls == nil && resolved(split) {
+	if e.Calls == nil && split.Resolved() {
 		s.note("The split is wrong if the command runs many processes that are shorter than a tick, which only a trace would show.")
 	}
 	return s
@@ -73,19 +72,44 @@ func cpuTime(u evidence.Usage, seconds float64) string {
 	return phrase.Seconds(seconds)
 }
 
-func (s *Section) concludeSplit(split evidence.Split) {
+// offCommand returns the shares of the step in which other processes ran and in
+// which nothing did, if the guests tell the two apart.
+func (e writer) offCommand() (others, idle float64, known bool) {
+	fast, slow := e.Sides()
+	a, b := e.Usage[fast], e.Usage[slow]
+	if a.Idle == nil || b.Idle == nil || b.Real <= a.Real {
+		return 0, 0, false
+	}
+	return (b.Others() - a.Others()) / (b.Real - a.Real), (*b.Idle - *a.Idle) / (b.Real - a.Real), true
+}
+
+func (e writer) concludeSplit(s *Section, split evidence.Split) {
 	step := "The difference of " + phrase.Seconds(split.Step)
 	share := func(x float64) string { return percent(min(max(x, 0), 1)) }
+	others, idle, known := e.offCommand()
+	idling := "sleep"
+	if e.Usage[0].DiskRequests+e.Usage[1].DiskRequests > 0 {
+		idling = "sleep or waiting for the disk"
+	}
 	switch {
+	case others >= most:
+		s.conclude("%s is mostly the work of other processes, such as a server (%s).", step, share(others))
+		return
+	case idle >= most:
+		s.conclude("%s is mostly %s (%s), in which nothing in the guest ran.", step, idling, share(idle))
+		return
+	case known && others+idle > 1-most:
+		s.conclude("%s is about %s the command's own work, %s that of other processes and %s %s.", step, share(1-others-idle), share(others), share(idle), idling)
+		return
 	case split.Waiting >= most: // the sum of user and system time is exact, whatever the tick
 		s.conclude("%s is mostly waiting (%s), which is neither user nor system time.", step, share(split.Waiting))
 		return
-	case !resolved(split):
+	case !split.Resolved():
 		s.conclude("%s cannot be split into user and system time: the kernel's tick is too coarse.", step)
 		return
-	case mostly(split, split.User):
+	case split.Mostly(split.User):
 		s.conclude("%s is mostly user time (%s).", step, share(split.User))
-	case mostly(split, split.Sys):
+	case split.Mostly(split.Sys):
 		s.conclude("%s is mostly system time (%s).", step, share(split.Sys))
 	default:
 		s.conclude("%s is about %s user time and %s system time.", step, share(split.User), share(split.Sys))

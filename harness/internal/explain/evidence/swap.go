@@ -1,0 +1,70 @@
+package evidence
+
+import "slices"
+
+// A Swap is an experiment in which one side was given parts of the other.
+type Swap struct {
+	Base   int     `json:"base"`   // the index of the side that was given them
+	Trials []Trial `json:"trials"` // in the order in which they were made
+	// Untried are the parts that differ and were in no mixture that ran.
+	Untried []Part `json:"untried,omitempty"`
+	// Cut is set if the search ran out of trials.
+	Cut bool `json:"cut,omitempty"`
+}
+
+// A Trial is one mixture of the two sides.
+type Trial struct {
+	Parts []Part `json:"parts"`
+	// Skipped, a clause, is why the mixture has no figures. It may quote a guest.
+	Skipped string  `json:"skipped,omitempty"`
+	Value   float64 `json:"value,omitempty"` // seconds, or KiB for a step in memory
+	// Share is 0 at the base's value and 1 at the other side's. Margin is the noise in it.
+	Share  float64 `json:"share"`
+	Margin float64 `json:"margin"`
+}
+
+// A PartKind is a kind of thing in which two sides can differ.
+type PartKind string
+
+// The kinds of part.
+const (
+	KernelPart  PartKind = "kernel"
+	OptionsPart PartKind = "kernel-options"
+	PackagePart PartKind = "package"
+	FilePart    PartKind = "file"   // of an image, and no package's
+	PushedPart  PartKind = "pushed" // a file or folder
+	SetupPart   PartKind = "setup"  // its Name is "release" or "variant"
+	MachinePart PartKind = "machine"
+)
+
+// A Part is one thing that can be swapped.
+type Part struct {
+	Kind PartKind `json:"kind"`
+	Name string   `json:"name,omitempty"`
+	// Versions are the base's and the other side's, "" where a side has none.
+	Versions [2]string `json:"versions,omitzero"`
+	// Needed marks a part that is in a mixture only because another needs it.
+	Needed bool `json:"needed,omitempty"`
+}
+
+// Reproduces reports whether the mixture has most of the step, and over half of it even at the margin.
+func (t Trial) Reproduces() bool { return t.Skipped == "" && t.Share >= 0.8 && t.Share-t.Margin > 0.5 }
+
+// Contributes reports whether the mixture has a share of the step that is worth naming.
+func (t Trial) Contributes() bool { return t.Skipped == "" && t.Share-t.Margin >= 0.1 }
+
+// Culprit returns the smallest mixture that reproduces the step, or nil.
+func (s *Swap) Culprit() *Trial {
+	var best *Trial
+	for i, t := range s.Trials {
+		if t.Reproduces() && (best == nil || len(t.Parts) < len(best.Parts)) {
+			best = &s.Trials[i]
+		}
+	}
+	return best
+}
+
+// Leads returns the parts that were chosen, without those that they need.
+func (t Trial) Leads() []Part {
+	return slices.DeleteFunc(slices.Clone(t.Parts), func(p Part) bool { return p.Needed })
+}

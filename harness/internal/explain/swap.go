@@ -1,0 +1,102 @@
+package explain
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/swap"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
+
+const (
+	askTime = 5 * time.Minute // on the guest's clock
+	// memoryNoise is the share by which the pages that a kernel maps ahead can move a peak.
+	memoryNoise = 0.02
+)
+
+// swap looks for the culprit by experiment.
+func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
+	// New libraries run old programs, but seldom the reverse, so the older
+	// release is the one that is given parts, even if it is the slower.
+	base, _ := e.Sides()
+	seconds := max(e.Usage[0].Real, e.Usage[1].Real)
+	if a, b := x.Run.Plan.ReleaseIndex(e.Cells[0].Release), x.Run.Plan.ReleaseIndex(e.Cells[1].Release); a < b {
+		base = 0
+	} else if b < a {
+		base = 1
+	}
+	limit := func(clause string) { sides[0].gap(evidence.OfSwap, "%s", clause) }
+	a, b := e.Cells[0], e.Cells[1]
+	switch {
+	case !e.Comparison.Change.Moved() || a.Workload != b.Workload || a.Case != b.Case || a.Params.String() != b.Params.String():
+		return nil
+	case e.Usage[0].TimedOut || e.Usage[1].TimedOut:
+		limit("the experiment, which needs a time on both sides. Raise timeout, or lower the size")
+		return nil
+	case sides[0].down != nil || sides[1].down != nil:
+		limit("the experiment, since a guest does not come up")
+		return nil
+	}
+
+	experiment := swap.Experiment{Figure: func(s record.Sample) float64 { return s.Real }, Floor: x.apartNoise(seconds), Limit: limit,
+		Trials:  min(mostTrials, int(swapRuns*(sides[0].ownCost()+sides[1].ownCost())/x.guestCost(seconds))),
+		Measure: sides[base].measure, Ask: x.ask}
+	if e.Metric == plan.Memory {
+		experiment.Figure, experiment.Floor = func(s record.Sample) float64 { return float64(s.MaxRSS + s.ServerRSS) }, memoryNoise
+	}
+	if e.Profile != nil {
+		experiment.Suspects = e.Profile.Files.Grown()
+	}
+	for i, to := range []*swap.Side{&experiment.Base, &experiment.Donor} {
+		s := sides[base^i]
+		var err error
+		if *to, err = s.forSwap(ctx); err != nil {
+			return s.excuse(evidence.OfSwap, "the experiment", err)
+		}
+	}
+	result, err := experiment.Run(ctx)
+	if err == nil {
+		result.Base, e.Swap = base, result
+	}
+	return err
+}
+
+func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
+	img, err := s.Image(ctx, s.recipe)
+	samples := s.samples()
+	if err == nil && !s.Run.Plan.Clock.Repeatable() { // the run's times do not mix with new ones
+		samples, err = s.measure(ctx, s.recipe, 0)
+	}
+	return swap.Side{Recipe: s.recipe, Image: img, Samples: samples, Loaded: s.software.Loaded}, err
+}
+
+// measure samples the side's command in a guest of any recipe.
+func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) (samples []record.Sample, err error) {
+	g, err := s.open(ctx, r, setup)
+	if err != nil {
+		return nil, err
+	}
+	defer g.Close()
+	s.Progress(r.Unit.Place(), "time a mixture for "+r.Unit.Series.Label())
+	for !s.enough(samples) {
+		sample, err := g.Sample(ctx, s.cell.Case)
+		if err != nil {
+			return nil, err
+		}
+		samples = append(samples, sample)
+	}
+	return samples, nil
+}
+
+func (x *Explainer) ask(ctx context.Context, r plan.Recipe, script string, stdout io.Writer) error {
+	g, err := x.Open(ctx, r, passingSetup)
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	x.Progress(r.Unit.Place(), "fetch parts")
+	return g.Stream(ctx, script, askTime, stdout)
+}

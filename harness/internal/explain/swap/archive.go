@@ -1,0 +1,111 @@
+package swap
+
+import (
+	"archive/tar"
+	"context"
+	"crypto/sha256"
+	_ "embed" // for the scripts
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/script"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
+
+var (
+	//go:embed scripts/pack.sh
+	packScript string
+	//go:embed scripts/unpack.sh
+	unpackScript string
+)
+
+const (
+	// maxArchive is the most that one mixture may take from the donor's image.
+	maxArchive   = 256 << 20
+	guestArchive = "/var/tmp/slowsince-swap.tar"
+)
+
+// archives keeps the files of the donor's image on the host, as tar files that
+// are never unpacked there.
+type archives struct {
+	*Experiment
+	dir string
+}
+
+// layer returns what puts the image's parts of a set in place.
+func (a *archives) layer(ctx context.Context, set []*part) (l plan.Layer, err error) {
+	var names []string
+	moved := map[string]string{}
+	for _, p := range set {
+		if p.Kind == evidence.PackagePart {
+			names = append(names, p.Name)
+		}
+		for _, c := range p.copies {
+			names, moved[c.from] = append(names, c.from), c.to
+		}
+		l.Reboot = l.Reboot || p.Kind == evidence.KernelPart
+	}
+	if len(names) == 0 {
+		return l, nil
+	}
+	slices.Sort(names) // equal sets then share their snapshots
+	packed, err := os.Create(filepath.Join(a.dir, "donor.tar"))
+	if err != nil {
+		return l, err
+	}
+	defer packed.Close()
+	if err := a.Ask(ctx, bare(a.Donor.Recipe), script.With(packScript, names...), script.Bounded(packed, maxArchive)); err != nil {
+		return l, err
+	}
+	out, err := os.Create(filepath.Join(a.dir, "mixture.tar"))
+	if err != nil {
+		return l, err
+	}
+	defer out.Close()
+	sum := sha256.New()
+	if err := repack(io.MultiWriter(out, sum), io.NewSectionReader(packed, 0, maxArchive), moved); err != nil {
+		return l, err
+	}
+	l.Files = []plan.File{{Guest: guestArchive, Host: out.Name(), Mode: 0o600, SHA256: fmt.Sprintf("%x", sum.Sum(nil))}}
+	l.Setup = script.With(unpackScript, guestArchive, a.Base.Image.Tools)
+	return l, nil
+}
+
+// repack copies an archive, and gives some of its members other paths.
+func repack(to io.Writer, from io.Reader, moved map[string]string) error {
+	r, w := tar.NewReader(from), tar.NewWriter(to)
+	for left := int64(maxArchive); ; {
+		h, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return w.Close()
+		}
+		if err == nil {
+			if left -= h.Size; left < 0 { // a sparse member is small only while it is packed
+				err = errors.New("it is too large")
+			}
+		}
+		if err == nil {
+			if path, ok := moved[strings.TrimPrefix(h.Name, ".")]; ok {
+				h.Name = "." + path
+			}
+			// Looking a name up would load libraries while they are being replaced.
+			h.Uname, h.Gname, h.Format = "", "", tar.FormatGNU
+			err = w.WriteHeader(h)
+		}
+		if err == nil {
+			_, err = io.Copy(w, r)
+		}
+		if errors.As(err, new(*os.PathError)) {
+			return err
+		} else if err != nil {
+			return &record.Failure{Fault: record.CommandFault, Stage: "the archive of its files", Message: err.Error()}
+		}
+	}
+}

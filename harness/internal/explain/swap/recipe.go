@@ -1,0 +1,102 @@
+package swap
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/image"
+)
+
+// layerKinds are the first words of the layers' names, in a recipe's order.
+var layerKinds = []string{"release", "variant"}
+
+func layerOf(r plan.Recipe, kind string) plan.NamedLayer {
+	for _, l := range r.Layers {
+		if strings.HasPrefix(l.Name, kind+" ") {
+			return l
+		}
+	}
+	return plan.NamedLayer{Name: kind + " of the other side"}
+}
+
+// recipeParts returns what the matrix file itself makes differ. Swapping these
+// takes nothing from a guest, so it works on every kind of image.
+func recipeParts(base, donor plan.Recipe) (parts []*part) {
+	for _, kind := range layerKinds {
+		a, b := layerOf(base, kind), layerOf(donor, kind)
+		before := len(parts)
+		for _, path := range evidence.DifferingPaths(a.Files, b.Files) {
+			parts = append(parts, &part{Part: evidence.Part{Kind: evidence.PushedPart, Name: path}, layer: kind})
+		}
+		if a.Setup != b.Setup || a.Reboot != b.Reboot && len(parts) == before {
+			parts = append(parts, &part{Part: evidence.Part{Kind: evidence.SetupPart, Name: kind}, layer: kind})
+		}
+	}
+	for _, p := range []evidence.Part{
+		{Kind: evidence.OptionsPart, Versions: [2]string{kernelOf(base).Append, kernelOf(donor).Append}},
+		{Kind: evidence.MachinePart, Versions: [2]string{machineOf(base), machineOf(donor)}},
+	} {
+		if p.Versions[0] != p.Versions[1] && base.Image.Kind == donor.Image.Kind && base.Image.Arch == donor.Image.Arch {
+			parts = append(parts, &part{Part: p})
+		}
+	}
+	return parts
+}
+
+func kernelOf(r plan.Recipe) image.Kernel { return *cmp.Or(r.Image.Kernel, &image.Kernel{}) }
+
+func machineOf(r plan.Recipe) string {
+	return strings.TrimSpace(fmt.Sprintf("memory=%dM cpus=%d %s", r.Memory>>20, r.CPUs, r.CPU))
+}
+
+// mixture returns the base with the parts of the donor. Those of the image are in
+// below, which goes under the other layers, so that their scripts start servers
+// from the swapped files, and their settings outlast a reboot into another kernel.
+func mixture(base, donor plan.Recipe, below plan.Layer, parts []*part) plan.Recipe {
+	r := base
+	r.Layers = nil
+	if len(below.Files) > 0 {
+		r.Layers = append(r.Layers, plan.NamedLayer{Name: "parts of " + donor.Unit.Release, Layer: below})
+	}
+	for _, kind := range layerKinds {
+		l, other := layerOf(base, kind), layerOf(donor, kind)
+		for _, p := range parts {
+			if p.layer != kind {
+				continue
+			}
+			if p.Kind == evidence.SetupPart {
+				l.Setup, l.Reboot = other.Setup, other.Reboot
+			} else { // a pushed kernel counts only after a reboot
+				l.Files, l.Reboot = withFile(l.Files, other.Files, p.Name), l.Reboot || other.Reboot
+			}
+		}
+		if len(l.Files) > 0 || l.Setup != "" || l.Reboot {
+			r.Layers = append(r.Layers, l)
+		}
+	}
+	for _, p := range parts {
+		if p.Kind == evidence.MachinePart {
+			r.Memory, r.CPUs, r.CPU = donor.Memory, donor.CPUs, donor.CPU
+		} else if p.Kind == evidence.OptionsPart {
+			kernel := kernelOf(base)
+			kernel.Append = kernelOf(donor).Append
+			r.Image.Kernel = &kernel
+		}
+	}
+	return r
+}
+
+// withFile returns files with the donor's entry for a path, or with none if the donor has none.
+func withFile(files, donor []plan.File, path string) []plan.File {
+	files = slices.DeleteFunc(slices.Clone(files), func(f plan.File) bool { return f.Guest == path })
+	if i := slices.IndexFunc(donor, func(f plan.File) bool { return f.Guest == path }); i >= 0 {
+		files = append(files, donor[i])
+	}
+	// A folder goes first, or it would cover a file that is pushed into it.
+	slices.SortStableFunc(files, func(a, b plan.File) int { return cmp.Compare(a.Guest, b.Guest) })
+	return files
+}

@@ -1,0 +1,132 @@
+// Package swap finds the culprit of a step by experiment. It gives one side, the
+// base, parts of the other, the donor, and measures each such mixture. A mixture
+// is a recipe like any other. One that does not run, or that does other work, is
+// skipped and never a finding.
+package swap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/aclements/go-moremath/stats"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/bootable"
+)
+
+// A Side is what is known of the base or of the donor.
+type Side struct {
+	Recipe  plan.Recipe
+	Image   *bootable.Image
+	Samples []record.Sample
+	Loaded  []evidence.Binary
+}
+
+// An Experiment looks for the parts that carry one step.
+type Experiment struct {
+	Base, Donor Side
+	// Suspects are the files that a profile blames. They decide the order.
+	Suspects []evidence.Share
+	// Figure is what stepped, and Floor the share by which two equal guests may differ in it.
+	Figure func(record.Sample) float64
+	Floor  float64
+	// Trials is the most mixtures to measure.
+	Trials int
+
+	// Measure samples a guest, and Ask runs a script in one. An error that is the
+	// guest's is a *record.Failure. Guests with different setups share no run of a setup script.
+	Measure func(ctx context.Context, r plan.Recipe, setup int) ([]record.Sample, error)
+	Ask     func(ctx context.Context, r plan.Recipe, script string, stdout io.Writer) error
+	// Limit is told, in a clause, of what cannot be swapped.
+	Limit func(clause string)
+}
+
+// Run makes the trials. An error is the host's, or an interrupt.
+func (x *Experiment) Run(ctx context.Context) (*evidence.Swap, error) {
+	dir, err := os.MkdirTemp("", "slowsince-swap-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	ofImage, err := x.imageParts(ctx)
+	if f, ok := errors.AsType[*record.Failure](err); ok {
+		x.Limit("the images' parts, which could not be listed (" + evidence.Reason(f) + ")")
+	} else if err != nil {
+		return nil, err
+	}
+	parts := slices.Concat(recipeParts(x.Base.Recipe, x.Donor.Recipe), ofImage)
+	rank(parts, x.Suspects)
+	files := &archives{Experiment: x, dir: dir}
+	return search(parts, x.Trials, func(set []*part) (evidence.Trial, error) { return x.try(ctx, files, set) })
+}
+
+func (x *Experiment) try(ctx context.Context, files *archives, set []*part) (evidence.Trial, error) {
+	t, err := x.measure(ctx, files, set)
+	if f, ok := errors.AsType[*record.Failure](err); ok {
+		return evidence.Trial{Skipped: "it does not run (" + evidence.Reason(f) + ")"}, nil
+	}
+	return t, err
+}
+
+func (x *Experiment) measure(ctx context.Context, files *archives, set []*part) (t evidence.Trial, err error) {
+	layer, err := files.layer(ctx, set)
+	if err != nil {
+		return t, err
+	}
+	r := mixture(x.Base.Recipe, x.Donor.Recipe, layer, set)
+	// A mixture may hang. A cold first call can take several times as long as the rest.
+	slowest := max(x.Base.Samples[0].Real, x.Donor.Samples[0].Real)
+	r.Workload.Timeout = min(r.Workload.Timeout, time.Duration(10*(1+slowest))*time.Second)
+
+	// What looks like the culprit must hold in a second, independent set-up.
+	var samples []record.Sample
+	for setup := 1; setup == 1 || setup == 2 && t.Reproduces(); setup++ {
+		more, err := x.Measure(ctx, r, setup)
+		if err != nil {
+			return t, err
+		}
+		if alone := x.judge(more); !alone.Reproduces() {
+			return alone, nil
+		}
+		samples = append(samples, more...)
+		t = x.judge(samples)
+	}
+	return t, nil
+}
+
+// judge places a mixture between the two sides.
+func (x *Experiment) judge(samples []record.Sample) evidence.Trial {
+	if verdict.TimedOut(samples) {
+		return evidence.Trial{Skipped: "it timed out"}
+	}
+	if other := verdict.OtherWork(x.Base.Samples, samples); len(other) > 0 && len(verdict.OtherWork(x.Donor.Samples, samples)) > 0 {
+		return evidence.Trial{Skipped: fmt.Sprintf("it is like neither side (%.300s)", other[0])}
+	}
+	base, baseNoise := x.summarize(x.Base.Samples)
+	donor, donorNoise := x.summarize(x.Donor.Samples)
+	value, noise := x.summarize(samples)
+	if donor == base {
+		return evidence.Trial{Skipped: "the two sides' medians are equal"}
+	}
+	noise = math.Hypot(math.Hypot(baseNoise, donorNoise), math.Hypot(noise, x.Floor*value))
+	return evidence.Trial{Value: value, Share: (value - base) / (donor - base), Margin: noise / math.Abs(donor-base)}
+}
+
+// summarize returns the median, and half the width of the middle half. A run's
+// samples come from several set-ups, so their spread shows how much those differ.
+func (x *Experiment) summarize(samples []record.Sample) (median, noise float64) {
+	var s stats.Sample
+	for _, sample := range samples {
+		s.Xs = append(s.Xs, x.Figure(sample))
+	}
+	return s.Quantile(0.5), s.IQR() / 2
+}

@@ -1,0 +1,69 @@
+package explanation
+
+import (
+	"fmt"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+)
+
+func (e writer) memorySection() Section {
+	s := e.newSection("Where the memory went", evidence.OfMemory)
+	s.Table = e.newTable("peak memory", true, number("difference"))
+	row := func(label string, kib [2]int64) {
+		var sizes [2]string
+		for i := range sizes {
+			if sizes[i] = "not seen"; kib[i] > 0 {
+				sizes[i] = phrase.Size(kib[i])
+			}
+		}
+		sign := "+"
+		if kib[1] < kib[0] {
+			sign = "-"
+		}
+		s.Table.Add(label, sizes[0], sizes[1], sign+phrase.Size(evidence.Distance(kib)))
+	}
+	a, b := e.Usage[0], e.Usage[1]
+	row("the command's largest process", [2]int64{a.MaxRSS, b.MaxRSS})
+	if a.ServerRSS+b.ServerRSS > 0 {
+		row("all servers", [2]int64{a.ServerRSS, b.ServerRSS})
+	}
+	for _, p := range e.Processes {
+		row(processName(p), p.Peaks)
+	}
+	if len(e.Processes) > 0 {
+		s.note("The rows by name are from looks at the guest during one more call. They can miss a process's last milliseconds, or all of a brief one.")
+	}
+	if sentence := e.memorySentence(); sentence != "" {
+		s.conclude("%s", sentence)
+	} else if e.Comparison.Change.Moved() {
+		s.conclude("No process was seen to hold half of the difference.")
+	}
+	return s
+}
+
+func processName(p evidence.Process) string {
+	if p.Server {
+		return p.Name + " (a server)"
+	}
+	return p.Name
+}
+
+// memorySentence names the process that holds half of the step or more, if one does.
+func (e writer) memorySentence() string {
+	less, more := e.Sides()
+	step := e.Usage[more].Memory() - e.Usage[less].Memory()
+	for _, p := range e.Processes {
+		switch {
+		case step == 0 || 2*(p.Peaks[more]-p.Peaks[less]) < step:
+		case !p.Server && 2*(p.Peaks[more]-e.Usage[less].MaxRSS) < step: // of the command's, only the largest counts
+		case p.Peaks[less] == 0:
+			return fmt.Sprintf("The process that holds the difference is %s, with %s on %s.", processName(p), phrase.Size(p.Peaks[more]), e.names()[more])
+		case more == 0:
+			return fmt.Sprintf("The process that shrank is %s, from %s to %s.", processName(p), phrase.Size(p.Peaks[0]), phrase.Size(p.Peaks[1]))
+		default:
+			return fmt.Sprintf("The process that grew is %s, from %s to %s.", processName(p), phrase.Size(p.Peaks[0]), phrase.Size(p.Peaks[1]))
+		}
+	}
+	return ""
+}

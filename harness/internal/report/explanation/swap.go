@@ -1,0 +1,173 @@
+package explanation
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+)
+
+func (e writer) swapSection() Section {
+	s := e.newSection("The culprit, by experiment", evidence.OfSwap)
+	if e.Swap == nil || len(e.Swap.Trials) == 0 {
+		if e.Swap != nil && len(s.Notes) == 0 {
+			s.note("The two sides differ in nothing that can be swapped.")
+		}
+		return s
+	}
+	names := e.names()
+	base, donor := names[e.Swap.Base], names[1-e.Swap.Base]
+	s.Table = doc.Table{Preformatted: true, Columns: []doc.Column{{Title: base + " with"}, number(string(e.metric())), number("share of the step")}}
+	s.Table.Add("nothing of "+donor, e.figure(e.Swap.Base), "0%")
+	for _, t := range e.Swap.Trials {
+		label := mixtureName(t)
+		switch {
+		case t.Skipped != "":
+			s.Table.Add(label, "skipped", "")
+			s.note("The mixture with %s is skipped: %s.", label, t.Skipped)
+		case e.Metric == plan.Memory:
+			s.Table.Add(label, phrase.Size(int64(t.Value)), shareOf(t))
+		default:
+			s.Table.Add(label, phrase.Seconds(t.Value), shareOf(t))
+		}
+	}
+	s.Table.Add(donor+" itself", e.figure(1-e.Swap.Base), "100%")
+	s.note("Each row is %s with those parts of %s, set up and measured anew.", base, donor)
+	if culprit := e.Swap.Culprit(); culprit != nil {
+		s.note("The mixture that is named as the culprit gave that result in two independent set-ups.")
+		if needed := neededBy(*culprit); len(needed) > 0 {
+			s.note("It also had %s, which cannot be left behind.", partList(needed, partName))
+		}
+	} else if len(e.Swap.Untried) > 0 {
+		s.note("No mixture that ran had %s.", partList(e.Swap.Untried, partName))
+	}
+	if e.Swap.Cut {
+		s.note("The search stopped after %s, to stay within about ten times the run's own time.", phrase.Count(len(e.Swap.Trials), "mixture"))
+	}
+	return s
+}
+
+func shareOf(t evidence.Trial) string {
+	return fmt.Sprintf("%s ± %.0f", percent(t.Share), math.Ceil(100*t.Margin))
+}
+
+// mixtureName names what was chosen, and the first few things that came with it.
+func mixtureName(t evidence.Trial) string {
+	name := partList(t.Leads(), partName)
+	if needed := neededBy(t); len(needed) > 2 {
+		name += fmt.Sprintf(" (and %d more)", len(needed))
+	} else if len(needed) > 0 {
+		name += " (and " + partList(needed, partName) + ")"
+	}
+	return name
+}
+
+func neededBy(t evidence.Trial) []evidence.Part {
+	return slices.DeleteFunc(slices.Clone(t.Parts), func(p evidence.Part) bool { return !p.Needed })
+}
+
+// culpritSentence says what the experiment showed, or is "" if there was none.
+func (e writer) culpritSentence() string {
+	if e.Swap == nil || len(e.Swap.Trials) == 0 {
+		return ""
+	}
+	culprit := e.Swap.Culprit()
+	if culprit == nil {
+		return e.noCulprit()
+	}
+	parts, share := culprit.Leads(), percent(culprit.Share)+" of the step"
+	if culprit.Share-culprit.Margin > 1.1 {
+		share = "more than the whole step (" + percent(culprit.Share) + ")"
+	}
+	// What a part needs shares the blame if it costs something by itself.
+	for _, t := range e.Swap.Trials {
+		for _, p := range t.Leads() {
+			if p.Needed = true; t.Contributes() && slices.Contains(culprit.Parts, p) && !slices.Contains(parts, p) {
+				parts = append(parts, p)
+			}
+		}
+	}
+	if len(parts) > 1 {
+		return startOf(parts, partList(parts, e.partChange)) + " together give " + share + "."
+	}
+	with := ""
+	if needed := neededBy(*culprit); len(needed) > 0 && e.Swap.Cut {
+		with = ", with " + partList(needed, partName) + " which it needs"
+	}
+	return startOf(parts, e.partChange(parts[0])) + " alone gives " + share + with + "."
+}
+
+func (e writer) noCulprit() string {
+	var best evidence.Trial
+	for _, t := range e.Swap.Trials {
+		if t.Contributes() && t.Share > best.Share {
+			best = t
+		}
+	}
+	if best.Parts == nil {
+		return "No culprit could be isolated by swapping parts."
+	}
+	return fmt.Sprintf("No culprit could be isolated by swapping parts: the most that a mixture gave is %s of the step, with %s.",
+		percent(best.Share), partList(best.Leads(), e.partChange))
+}
+
+// startOf gives text a capital, unless it starts with a package's name.
+func startOf(parts []evidence.Part, text string) string {
+	if rest, ok := strings.CutPrefix(text, "the "); ok && parts[0].Kind != evidence.PackagePart {
+		return "The " + rest
+	}
+	return text
+}
+
+func partList(parts []evidence.Part, name func(evidence.Part) string) string {
+	var names []string
+	for _, p := range parts {
+		names = append(names, name(p))
+	}
+	return phrase.List(names)
+}
+
+func partName(p evidence.Part) string {
+	switch p.Kind {
+	case evidence.KernelPart:
+		return "the kernel"
+	case evidence.OptionsPart:
+		return "the kernel's command line"
+	case evidence.MachinePart:
+		return "the machine"
+	case evidence.PushedPart:
+		return "the pushed " + p.Name
+	case evidence.SetupPart:
+		return "the " + p.Name + "'s setup"
+	case evidence.FilePart:
+		return "the file " + p.Name
+	}
+	return p.Name
+}
+
+// partChange names a part with its versions, in the order of the bracket.
+func (e writer) partChange(p evidence.Part) string {
+	from, to := p.Versions[e.Swap.Base], p.Versions[1-e.Swap.Base]
+	switch {
+	case from == to:
+		return partName(p)
+	case p.Kind == evidence.OptionsPart || p.Kind == evidence.MachinePart:
+		return fmt.Sprintf("%s (%q -> %q)", partName(p), from, to)
+	case from == "" || to == "":
+		return partName(p) + " " + upstream(from+to)
+	case upstream(from) != upstream(to):
+		from, to = upstream(from), upstream(to)
+	}
+	return partName(p) + " " + phrase.Bracket(from, to)
+}
+
+// packaging matches what Debian adds to a version: the epoch and the revision.
+var packaging = regexp.MustCompile(`^\d+:|[-+].*$`)
+
+func upstream(version string) string { return packaging.ReplaceAllString(version, "") }
