@@ -22,7 +22,7 @@ releases:
   - debian/trixie
   # - name: patched                      # a release with changes of your own
   #   image: debian/trixie
-  #   files: {/usr/bin/ls: ./build/ls}   # guest path: host path
+  #   files: {/usr/bin/ls: ./build/ls}   # guest path: host file or folder
 
 workloads:
   # Built in: "ls -l" on files that each have another owner. Its control lists

@@ -118,8 +118,11 @@ func (r Repo) Range(ctx context.Context, from, to string) ([]Rev, error) {
 	case len(hashes) == MaxRange:
 		return nil, fmt.Errorf("the range has more than the limit of %d commits", MaxRange)
 	}
-	if _, err := r.git(ctx, "merge-base", first, last); err != nil {
-		return nil, r.lacks(ctx, fmt.Sprintf("%s and %s have no history in common", from, to))
+	// merge-base walks the range again, so it is asked only if the first parents ran out.
+	if _, err := r.Resolve(ctx, hashes[len(hashes)-1]+"^"); err != nil {
+		if _, err := r.git(ctx, "merge-base", first, last); err != nil {
+			return nil, r.lacks(ctx, fmt.Sprintf("%s and %s have no history in common", from, to))
+		}
 	}
 	hashes = append(hashes, first)
 	slices.Reverse(hashes)
