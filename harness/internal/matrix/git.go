@@ -45,7 +45,7 @@ func (r *reader) commits(release fields, model plan.Release) []plan.Release {
 		return nil
 	}
 	revs, unlisted := r.revisions(repo, given[0], f.get(given[0])), 0
-	if len(revs) > plan.MaxReleases && from.Range != "" {
+	if len(revs) > max(plan.MaxReleases-len(r.plan.Releases), 2) && from.Range != "" {
 		revs, unlisted = []source.Rev{revs[0], revs[len(revs)-1]}, len(revs)-2
 	}
 	if r.err != nil {

@@ -30,11 +30,19 @@ func (s *sheet) bisectionHeadline() string {
 	if b.Outcome != record.Narrowed || len(found) > 3 {
 		return strings.TrimSuffix(s.bisectionNote().Text, ".")
 	}
-	form := map[[2]bool]string{{false, false}: "%s is %s since %s", {false, true}: "%s got %s with %s",
-		{true, false}: "%s uses %s since %s", {true, true}: "%s came to use %s with %s"}[[2]bool{b.Metric == plan.Memory, len(found) > 1}]
+	is, got := "is", "got"
+	if b.Metric == plan.Memory {
+		is, got = "uses", "came to use"
+	}
 	var clauses []string
 	for _, bracket := range found {
-		clauses = append(clauses, fmt.Sprintf(form, b.Series.Workload, cmp.Or(s.direction(bracket), "different"), bracket.To))
+		clause := []string{b.Series.Workload, got, cmp.Or(s.direction(bracket), "different"), "with", bracket.To}
+		if len(bracket.Skipped) > 0 {
+			clause[3] = "between " + bracket.From + " and"
+		} else if len(found) == 1 {
+			clause[1], clause[3] = is, "since"
+		}
+		clauses = append(clauses, strings.Join(clause, " "))
 	}
 	return strings.Join(clauses, "; ")
 }
@@ -60,7 +68,7 @@ func (s *sheet) bisectionNote() phrase.Note {
 	for _, bracket := range b.Found() {
 		if b.All && bracket.Ratio != nil {
 			c := verdict.Comparison{Change: verdict.Change(bracket.Change), Ratio: bracket.Ratio, AtLeast: bracket.AtLeast}
-			note.Details = append(note.Details, phrase.Bracket(bracket.From, bracket.To)+": "+phrase.Verdict(c)+".")
+			note.Details = append(note.Details, phrase.Bracket(bracket.From, bracket.To)+": "+phrase.VerdictOn(cmp.Or(b.Metric, plan.Time), c)+".")
 		}
 		note.Details = append(note.Details, s.blame(bracket)...)
 	}
@@ -145,7 +153,7 @@ func (s *sheet) direction(b record.Bracket) string {
 	case !change.Moved():
 		return ""
 	case s.run.Bisection.Metric == plan.Memory:
-		return map[verdict.Change]string{verdict.Slower: "more memory", verdict.Faster: "less memory"}[change]
+		return phrase.Word(plan.Memory, change) + " memory"
 	default:
 		return string(change)
 	}

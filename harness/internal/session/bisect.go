@@ -77,7 +77,7 @@ func (b *bisection) unit(i int) plan.Unit { return b.Series.On(b.name(i)) }
 
 func (b *bisection) run(ctx context.Context, ends bisect.Span) error {
 	o := bisect.Options{All: b.All, Inside: b.history.inside}
-	if b.session.plan.Clock.Repeatable() { // a build would disturb a wall-clock sample
+	if b.session.plan.Clock.Repeatable() && b.session.Jobs != 1 { // a build would disturb a wall-clock sample
 		o.Foresee = b.buildAhead
 	}
 	b.Releases = ends.To - ends.From + 1

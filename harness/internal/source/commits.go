@@ -234,11 +234,16 @@ func (r Repo) mergesKnown(ctx context.Context, hash string, parents, known []str
 	return !slices.Equal(all, unknown), err
 }
 
-// Apart counts the commits that only one of two commits has.
-func (r Repo) Apart(ctx context.Context, a, b string) (int, error) {
-	lines, err := r.git(ctx, "rev-list", "--count", a+"..."+b, "--")
+// Apart counts the commits that only one of two commits has. It returns 0 if
+// to is an ancestor of from, since to has then brought in nothing.
+func (r Repo) Apart(ctx context.Context, from, to string) (int, error) {
+	lines, err := r.git(ctx, "rev-list", "--count", "--left-right", from+"..."+to, "--")
 	if err != nil {
 		return 0, err
 	}
-	return strconv.Atoi(lines[0])
+	var lost, gained int
+	if _, err := fmt.Sscan(lines[0], &lost, &gained); err != nil || gained == 0 {
+		return 0, err
+	}
+	return lost + gained, nil
 }

@@ -95,6 +95,24 @@ func TestInside(t *testing.T) {
 	}
 }
 
+func TestOnlyAChildIsOneCommitApart(t *testing.T) {
+	repo, _ := written(t, tangled())
+	for pair, want := range map[[2]string]int{{"b", "c"}: 1, {"c", "b"}: 0, {"c", "m"}: 5, {"p", "b"}: 2} {
+		if got := must(repo.Apart(t.Context(), pair[0], pair[1])); got != want {
+			t.Errorf("%s: %d, want %d", pair, got, want)
+		}
+	}
+}
+
+func TestALinkedWorkTree(t *testing.T) {
+	_, dir := written(t, tangled())
+	linked := filepath.Join(t.TempDir(), "linked")
+	must(git(t.Context(), "", "-C", dir, "worktree", "add", "--detach", linked, "q"))
+	if got := content(t, newBuilder(t), release(t, must(Open(t.Context(), linked)), "HEAD", "", "name")); got != "q" {
+		t.Errorf("its HEAD gave %q", got)
+	}
+}
+
 func TestTagsAreInTheOrderOfVersions(t *testing.T) {
 	const want = "v1.2 v1.9 v1.10-rc1 v1.10 v1.10.1"
 	h := &gittest.History{}
