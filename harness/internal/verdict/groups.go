@@ -92,7 +92,7 @@ func (r Rule) Independent(samples []record.Sample) int {
 // differ is the Kruskal-Wallis test of whether groups differ within a side by
 // more than their own noise. Ranks keep the odd slow sample from hiding that.
 func (gs groupings) differ() bool {
-	const level = 0.02 // a bias too small to show here is still caught by separate
+	const level = 0.02 // a bias too small to show here is still caught by holds
 	h, freedom := 0.0, 0.0
 	for _, g := range gs {
 		all := sorted(slices.Concat(g.logs...))
@@ -114,12 +114,8 @@ func (gs groupings) differ() bool {
 	return freedom > 0 && h > freedom*math.Pow(1-v+stats.StdNormal.InvCDF(1-level)*math.Sqrt(v), 3)
 }
 
-// span returns Welch's interval for the shift between the groups' levels. If
-// groups do not differ, the samples' own interval will do, and this is only centre.
-func (gs groupings) span(centre, alpha float64) span {
-	if !gs.differ() {
-		return span{centre, centre}
-	}
+// span returns Welch's interval for the shift between the groups' levels. One side must have several.
+func (gs groupings) span(alpha float64) span {
 	var means [2]float64
 	var variance, parts float64
 	for i, g := range gs {
@@ -167,6 +163,19 @@ func (gs groupings) separate(c Change, margin float64) bool {
 		return s.lo > margin
 	}
 	return high[0]-low[len(low)-1] > margin
+}
+
+// holds reports whether a step is there from group to group. On the wall clock
+// every guest is a little off, so the guests alone must also show it.
+func (gs groupings) holds(r Rule, c Change) bool {
+	if !gs.separate(c, math.Log1p(r.Threshold)/2) {
+		return false
+	}
+	if r.metric().repeatable || r.Confirm < 3 || len(gs[1].levels) < r.Confirm {
+		return true
+	}
+	s := gs.span(familyAlpha / 2)
+	return s.lo > 0 || s.hi < 0
 }
 
 // spread returns the ratio of the dearest group to the cheapest, less 1.

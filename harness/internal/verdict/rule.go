@@ -117,7 +117,9 @@ func (r Rule) Compare(a, b []record.Sample) Comparison {
 		if groups = (groupings{m.group(a), m.group(b)}); !m.repeatable && !apart {
 			groups = groups.paired()
 		}
-		s = s.hull(groups.span(centre, r.Alpha))
+		if groups.differ() {
+			s = s.hull(groups.span(r.Alpha))
+		}
 	}
 	// The ratio is that of the two cells' medians, which a report prints beside it.
 	s = s.widen(centre, floor).hull(span{math.Log(ratio), math.Log(ratio)})
@@ -155,7 +157,7 @@ func (r Rule) challenge(c Comparison, a, b []record.Sample, groups groupings) (D
 	if r.original {
 		return "", ""
 	}
-	if c.Change.Moved() && !c.AtLeast && !groups.separate(c.Change, math.Log1p(r.Threshold)/2) {
+	if c.Change.Moved() && !c.AtLeast && !groups.holds(r, c.Change) {
 		return groups.blame(r)
 	}
 	if c.Change.Moved() && min(r.Independent(a), r.Independent(b)) < r.Confirm {
