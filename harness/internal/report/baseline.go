@@ -46,6 +46,7 @@ func (s *sheet) baselineFindings() (all []finding) {
 
 func (s *sheet) baselineFinding(c baseline.Cell) finding {
 	f := s.compared(phrase.Row(c.CellID), "against the baseline, "+c.Release, c.Metric, c.Comparison, c.Before, c.After)
+	f.warn(c.Warnings)
 	f.Details = append(f.Details, phrase.Changes(c.Changes)...)
 	return f
 }
@@ -68,11 +69,12 @@ func skipNotes(skipped []baseline.Skip) (notes []phrase.Note) {
 	return notes
 }
 
-// baselineClauses sums the comparison up for the headline.
-func (s *sheet) baselineClauses() (c clauses) {
+// baselineClauses adds the gist of the comparison to a headline.
+func (s *sheet) baselineClauses(c clauses) clauses {
 	if s.against == nil {
-		return nil
+		return c
 	}
+	earlier := len(c)
 	with := func(keep func(baseline.Cell) bool) []baseline.Cell {
 		return slices.DeleteFunc(slices.Clone(s.against.Cells), func(c baseline.Cell) bool { return !keep(c) })
 	}
@@ -88,7 +90,7 @@ func (s *sheet) baselineClauses() (c clauses) {
 		c.say(phrase.Count(open, "comparison") + " with the baseline undecided")
 	case len(s.against.Cells) == 0:
 		c.say("no cell could be compared with the baseline")
-	case len(c) == 0:
+	case len(c) == earlier:
 		c.say("no change against the baseline")
 	}
 	return c

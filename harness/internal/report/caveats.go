@@ -45,6 +45,9 @@ func (s *sheet) shortfalls() []phrase.Note {
 	for _, damage := range s.run.Damage {
 		notes = append(notes, phrase.Note{Tone: phrase.Warning, Text: phrase.Sentence(damage)})
 	}
+	if ids := gate.Unweighed(&s.run.Plan, s.result.Cells); len(ids) > 0 {
+		notes = append(notes, phrase.Warn("There is no figure for the peak memory of "+phrase.Cells(ids)+", so memory_threshold cannot be checked there."))
+	}
 	if shard := s.run.Shard; shard != nil {
 		notes = append(notes, phrase.Note{Tone: phrase.Warning,
 			Text: fmt.Sprintf("This is shard %d of %d. Releases are compared once \"slowsince merge\" has joined the shards.", shard.Index, shard.Count)})

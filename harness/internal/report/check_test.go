@@ -83,6 +83,16 @@ func TestKnown(t *testing.T) {
 		"interrupted":         {line(1, 1).With(interrupt), gate.Undecided, "interrupted"},
 		"records lost":        {line(1, 1, runtest.Absent), gate.Undecided, "no record of w on c"},
 		"failed control":      {line(1, 1).Control(1, fails), gate.Failed, "w (control) on b"},
+		"one release":         {line(1), gate.Undecided, "no pair of releases to compare"},
+		"only the ends":       {bisected(record.SameEnds, nil, 1, absent, absent, absent, 1), gate.Undecided, "only its two ends"},
+		"the ends are all":    {bisected(record.SameEnds, nil, 1, 1), gate.Pass, "1 pair"},
+		"memory is not asked": {line(1, 1).Memory(10, 30), gate.Pass, "!memory"},
+		"memory grew":         {line(1, 1).Memory(10, 30).MemoryThreshold(0.1), gate.Slowdown, "peak memory has grown"},
+		"memory within":       {line(1, 1).Memory(100, 130).MemoryThreshold(0.5), gate.Pass, "passes"},
+		"memory fell":         {line(1, 1).Memory(30, 10).MemoryThreshold(0.1), gate.Pass, "passes"},
+		"memory open":         {line(1, 1).Memory(100, 110).MemoryThreshold(0.1), gate.Undecided, "peak memory that is undecided"},
+		"memory unknown":      {line(1, 1).MemoryThreshold(0.1), gate.Undecided, "no figure for the peak memory"},
+		"known is about time": {line(1, 2).Known("a", "b", 0).Memory(10, 30).MemoryThreshold(0.1), gate.Slowdown, "memory_threshold of 10%"},
 		"1 before 3 and 4":    {line(1, 2, fails).With(interrupt), gate.Slowdown, "1 cell failed"},
 		"3 before 4":          {line(1, 1.05, fails), gate.Failed, "undecided"},
 	} {
@@ -97,7 +107,16 @@ func withLibc(version string) func(*builder) {
 	}
 }
 
+// reusing returns a later run that took all its samples from b.
+func reusing(b *builder) *builder {
+	later := line(1, 1).Each("", func(s *record.Sample) { s.Invocation, s.Reused = b.Invocations[0].ID, true })
+	later.Invocations = append(later.Invocations, b.Invocations...)
+	return later
+}
+
 func TestBaseline(t *testing.T) {
+	own := line(1, 1)
+	reused := reusing(own)
 	for name, c := range map[string]struct {
 		baseline, run *builder
 		want          gate.Status
@@ -115,6 +134,14 @@ func TestBaseline(t *testing.T) {
 		"new threshold": {line(1), line(1.08).With(func(b *builder) { b.Plan.Workloads[0].Threshold = 0.2 }), gate.Pass, "Compared 1 cell"},
 		"other QEMU":    {line(1), line(1).With(func(b *builder) { b.Invocations[0].Host.QEMU = "9.0" }), gate.Pass, "another QEMU (7.2.0 -> 9.0)"},
 		"other host":    {line(1), line(1).With(func(b *builder) { b.Invocations[0].Host.Name = "far" }), gate.Pass, "Compared 1 cell"},
+		"other CPU":     {line(1), line(2).With(func(b *builder) { b.Plan.Releases[0].CPU = "x86-64-v3" }), gate.Undecided, "another CPU model (x86-64-v1 -> x86-64-v3)"},
+		"one other CPU": {line(1, 1), line(1, 1).With(func(b *builder) { b.Plan.Releases[1].CPU = "x86-64-v2" }), gate.Pass, "not compared for w on b"},
+		"itself":        {own, own, gate.Undecided, "proves nothing as its own baseline"},
+		"reused":        {own, reusing(own), gate.Pass, "are reused"},
+		"reused itself": {reused, reused, gate.Undecided, "proves nothing as its own baseline"},
+		"other output":  {line(2), line(1).Each("", func(s *record.Sample) { s.Output = 0 }), gate.Pass, "Warning: the output went from 100 to 0 bytes"},
+		"memory free":   {line(1).Memory(10), line(1).Memory(30), gate.Pass, "a needs 3.00x more memory"},
+		"memory gated":  {line(1).Memory(10), line(1).Memory(30).MemoryThreshold(0.1), gate.Slowdown, "peak memory has grown"},
 		"wall, 1 host":  {line(1).Wall("x"), line(3).Wall("x"), gate.Slowdown, "a is 3.00x slower"},
 		"wall, 2 hosts": {line(1).Wall("x"), line(3).Wall("y"), gate.Undecided, "different hosts"},
 	} {

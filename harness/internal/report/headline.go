@@ -38,14 +38,16 @@ func (s *sheet) answer() string {
 	if shard := s.run.Shard; shard != nil {
 		return fmt.Sprintf("Shard %d of %d, not yet merged", shard.Index, shard.Count)
 	}
-	c := s.baselineClauses()
-	if s.run.Bisection != nil {
-		return strings.Join(slices.Insert(c, 0, s.bisectionHeadline()), "; ")
+	switch {
+	case s.run.Bisection != nil:
+		return strings.Join(s.baselineClauses(clauses{s.bisectionHeadline()}), "; ")
+	case s.run.Plan.Commands:
+		return strings.Join(s.baselineClauses(clauses{s.commandsHeadline()}), "; ")
 	}
 	all := slices.Concat(s.result.Steps, s.result.Drifts)
 	stock, variants := moves(plan.Time, all)
 	memory, variantMemory := moves(plan.Memory, s.result.MemorySteps)
-	c = slices.Concat(c, stock, variants, memory, variantMemory)
+	c := slices.Concat(s.baselineClauses(nil), stock, variants, memory, variantMemory)
 	undecided := len(having(all, func(step verdict.Step) bool { return step.Change == verdict.Undecided }))
 	switch {
 	case len(all) == 0 && len(c) == 0:

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
@@ -93,10 +92,8 @@ func (s *sheet) pairFinding(r *row, pair string, m plan.Metric, step verdict.Ste
 	if m != plan.Memory && step.Change.Moved() && r.workload.Control != "" {
 		f.Details = append(f.Details, r.scope(step))
 	}
-	f.Details = slices.Concat(f.Details, phrase.Warnings(step), known(ruling))
-	if f.brief != "" && len(step.Warnings) > 0 {
-		f.brief = strings.TrimSuffix(f.brief, ".") + ", but see the warning above."
-	}
+	f.warn(step.Warnings)
+	f.Details = append(f.Details, known(ruling)...)
 	return f
 }
 

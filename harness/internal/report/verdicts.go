@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
@@ -16,6 +17,15 @@ type finding struct {
 	topic  topic
 	factor float64 // of one that moved
 	brief  string  // of a slowdown: its sentence once more, to end a report with
+}
+
+func (f *finding) warn(warnings []string) {
+	for _, warning := range warnings {
+		f.Details = append(f.Details, "Warning: "+warning+".")
+	}
+	if f.brief != "" && len(warnings) > 0 {
+		f.brief = strings.TrimSuffix(f.brief, ".") + ", but see the warning above."
+	}
 }
 
 // A topic is what a finding is about. The later ones matter more.

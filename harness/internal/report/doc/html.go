@@ -94,7 +94,11 @@ func (t Table) html(w io.Writer, _ int) {
 		}
 		return "words"
 	}
-	fmt.Fprint(w, `<div class="scroll" tabindex="0"><table class="figures"><thead><tr>`)
+	kind := "figures"
+	if len(t.Columns) > 3 {
+		kind += " cards"
+	}
+	fmt.Fprintf(w, `<div class="scroll" tabindex="0"><table class="%s"><thead><tr>`, kind)
 	for _, c := range t.Columns {
 		fmt.Fprintf(w, `<th scope="col" class="%s">%s</th>`, class(c), Prose(c.Title))
 	}

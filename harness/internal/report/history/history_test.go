@@ -2,10 +2,12 @@ package history
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
@@ -32,6 +34,11 @@ func TestMoves(t *testing.T) {
 	walls := nights(nil, 1, 3)
 	walls[0].Wall("x")
 	walls[1].Wall("y")
+	built, grown := nights(nil, 1, 2), nights(nil, 1, 1)
+	for i := range 2 {
+		built[i].Plan.Releases[0].Commit = &plan.Commit{Hash: strings.Repeat(fmt.Sprint(i+1), 40)}
+		grown[i].Memory(int64(10 + 20*i))
+	}
 	for name, c := range map[string]struct {
 		runs []*runtest.Builder
 		says []string
@@ -47,7 +54,12 @@ func TestMoves(t *testing.T) {
 		"new workload": {nights(func(b *runtest.Builder) { b.Plan.Workloads[0].Run = "x" }, 1, 2),
 			[]string{"The definition of w changed on 2026-03-02", "!slower"}},
 		"new release": {runtest.Nights([]float64{1}, []float64{1, 5}), []string{"5.000 s", "No move"}},
-		"two hosts":   {walls, []string{"different hosts", "!slower", "!3.00x"}},
+		"new CPU model": {nights(func(b *runtest.Builder) { b.Plan.Releases[0].CPU = "x86-64-v3" }, 1, 2),
+			[]string{"The CPU model of a changed on 2026-03-02", "x86-64-v1 -> x86-64-v3", "!slower"}},
+		"the old model by name": {nights(func(b *runtest.Builder) { b.Plan.Releases[0].CPU = "x86-64-v1" }, 1, 2), []string{"2.00x slower", "!CPU model"}},
+		"commits":               {built, []string{"111111111111", "222222222222", "Its commit changed: 111111111111 -> 222222222222."}},
+		"memory":                {grown, []string{"It needs 3.00x more memory", "a (memory)", "from 10.00 MiB to 30.00 MiB", "!slower"}},
+		"two hosts":             {walls, []string{"different hosts", "!slower", "!3.00x"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h, err := open(t, c.runs)

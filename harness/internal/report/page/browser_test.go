@@ -26,10 +26,15 @@ func pages(t *testing.T) map[string][]byte {
 	pages := map[string][]byte{}
 	for name, run := range map[string]*record.Run{
 		"long": runtest.Long().Run(t), "sweep": runtest.Sweep().Run(t), "hostile": runtest.Hostile().Run(t),
-		"real": runtest.Open(t, filepath.Join("..", "testdata", "format-1")),
+		"served": runtest.Served().Run(t),
+		"real":   runtest.Open(t, filepath.Join("..", "testdata", "format-1")),
 	} {
 		var out bytes.Buffer
-		r, err := report.New(run, nil)
+		var earlier *record.Run
+		if name == "served" {
+			earlier = runtest.Served().Each("", func(s *record.Sample) { s.Real /= 2 }).Run(t)
+		}
+		r, err := report.New(run, earlier)
 		if err == nil {
 			err = r.Write(&out, "html", report.TextOptions{})
 		}

@@ -143,12 +143,3 @@ func Commit(c plan.Commit) string {
 	}
 	return text
 }
-
-// Warnings returns a step's warnings as sentences.
-func Warnings(s verdict.Step) []string {
-	var sentences []string
-	for _, warning := range s.Warnings {
-		sentences = append(sentences, "Warning: "+warning+".")
-	}
-	return sentences
-}

@@ -113,6 +113,20 @@ func (b *Builder) Each(release string, change func(*record.Sample)) *Builder {
 	return b
 }
 
+// Memory gives each release's samples a peak memory, in MiB.
+func (b *Builder) Memory(mib ...int64) *Builder {
+	for i, size := range mib {
+		b.Each(b.Plan.Releases[i].Name, func(s *record.Sample) { s.MaxRSS = size << 10 })
+	}
+	return b
+}
+
+// MemoryThreshold makes the first workload's memory trip the gate.
+func (b *Builder) MemoryThreshold(share float64) *Builder {
+	b.Plan.Workloads[0].MemoryThreshold = share
+	return b
+}
+
 // Wall moves the run to the wall clock of a host.
 func (b *Builder) Wall(host string) *Builder {
 	b.Plan.Clock, b.Invocations[0].Host.Name = plan.Wall, host

@@ -2,6 +2,7 @@ package runtest
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -44,6 +45,16 @@ func Sweep() *Builder {
 	return b
 }
 
+// Served is three releases with long names, built from commits, of a client and a
+// server whose time and memory step.
+func Served() *Builder {
+	b := New("bullseye-backports", "bookworm-backports", "trixie-backports").Subject(0.4, 49.6, 0.4).Control(0.1, 0.1, 0.01).Memory(6, 20, 20)
+	for i := range b.Plan.Releases {
+		b.Plan.Releases[i].Commit = &plan.Commit{Hash: strings.Repeat(fmt.Sprint(i+1), 40), Subject: "Index the keys", Author: "Ann"}
+	}
+	return b.Each("", func(s *record.Sample) { s.User, s.Sys, s.Idle, s.ServerRSS = 0.01, 0.01, new(0.02), 2<<10 })
+}
+
 // Awkward is text that means something to HTML, XML, Markdown, spreadsheets and terminals.
 const Awkward = "=1+1 <img src=/x>]]></pre> | **b** [l](u) `c` \x1b[31m\u009b\u202e\r\x00 \"q\",日本"
 
@@ -58,6 +69,7 @@ func Hostile() *Builder {
 	for _, s := range b.Plan.Series() {
 		b.Row(s, plan.Subject, 1, Fails, 2)
 	}
+	b.Plan.Releases[2].Commit = &plan.Commit{Hash: Awkward, Subject: Awkward, Author: Awkward}
 	for _, rec := range b.Records {
 		if rec.Failure != nil {
 			*rec.Failure = record.Failure{Stage: Awkward, Message: Awkward + "\n" + Awkward, Stderr: "```\n" + Awkward, Console: Awkward, Log: Awkward}

@@ -24,9 +24,10 @@ type Cell struct {
 	plan.CellID
 	Metric plan.Metric `json:"metric"`
 	verdict.Comparison
-	Before  verdict.Cell `json:"before"`
-	After   verdict.Cell `json:"after"`
-	Changes Changes      `json:"changed"`
+	Before   verdict.Cell `json:"before"`
+	After    verdict.Cell `json:"after"`
+	Changes  Changes      `json:"changed"`
+	Warnings []string     `json:"warnings,omitempty"` // of a time that moved
 }
 
 // A Skip is a cell that was measured, but not compared.
@@ -65,9 +66,13 @@ func Compare(old, run *record.Run, cells []verdict.Cell) (*Result, error) {
 		default:
 			before, _ := verdict.Summarize(old.Cell(id))
 			rule, changes := verdict.BetweenRuns(run, id.Workload, len(cells)), Changed(old, run, id.Unit)
-			res.Cells = append(res.Cells, Cell{id, plan.Time, rule.Across(old, id, run, id), before, after, changes})
+			time := Cell{id, plan.Time, rule.Across(old, id, run, id), before, after, changes, nil}
+			if time.Change.Moved() && !time.AtLeast {
+				time.Warnings = verdict.OtherWork(old.Cell(id).Samples, run.Cell(id).Samples)
+			}
+			res.Cells = append(res.Cells, time)
 			if id.Case == plan.Subject && before.MaxRSS != nil && after.MaxRSS != nil {
-				res.Cells = append(res.Cells, Cell{id, plan.Memory, rule.For(plan.Memory).Across(old, id, run, id), before, after, changes})
+				res.Cells = append(res.Cells, Cell{id, plan.Memory, rule.For(plan.Memory).Across(old, id, run, id), before, after, changes, nil})
 			}
 		}
 	}

@@ -85,7 +85,7 @@ func gaps(run *record.Run, cells []verdict.Cell) Status {
 	switch {
 	case slices.ContainsFunc(cells, func(c verdict.Cell) bool { return c.Status == verdict.Failed }):
 		return Failed
-	case !run.Complete || len(Missing(run)) > 0:
+	case !run.Complete || len(Missing(run)) > 0 || len(Unweighed(&run.Plan, cells)) > 0:
 		return Undecided
 	}
 	return Pass
@@ -125,6 +125,17 @@ func OnBaseline(p *plan.Plan, c baseline.Cell) Status {
 		return Pass
 	}
 	return onChange(c.Change)
+}
+
+// Unweighed returns the subjects that have a memory_threshold and a time, but no peak
+// memory. FreeBSD looks at memory only at each timer tick, which a brief command can miss.
+func Unweighed(p *plan.Plan, cells []verdict.Cell) (ids []plan.CellID) {
+	for _, c := range cells {
+		if c.Case == plan.Subject && c.Status == verdict.OK && c.MaxRSS == nil && p.Workload(c.Workload).MemoryThreshold > 0 {
+			ids = append(ids, c.CellID)
+		}
+	}
+	return ids
 }
 
 // Missing returns the subjects that a run set out to measure, and has no record of.
