@@ -15,7 +15,7 @@ import (
 // heat returns the matrix for the page.
 func (s *sheet) heat() page.Heat {
 	heat := page.Heat{Caption: strings.Join(append([]string{s.clock(),
-		"Under each time, it is compared with the measured release before it. A shaded cell is proven to differ from the first in its row."}, s.extraKey()...), " ")}
+		"Each time is compared with that of the measured release before it. A shaded cell is proven to differ from the first in its row."}, s.extraKey()...), " ")}
 	releases := s.releases()
 	for _, name := range releases {
 		head := page.Head{Name: name}
@@ -41,12 +41,20 @@ func (s *sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 		rows = append(rows, page.HeatRow{Label: label, Cells: cells})
 		return cells
 	}
+	against := func(which plan.Case, m plan.Metric) {
+		add("since the baseline", func(c *column) (before, change doc.Cell) {
+			if before, change = c.baselineEntries(which, m); before.Text != "" {
+				before.Text = "was " + before.Text
+			}
+			return before, change
+		})
+	}
 	for _, which := range r.workload.Cases() {
 		cells := add(phrase.Role(which), func(c *column) (_, _ doc.Cell) { return realEntry(c.cell(which)), r.ratioEntry(c, which) })
 		for release, shade := range s.shades(r, which) {
 			cells[slices.Index(releases, release)].Shade = shade
 		}
-		add("baseline", func(c *column) (_, _ doc.Cell) { return c.baselineEntries(which, plan.Time) })
+		against(which, plan.Time)
 		if which == plan.Subject && r.shared() {
 			for i, name := range shareNames {
 				add(name, func(c *column) (_, _ doc.Cell) { return shareEntry(c.subject, i), doc.Cell{} })
@@ -57,7 +65,7 @@ func (s *sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 	if r.memory {
 		add("memory", func(c *column) (_, _ doc.Cell) { return c.peakEntry(), c.memoryEntry() })
 		add("servers", func(c *column) (_, _ doc.Cell) { return c.serversEntry(), doc.Cell{} })
-		add("baseline", func(c *column) (_, _ doc.Cell) { return c.baselineEntries(plan.Subject, plan.Memory) })
+		against(plan.Subject, plan.Memory)
 	}
 	add("samples", func(c *column) (_, _ doc.Cell) { return doc.Cell{}, c.reusedEntry() })
 	return rows

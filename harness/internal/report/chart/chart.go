@@ -101,10 +101,11 @@ func Over(title string, names []string, lines []Line, bands []Band) Plot {
 	}
 	p.MinWidth = slot * len(names)
 	if p.Slanted = (longest+1)*letter*len(names) > phone; p.Slanted {
-		p.Height += longest * letter * 3 / 4
+		p.Height += longest * letter * 9 / 10
 	}
 	for i, b := range bands { // labels take turns on two levels, so that neighbours do not collide
-		p.Bands = append(p.Bands, Box{x(b.From), round(x(b.To) - x(b.From)), x((b.From + b.To) / 2), top - 6 - i%2*15, b.Label, b.Tone})
+		middle := min(max(x((b.From+b.To)/2), 10), 82) // so that a label at either end stays in the figure
+		p.Bands = append(p.Bands, Box{x(b.From), round(x(b.To) - x(b.From)), middle, top - 6 - i%2*15, b.Label, b.Tone})
 	}
 	return p
 }
