@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/cache"
-	"github.com/slowsince/slowsince/internal/image"
 )
 
 func imagesCommand() *cobra.Command {
@@ -72,11 +73,11 @@ func buildImagesCommand() *cobra.Command {
 	var refresh bool
 	cmd := &cobra.Command{
 		Use:   "build [RELEASE...]",
-		Short: "Build the images of a matrix file, or of the catalogue, ahead of a run",
+		Short: "Build the images of a matrix file, or those named, ahead of a run",
 		Example: `  slowsince images build -f examples/debian.yaml
   slowsince images build debian/trixie --refresh`,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			p, err := cataloguePlan(names), error(nil)
+			p, err := planOfImages(cmd.Context(), names), error(nil)
 			if p == nil || cmd.Flags().Changed("file") {
 				if p, err = file.load(cmd); err != nil {
 					return err
@@ -95,15 +96,15 @@ func buildImagesCommand() *cobra.Command {
 	return cmd
 }
 
-// cataloguePlan returns a plan of those images, or nil unless all are in the catalogue.
-func cataloguePlan(names []string) *plan.Plan {
-	p, catalogue := &plan.Plan{Workloads: []plan.Workload{{}}}, images.Catalogue()
+// planOfImages returns a plan of those images, or nil unless each name is an image's.
+func planOfImages(ctx context.Context, names []string) *plan.Plan {
+	p := &plan.Plan{Workloads: []plan.Workload{{}}}
 	for _, name := range names {
-		i := slices.IndexFunc(catalogue, func(s image.Spec) bool { return strings.EqualFold(s.Name(), name) })
-		if i < 0 {
+		spec, err := matrix.ImageNamed(ctx, name)
+		if err != nil {
 			return nil
 		}
-		p.Releases = append(p.Releases, plan.Release{Name: name, Image: catalogue[i]})
+		p.Releases = append(p.Releases, plan.Release{Name: name, Image: spec})
 	}
 	if len(names) == 0 {
 		return nil

@@ -2,6 +2,7 @@ package matrix
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -134,4 +135,14 @@ func (f form) Section(key string) bootable.Form {
 		return form{v.fields(imageSections[key])}
 	}
 	return nil
+}
+
+// ImageNamed returns the image that a name stands for in a matrix file.
+func ImageNamed(ctx context.Context, name string) (image.Spec, error) {
+	file := comparedFile{Releases: []comparedRelease{{Image: name}}, Workloads: []comparedWorkload{{Name: "none", Run: ":"}}}
+	p, err := file.plan(ctx)
+	if err != nil {
+		return image.Spec{}, err
+	}
+	return p.Releases[0].Image, nil
 }
