@@ -93,6 +93,33 @@ func TestLongExplainNamesThePackageAndTheFunction(t *testing.T) {
 	runtest.Says(t, strings.Join(strings.Fields(text), " "), "libc6 2.31 -> 2.36 alone gives ", "ftello64")
 }
 
+// Two images without a package manager. The program, its library and a note all
+// differ, and only the library is slower.
+const libraryImages = `
+edit() { rm -rf bundle; umoci unpack --rootless --image "layout:$1" bundle; (cd bundle/rootfs; sh -ec "$3"); umoci repack --image "layout:$2" bundle; }
+umoci init --layout layout
+umoci new --image layout:empty
+for v in 1 2; do
+	echo "void check_sum(void) { for (volatile int i = 0; i < $v * 2000000; i++) {} }" > sum.c
+	echo "void check_sum(void); int version = $v; int main(void) { for (volatile int i = 0; i < 5000000; i++) {} check_sum(); }" > app.c
+	musl-gcc -O1 -shared -fPIC -Wl,-soname,libsum.so.1 -o libsum.so.1.$v sum.c
+	musl-gcc -O1 -o app app.c libsum.so.1.$v
+	edit empty v$v "mkdir -p bin lib etc; echo $v > etc/note; cp -L /lib/ld-musl-x86_64.so.1 ../../libsum.so.1.$v lib
+		ln -s libsum.so.1.$v lib/libsum.so.1; echo /lib > etc/ld-musl-x86_64.path; cp ../../app bin"
+done`
+
+func TestLongExplainNamesAContainersLibrary(t *testing.T) {
+	long(t)
+	t.Parallel()
+	dir := project(t, `
+releases: [{name: v1, image: "oci:./layout:v1"}, {name: v2, image: "oci:./layout:v2"}]
+workloads: [{name: app, run: "read -r note < /etc/note; /bin/app"}]`)
+	shell(t, dir, libraryImages)
+	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
+	t.Log(text)
+	runtest.Says(t, strings.Join(strings.Fields(text), " "), "The file /lib/libsum.so.1.2 alone gives ", "check_sum")
+}
+
 func TestLongExplainNamesTheServerThatGrew(t *testing.T) {
 	long(t)
 	t.Parallel()

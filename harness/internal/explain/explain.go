@@ -63,6 +63,7 @@ type side struct {
 	usage    evidence.Usage
 	rungs    []rung // the sizes that have a time, smallest first
 	software evidence.Software
+	used     []string // the paths in its trace
 	gaps     []evidence.Gap
 	down     error // why its guest does not come up
 }

@@ -70,7 +70,7 @@ func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
 	if err == nil && !s.Run.Plan.Clock.Repeatable() { // the run's times do not mix with new ones
 		samples, err = s.measure(ctx, s.recipe, 0)
 	}
-	return swap.Side{Recipe: s.recipe, Image: img, Samples: samples, Loaded: s.software.Loaded}, err
+	return swap.Side{Recipe: s.recipe, Image: img, Samples: samples, Loaded: s.software.Loaded, Used: s.used}, err
 }
 
 // measure samples the side's command in a guest of any recipe.

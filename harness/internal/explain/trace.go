@@ -109,6 +109,7 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Expla
 		if e.Calls == nil {
 			return s.identify(ctx, nil)
 		}
+		s.used = sums[i].Paths()
 		return s.identify(ctx, sums[i].Loaded)
 	})
 }

@@ -1,9 +1,11 @@
 package swap
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the script
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,13 +19,17 @@ import (
 //go:embed scripts/inventory.sh
 var inventoryScript string
 
-const maxName = 400 // bytes
+const (
+	maxName      = 400 // bytes
+	maxDataFiles = 2000
+)
 
 // An inventory is what an image holds before any layer.
 type inventory struct {
-	kernel, build string
-	packages      database
-	files         map[string]bool // of those that were loaded
+	kernel, build   string
+	packages        database
+	files           map[string]bool   // of those that were loaded
+	digests, owners map[string]string // by path, of the other files that were used
 }
 
 // bare returns the recipe for a side's image alone.
@@ -72,6 +78,7 @@ func (x *Experiment) inventory(ctx context.Context, s Side) (inventory, error) {
 	for _, b := range s.Loaded {
 		paths = append(paths, b.Path)
 	}
+	paths = append(append(paths, "--"), x.dataFiles()...)
 	var answer script.Answer
 	if err := x.Ask(ctx, bare(s.Recipe), script.With(inventoryScript, paths...), &answer); err != nil {
 		return inventory{}, err
@@ -84,7 +91,7 @@ func (x *Experiment) inventory(ctx context.Context, s Side) (inventory, error) {
 }
 
 func parseInventory(text string) inventory {
-	inv := inventory{packages: database{}, files: map[string]bool{}}
+	inv := inventory{packages: database{}, files: map[string]bool{}, digests: map[string]string{}, owners: map[string]string{}}
 	for line := range strings.Lines(text) {
 		switch kind, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); kind {
 		case "kernel":
@@ -93,6 +100,14 @@ func parseInventory(text string) inventory {
 			inv.files[rest] = true
 		case "installed":
 			inv.packages.add(rest)
+		case "owner": // "libc6:amd64: /lib/x"
+			if name, path, found := strings.Cut(rest, ": "); found {
+				inv.owners[path], _, _ = strings.Cut(name, ":")
+			}
+		default: // md5sum's "DIGEST  /path"
+			if path, found := strings.CutPrefix(rest, " "); found {
+				inv.digests[path] = kind
+			}
 		}
 	}
 	return inv
@@ -125,8 +140,31 @@ func (x *Experiment) softwareParts(base, donor inventory) (parts []*part) {
 			}
 		}
 	}
-	return append(parts, fileParts(x.Base.Loaded, loose)...)
+	parts = append(parts, fileParts(x.Base.Loaded, loose)...)
+	for _, path := range x.dataFiles() {
+		if sum := donor.digests[path]; sum == "" || sum == base.digests[path] {
+			continue
+		}
+		if p := packages[cmp.Or(donor.owners[path], donor.owners[strings.TrimPrefix(path, "/usr")])]; p != nil {
+			lead(p)
+		} else {
+			parts = append(parts, &part{Part: evidence.Part{Kind: evidence.FilePart, Name: path}, copies: []fileCopy{{path, path}}})
+		}
+	}
+	return parts
 }
+
+// dataFiles returns the scripts, settings and data that the donor's command used.
+func (x *Experiment) dataFiles() []string {
+	paths := slices.DeleteFunc(slices.Clone(x.Donor.Used), func(path string) bool {
+		return notOfTheImage.MatchString(path) ||
+			slices.ContainsFunc(x.Donor.Loaded, func(b evidence.Binary) bool { return evidence.Role(b.Path) == evidence.Role(path) })
+	})
+	return paths[:min(len(paths), maxDataFiles)]
+}
+
+// notOfTheImage matches the kernel's files, ours, and the list of libraries, which a mixture makes anew.
+var notOfTheImage = regexp.MustCompile(`^/(proc|sys|dev|\.slowsince|var/tmp/slowsince)/|^/etc/ld\.so\.cache$`)
 
 // fileParts puts each of the donor's files in the place of the base's of that role.
 func fileParts(base, donor []evidence.Binary) (parts []*part) {

@@ -2,6 +2,7 @@ package swap
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -35,10 +36,14 @@ func closure(roots []*part) []*part {
 	return all
 }
 
-// rank puts first the parts in whose code the profile finds most of the step.
-func rank(parts []*part, suspects []evidence.Share) {
+// rank puts first the parts in whose code the profile finds most of the step,
+// and then the pushed files that the command used.
+func rank(parts []*part, suspects []evidence.Share, used []string) {
 	blame := map[*part]float64{}
 	for _, p := range parts {
+		if p.Kind == evidence.PushedPart && slices.ContainsFunc(used, func(file string) bool { return evidence.Within(file, p.Name) }) {
+			blame[p] = math.SmallestNonzeroFloat64
+		}
 		for _, s := range suspects {
 			if p.holds(s) {
 				blame[p] += s.Extra

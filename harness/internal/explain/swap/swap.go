@@ -29,6 +29,7 @@ type Side struct {
 	Image   *bootable.Image
 	Samples []record.Sample
 	Loaded  []evidence.Binary
+	Used    []string // the paths in its trace, the most used first
 }
 
 // An Experiment looks for the parts that carry one step.
@@ -64,7 +65,7 @@ func (x *Experiment) Run(ctx context.Context) (*evidence.Swap, error) {
 		return nil, err
 	}
 	parts := slices.Concat(recipeParts(x.Base.Recipe, x.Donor.Recipe), ofImage)
-	rank(parts, x.Suspects)
+	rank(parts, x.Suspects, x.Donor.Used)
 	files := &archives{Experiment: x, dir: dir}
 	return search(parts, x.Trials, func(set []*part) (evidence.Trial, error) { return x.try(ctx, files, set) })
 }

@@ -104,6 +104,15 @@ func TestAPackageComesWithWhatAnUpgradeWouldBring(t *testing.T) {
 	}
 }
 
+func TestScriptsAndDataThatDifferAreParts(t *testing.T) {
+	base := parseInventory("aa  /app/main.py\nbb  /etc/same\ncc  /usr/share/zone\ninstalled tzdata\t1\t\t\n")
+	donor := parseInventory("a2  /app/main.py\nbb  /etc/same\nc2  /usr/share/zone\ndd  /proc/stat\nowner tzdata: /usr/share/zone\ninstalled tzdata\t2\t\t\n")
+	x := Experiment{Donor: Side{Used: []string{"/proc/stat", "/app/main.py", "/etc/same", "/missing", "/usr/share/zone"}}}
+	if got := fmt.Sprint(x.softwareParts(base, donor)); got != "[file  /app/main.py package  tzdata]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestFilesTakeThePlaceOfTheirRole(t *testing.T) {
 	parts := fileParts([]evidence.Binary{{Path: "/lib/libz.so.1.2"}, {Path: "/lib/libc-2.31.so"}, {Path: "/lib/ld-2.31.so"}},
 		[]evidence.Binary{{Path: "/usr/lib/libz.so.1.3"}, {Path: "/lib/libc.so.6"}, {Path: "/lib/ld-linux.so.2"}, {Path: "/lib/libnew.so.1"}})

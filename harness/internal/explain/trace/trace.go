@@ -5,10 +5,13 @@ package trace
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -41,6 +44,19 @@ type Summary struct {
 type Call struct {
 	Count int64
 	Files map[string]int64
+}
+
+// Paths returns the absolute paths that any call was on, the most used first.
+func (s *Summary) Paths() []string {
+	uses := map[string]int64{}
+	for _, call := range s.Calls {
+		for file, n := range call.Files {
+			if path.IsAbs(file) && file != folderOf(file) {
+				uses[file] += n
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(cmp.Compare(uses[b], uses[a]), cmp.Compare(a, b)) })
 }
 
 // A Parser sums a trace up, and stops reading after limit calls. With an error,

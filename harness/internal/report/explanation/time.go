@@ -83,6 +83,20 @@ func (e writer) offCommand() (others, idle float64, known bool) {
 	return (b.Others() - a.Others()) / (b.Real - a.Real), (*b.Idle - *a.Idle) / (b.Real - a.Real), true
 }
 
+// outsideKernel reports whether the profile finds most of the step in programs and libraries.
+func (e writer) outsideKernel() bool {
+	if e.Profile == nil {
+		return false
+	}
+	extra := -e.Profile.Margin
+	for _, row := range e.Profile.Files.Rows {
+		if row.File != evidence.KernelFile {
+			extra += row.Extra
+		}
+	}
+	return extra >= most*e.Profile.Step()
+}
+
 func (e writer) concludeSplit(s *Section, split evidence.Split) {
 	step := "The difference of " + phrase.Seconds(split.Step)
 	share := func(x float64) string { return percent(min(max(x, 0), 1)) }
@@ -103,6 +117,9 @@ func (e writer) concludeSplit(s *Section, split evidence.Split) {
 		return
 	case split.Waiting >= most: // the sum of user and system time is exact, whatever the tick
 		s.conclude("%s is mostly waiting (%s), which is neither user nor system time.", step, share(split.Waiting))
+		return
+	case !split.Resolved() && e.outsideKernel():
+		s.conclude("%s lies mostly outside the kernel, as the profile shows.", step)
 		return
 	case !split.Resolved():
 		s.conclude("%s cannot be split into user and system time: the kernel's tick is too coarse.", step)
