@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
@@ -35,6 +36,8 @@ func (r *row) down() doc.Table {
 	for _, l := range r.table() {
 		if l.first {
 			l.figure = l.group
+		} else if l.group != phrase.Role(plan.Subject) {
+			l.figure = l.group + " " + l.figure
 		}
 		table.Columns = append(table.Columns, doc.Column{Title: l.figure, Numeric: true})
 		for i, entry := range l.entries {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
@@ -22,11 +23,13 @@ func (s *sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
 		return unranked([]phrase.Note{{Text: r.Label() + ": fewer than two releases were measured, so there is no pair to compare."}})
 	}
 	var doubts groups[verdict.Doubt, int]
-	var same []string
+	var same, steered []string
 	for i, step := range steps {
 		switch {
 		case step.Change.Moved() || len(step.Warnings)+len(step.Notes) > 0 || len(steps) == 1:
 			all = append(all, s.stepFinding(r, m, step))
+		case step.Change == verdict.Undecided && s.run.Bisection != nil && s.run.Bisection.Outcome == record.Narrowed:
+			steered = append(steered, phrase.Bracket(step.From, step.To))
 		case step.Change == verdict.Undecided:
 			doubts.add(step.Doubt, i)
 		default:
@@ -46,6 +49,10 @@ func (s *sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
 				Text:    fmt.Sprintf("%s: %d pairs are undecided%s.", r.Label(), len(pairs), inMemory(m)),
 				Details: []string{"They are " + phrase.List(pairs) + ".", phrase.Sentence(phrase.Advice(doubt))}}})
 		}
+	}
+	if len(steered) > 0 {
+		all = append(all, finding{Note: phrase.Note{
+			Text: fmt.Sprintf("%s: the search did not need a verdict on %s%s, and left that open.", r.Label(), phrase.List(steered), inMemory(m))}})
 	}
 	switch {
 	case len(same) == len(steps):

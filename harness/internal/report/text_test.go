@@ -134,6 +134,8 @@ func TestSentences(t *testing.T) {
 		}), "No change between the measured releases", []string{"Note on a and b: "}},
 		"narrowed": {bisected(record.Narrowed, &record.Bracket{From: "c", To: "d"}, 1, absent, 1, 2, 2), "w is slower since d",
 			[]string{"narrowed the change to c -> d: slower.", "Note: a remark.", "visited 2 of 5 releases", "!failed", "!not run", "!no record"}},
+		"steered": {bisected(record.Narrowed, &record.Bracket{From: "c", To: "d"}, 1, absent, 1.05, 2, 2), "w is slower since d",
+			[]string{"did not need a verdict on a -> c", "!change threshold"}},
 		"range": {bisected(record.Range, &record.Bracket{From: "a", To: "e", Skipped: []string{"b", "c", "d"}}, 1, absent, fails, absent, 2),
 			"The bisection can give only a range: the change lies within a -> e; 1 cell failed",
 			[]string{"did not visit b and d", "because c failed", "may also have come with b, c and d"}},
