@@ -66,7 +66,7 @@ func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Expla
 // judged against the given samples.
 func (s *side) timing(ctx context.Context, against []record.Sample) (*record.Run, error) {
 	switch recorded := s.Run.Cell(s.cell); {
-	case recorded.Failure != nil:
+	case reached(recorded) && !verdict.Measured(recorded):
 		s.gap(evidence.OfCures, "%s, which failed in the run", s.name())
 		return nil, nil
 	case reached(recorded):

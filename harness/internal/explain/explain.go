@@ -48,6 +48,7 @@ type Explainer struct {
 
 	mu     sync.Mutex
 	timed  map[string][]record.Sample // by cell; a release is often in two pairs
+	traced map[string]*side           // by cell; a step in time is often one in memory too
 	broken error
 }
 

@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
@@ -13,8 +14,9 @@ import (
 
 const (
 	askTime = 5 * time.Minute // on the guest's clock
-	// memoryNoise is the share by which the pages that a kernel maps ahead can move a peak.
-	memoryNoise = 0.02
+	// memoryNoise is how many KiB a peak can be off, since a kernel counts pages in batches.
+	memoryNoise = 256
+	freshSetups = 3
 )
 
 // swap looks for the culprit by experiment.
@@ -36,7 +38,7 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	case e.Usage[0].TimedOut || e.Usage[1].TimedOut:
 		limit("the experiment, which needs a time on both sides. Raise timeout, or lower the size")
 		return nil
-	case sides[0].down != nil || sides[1].down != nil:
+	case sides[0].isDown() || sides[1].isDown():
 		limit("the experiment, since a guest does not come up")
 		return nil
 	}
@@ -45,7 +47,8 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 		Trials:  min(mostTrials, int(swapRuns*(sides[0].ownCost()+sides[1].ownCost())/x.guestCost(seconds))),
 		Measure: sides[base].measure, Ask: x.ask}
 	if e.Metric == plan.Memory {
-		experiment.Figure, experiment.Floor = func(s record.Sample) float64 { return float64(s.MaxRSS + s.ServerRSS) }, memoryNoise
+		experiment.Figure = func(s record.Sample) float64 { return float64(s.MaxRSS + s.ServerRSS) }
+		experiment.Floor = memoryNoise / float64(max(e.Usage[0].Memory(), e.Usage[1].Memory(), 1))
 	}
 	if e.Profile != nil {
 		experiment.Suspects = e.Profile.Files.Grown()
@@ -64,13 +67,27 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	return err
 }
 
+func (s *side) isDown() bool { return s.down != nil }
+
+// forSwap takes new samples where the run's cannot stand beside a mixture's: on
+// the wall clock, which drifts, and where they all show one throw of a setup script.
 func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
 	img, err := s.Image(ctx, s.recipe)
-	samples := s.samples()
-	if err == nil && !s.Run.Plan.Clock.Repeatable() { // the run's times do not mix with new ones
-		samples, err = s.measure(ctx, s.recipe, 0)
+	result := swap.Side{Recipe: s.recipe, Image: img, Samples: s.samples(), Loaded: s.software.Loaded, Used: s.used}
+	hasSetup := s.workload.Setup != "" || slices.ContainsFunc(s.recipe.Layers, func(l plan.NamedLayer) bool { return l.Setup != "" })
+	varied := slices.ContainsFunc(result.Samples, func(sample record.Sample) bool { return sample.Steady || sample.Setup > 0 })
+	if err != nil || s.Run.Plan.Clock.Repeatable() && (varied || !hasSetup) {
+		return result, err
 	}
-	return swap.Side{Recipe: s.recipe, Image: img, Samples: samples, Loaded: s.software.Loaded, Used: s.used}, err
+	result.Samples = nil
+	for setup := range freshSetups {
+		samples, err := s.measure(ctx, s.recipe, setup)
+		if err != nil {
+			return result, err
+		}
+		result.Samples = append(result.Samples, samples...)
+	}
+	return result, nil
 }
 
 // measure samples the side's command in a guest of any recipe.
@@ -80,7 +97,7 @@ func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) (samples [
 		return nil, err
 	}
 	defer g.Close()
-	s.Progress(r.Unit.Place(), "time a mixture for "+r.Unit.Series.Label())
+	s.Progress(r.Unit.Place(), "swap "+r.Unit.Series.Label())
 	for !s.enough(samples) {
 		sample, err := g.Sample(ctx, s.cell.Case)
 		if err != nil {

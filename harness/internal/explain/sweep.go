@@ -161,7 +161,7 @@ func (s *side) foresee(size float64) float64 {
 		return 0
 	}
 	last := s.rungs[len(s.rungs)-1]
-	guess := last.Seconds * math.Pow(size/last.Size, 2)
+	guess := last.Seconds * size * size / (last.Size * last.Size)
 	if size <= sizeOf(s.cell.Params[axis(s.workload).Name]) {
 		return min(guess, s.usage.Real)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/explain/trace"
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/image"
@@ -82,6 +83,10 @@ func (s *side) tracer() tracer { return tracers[s.recipe.Image.OS()] }
 
 // trace counts both sides' calls, and asks each about what it loaded.
 func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
+	if a, b := x.traced[e.Cells[0].Key()], x.traced[e.Cells[1].Key()]; e.Metric == plan.Memory && a != nil && b != nil {
+		sides[0].software, sides[0].used, sides[1].software, sides[1].used = a.software, a.used, b.software, b.used
+		return nil
+	}
 	var sums [2]*trace.Summary
 	var calls evidence.Calls
 	tries := attempts(sides)
@@ -102,6 +107,12 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Expla
 		calls.Rows = trace.Compare(sums, slow)
 		nameOutput(calls.Rows)
 		e.Calls = &calls
+		if x.traced == nil {
+			x.traced = map[string]*side{}
+		}
+		if calls.Traces[0].Complete() && calls.Traces[1].Complete() {
+			x.traced[e.Cells[0].Key()], x.traced[e.Cells[1].Key()] = sides[0], sides[1]
+		}
 	} else {
 		sides[0].gap(evidence.OfSoftware, "the programs and libraries, which are known from the traces")
 	}

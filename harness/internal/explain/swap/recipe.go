@@ -81,7 +81,8 @@ func mixture(base, donor plan.Recipe, below plan.Layer, parts []*part) plan.Reci
 	for _, p := range parts {
 		if p.Kind == evidence.MachinePart {
 			r.Memory, r.CPUs, r.CPU = donor.Memory, donor.CPUs, donor.CPU
-		} else if p.Kind == evidence.OptionsPart {
+		}
+		if p.Kind == evidence.OptionsPart {
 			kernel := kernelOf(base)
 			kernel.Append = kernelOf(donor).Append
 			r.Image.Kernel = &kernel

@@ -11,7 +11,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
-// Answers returns the opening sentences of each explanation: speed-ups and steps
+// Answers returns the opening sentences for each difference: speed-ups and steps
 // in memory first, and the largest slowdown last.
 func Answers(found []evidence.Explanation) []phrase.Note {
 	weight := func(e evidence.Explanation) float64 {
@@ -22,6 +22,9 @@ func Answers(found []evidence.Explanation) []phrase.Note {
 	}
 	var notes []phrase.Note
 	for _, e := range slices.SortedStableFunc(slices.Values(found), func(a, b evidence.Explanation) int { return cmp.Compare(weight(a), weight(b)) }) {
+		if !e.Comparison.Change.Moved() {
+			continue
+		}
 		sentences := writer{&e}.answer()
 		notes = append(notes, phrase.Note{Tone: phrase.Tone(e.Comparison.Change), Text: sentences[0], Details: sentences[1:]})
 	}
@@ -50,11 +53,14 @@ func (e writer) since() string {
 	}
 	verb := "is"
 	if e.Metric == plan.Memory && e.Comparison.Change.Moved() {
-		verb = "takes"
+		verb = "needs"
 	}
 	caveat := ""
+	if e.Metric != plan.Memory {
+		caveat = phrase.Counting(e.Clock)
+	}
 	if e.OtherWork {
-		caveat = ", but the two may not have done the same work"
+		caveat += ", but the two may not have done the same work"
 	}
 	title := e.title()
 	if e.Subject != "" {

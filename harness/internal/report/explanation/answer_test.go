@@ -48,7 +48,7 @@ func TestAnAnswerHasAtMostThreeSentences(t *testing.T) {
 	e := scan()
 	e.Swap = &evidence.Swap{Trials: []evidence.Trial{gives(1, libc)}}
 	answer := writer{&e}.answer()
-	if len(answer) != 3 || answer[0] != "w n=800: a -> b is 5.00x slower, from 500.0 ms to 2.500 s." {
+	if len(answer) != 3 || answer[0] != "w n=800: a -> b is 5.00x slower, from 500.0 ms to 2.500 s, counting instructions." {
 		t.Errorf("got %q", answer)
 	}
 	runtest.Says(t, markdown(&e), "# w n=800: a -> b\n\n"+strings.Join(answer, " ")+"\n", "of the step; the difference of 2.000 s is mostly system time")
@@ -74,7 +74,7 @@ func TestAStepInMemoryNamesTheProcess(t *testing.T) {
 	e := scan()
 	e.Metric, e.Usage[0].MaxRSS, e.Usage[1].MaxRSS, e.Usage[0].ServerRSS, e.Usage[1].ServerRSS = plan.Memory, 4096, 4096, 2048, 26624
 	e.Processes = []evidence.Process{{Name: "db", Server: true, Peaks: [2]int64{2048, 26624}}}
-	runtest.Says(t, markdown(&e), "takes 5.00x more memory", "The process that grew is db (a server)", "!Growth")
+	runtest.Says(t, markdown(&e), "needs 5.00x more memory", "The process that grew is db (a server)", "!Growth")
 	e.Processes[0].Peaks[1] = 4000
 	runtest.Says(t, markdown(&e), "No process was seen", "!that grew")
 }
