@@ -2,7 +2,7 @@ GO ?= go
 BIN := bin/slowsince
 GUEST_TESTS := $(GO) test -tags guests -count=1
 
-.PHONY: build tools demo matrix test test-quick test-long test-faults test-freebsd test-soak fuzz bench bench-scale lint agents dist clean
+.PHONY: build tools demo matrix test test-quick test-long test-faults test-freebsd test-soak fuzz bench bench-scale bench-bisect lint agents dist clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -o $(BIN) ./harness/cmd/slowsince
@@ -19,6 +19,7 @@ matrix: tools
 
 # Everything that needs no media, real boots included.
 test: tools
+	@scripts/need.sh git gcc libc6-dev
 	$(GUEST_TESTS) -timeout 30m ./...
 
 # No boots, with the race detector.
@@ -27,6 +28,7 @@ test-quick:
 
 # More real guests than "make test" has time for.
 test-long: tools
+	@scripts/need.sh git gcc libc6-dev docker-registry umoci skopeo musl-tools busybox-static
 	SLOWSINCE_TEST_LONG=1 $(GUEST_TESTS) -timeout 45m -run '^Test(Long|SimulatedTraps)' ./harness/e2e ./harness/internal/measure
 
 # Real guests and a harness built with the race detector, broken in every way we know.
@@ -50,6 +52,10 @@ bench: tools
 
 bench-scale: tools
 	$(GO) run ./harness/bench $(BIN) bin/bench-cache --scale
+
+bench-bisect: tools
+	@scripts/need.sh git gcc libc6-dev hyperfine
+	$(GO) run ./harness/bench/bisect $(BISECT) $(BIN) bin/bench-cache
 
 lint:
 	scripts/lint.sh

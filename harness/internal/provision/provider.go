@@ -18,6 +18,7 @@ import (
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
 	"github.com/slowsince/slowsince/internal/slot"
@@ -76,6 +77,11 @@ func (p *Provider) Close() {
 
 // Image returns a recipe's image. Each is fetched once, and a failure is remembered.
 func (p *Provider) Image(ctx context.Context, r plan.Recipe) (*bootable.Image, error) {
+	return p.UsedImage(ctx, r, image.Provenance{})
+}
+
+// UsedImage is Image for a run that has recorded what it ran on, in case a tag has moved since.
+func (p *Provider) UsedImage(ctx context.Context, r plan.Recipe, used image.Provenance) (*bootable.Image, error) {
 	key := plan.Digest(r.Image)
 	p.mu.Lock()
 	get := p.images[key]
@@ -87,7 +93,7 @@ func (p *Provider) Image(ctx context.Context, r plan.Recipe) (*bootable.Image, e
 				defer p.mu.Unlock()
 				p.fetched[key] = true
 			}()
-			return p.fetch(ctx, r)
+			return p.fetch(ctx, r, used)
 		})
 		p.images[key] = get
 	}
@@ -98,10 +104,10 @@ func (p *Provider) Image(ctx context.Context, r plan.Recipe) (*bootable.Image, e
 	return get()
 }
 
-func (p *Provider) fetch(ctx context.Context, r plan.Recipe) (*bootable.Image, error) {
+func (p *Provider) fetch(ctx context.Context, r plan.Recipe, used image.Provenance) (*bootable.Image, error) {
 	defer p.Progress(r.Unit.Release, "")
 	console := process.NewTail(maxInstallLog)
-	img, err := images.Get(ctx, bootable.Request{Spec: r.Image, Cache: p.Cache, Refresh: p.Refresh, Console: console,
+	img, err := images.Get(ctx, bootable.Request{Spec: r.Image, Cache: p.Cache, Refresh: p.Refresh, Console: console, Used: used,
 		Progress: func(stage string) { p.Progress(r.Unit.Release, stage) }})
 	if isHosts(err) {
 		return nil, err

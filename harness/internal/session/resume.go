@@ -77,7 +77,7 @@ func (s *Session) checkImages(ctx context.Context, uses []record.ImageUse) error
 		if s.plan.ReleaseIndex(use.Release) < 0 || s.plan.Workload(use.Workload) == nil {
 			continue
 		}
-		img, err := s.provider.Image(ctx, s.plan.Recipe(plan.Series{Workload: use.Workload}.On(use.Release)))
+		img, err := s.provider.UsedImage(ctx, s.plan.Recipe(plan.Series{Workload: use.Workload}.On(use.Release)), use.Provenance)
 		if err != nil {
 			return Failed(err)
 		}

@@ -96,6 +96,7 @@ func (s *Session) Close() (err error) {
 	s.builder.Close()
 	s.board.Close()
 	s.provider.Close()
+	s.provider.Cache.Trim()
 	if s.out != nil {
 		err, s.out = s.out.Close(), nil
 	}
