@@ -1,20 +1,17 @@
 package profile
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/profile/freebsd"
-	"github.com/slowsince/slowsince/harness/internal/explain/profile/symbols"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
-	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -25,8 +22,6 @@ const (
 	shortestRun = 2 * time.Millisecond
 	// outsideDrift allows for the stops falling more often in what QEMU emulates slowly.
 	outsideDrift = 0.3
-	// maxWholeFile bounds a file that is fetched for its symbols.
-	maxWholeFile = 64 << 20
 )
 
 // A stop is one look at the guest from outside.
@@ -100,35 +95,32 @@ func programName(argument string) string {
 	return path.Base(name)
 }
 
-// addStops fetches the files that the stacks run through, and names their frames.
+// addStops names the frames of the stops, and makes samples of them.
 func (p *Profile) addStops(ctx context.Context, g Guest, stops []stop) error {
-	// With no link map, as while a program starts, an address above this is in some library.
-	const libraries = 0x20000000
+	var names []string
+	for _, s := range stops {
+		for _, frame := range s.Frames {
+			if name := fileName(s, frame); !slices.Contains(names, name) && len(names) < maxFiles {
+				names = append(names, name)
+			}
+		}
+	}
+	files, err := describeFreeBSD(ctx, g, names)
+	if err != nil {
+		return err
+	}
 	type key struct {
 		freebsd.Frame
-		program string
+		*file
 	}
-	files, places := map[string]*file{}, map[key]*place{}
+	places, unknown := map[key]*place{}, &file{path: perf.Unmapped.Path}
 	for _, s := range stops {
 		named := sample{seconds: s.seconds, process: programName(s.Program)}
 		for _, frame := range s.Frames {
-			name := frame.Object
-			if frame.Kernel {
-				name = evidence.KernelFile
-			} else if name == "" && frame.Address < libraries {
-				name = s.Program
-			}
-			if files[name] == nil {
-				f, err := fetchFile(ctx, g, name, len(files) < maxFiles)
-				if err != nil {
-					return err
-				}
-				files[name] = f
-			}
-			k := key{frame, name}
+			k := key{frame, cmp.Or(files[fileName(s, frame)], unknown)}
 			if places[k] == nil {
-				places[k] = &place{file: files[name]}
-				places[k].offset, _ = files[name].Offset(uint64(frame.Address))
+				places[k] = &place{file: k.file}
+				places[k].offset, _ = k.Offset(uint64(frame.Address))
 				places[k].name(uint64(frame.Address), frame.Return)
 			}
 			named.stack = append(named.stack, places[k])
@@ -138,29 +130,17 @@ func (p *Profile) addStops(ctx context.Context, g Guest, stops []stop) error {
 	return nil
 }
 
-// fetchFile gets the symbols of the kernel, a library, or a program on the PATH.
-func fetchFile(ctx context.Context, g Guest, name string, allowed bool) (*file, error) {
-	if name == "" || !allowed {
-		return &file{path: perf.Unmapped.Path}, nil
+// fileName returns the kernel, a path, the name of a program, or "" if the frame's file is not known.
+func fileName(s stop, frame freebsd.Frame) string {
+	// With no link map, as while a program starts, an address above this is in some library.
+	const libraries = 0x20000000
+	switch {
+	case frame.Kernel:
+		return evidence.KernelFile
+	case frame.Object != "" || frame.Address >= libraries:
+		return frame.Object
+	case strings.Contains(s.Program, ":"):
+		return programName(s.Program)
 	}
-	find := "which " + remote.Quote(programName(name))
-	if name == evidence.KernelFile {
-		find = "sysctl -n kern.bootfile"
-	} else if strings.Contains(name, "/") && !strings.Contains(name, ":") {
-		find = "realpath " + remote.Quote(name)
-	}
-	script := fmt.Sprintf(`file=$(%s) && [ -f "$file" ] || exit 0; echo "$file"; [ -n "$(find "$file" -size +%d)" ] || cat "$file"`, find, maxWholeFile/512)
-	out, err := output(ctx, g, script, maxWholeFile+4096)
-	if err != nil {
-		return nil, err
-	}
-	found, content, _ := bytes.Cut(out, []byte("\n"))
-	f := &file{path: cmp.Or(string(found), "["+programName(name)+"]")}
-	if name == evidence.KernelFile {
-		f.path = name
-	}
-	if table, err := symbols.ReadELF(bytes.NewReader(content)); err == nil {
-		f.Table = *table
-	}
-	return f, nil
+	return s.Program
 }

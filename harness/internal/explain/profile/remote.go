@@ -73,6 +73,9 @@ func readTables(ctx context.Context, guest perf.Reader, paths []string) ([]*remo
 			}
 			clear(f.wanted)
 		}
+		if len(ranges) == 0 {
+			break
+		}
 		parts, err := guest.ReadRanges(ctx, ranges)
 		if err != nil {
 			return nil, err
