@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -128,5 +129,16 @@ workloads:
 	}
 	if len(want) > 0 {
 		t.Errorf("no verdict on %v\n%s", want, c.stderr.String())
+	}
+}
+
+func TestFreeBSDProfileFindsTheCaller(t *testing.T) {
+	media := os.Getenv("SLOWSINCE_TEST_MEDIA")
+	if found, _ := filepath.Glob(filepath.Join(media, "5.2.1-RELEASE*")); media == "" || len(found) == 0 {
+		t.Skip(`FreeBSD 5.2.1 is not at hand; "make test-freebsd MEDIA=folder" names its media`)
+	}
+	all := profiles(t, project(t, fmt.Sprintf("releases: [{image: freebsd/5.2.1, media: %q}]%s", media, freebsdListing)))
+	if cure := profile.Diff(all[0], all[1]); !hasCaller(cure, "getpwuid") {
+		t.Errorf("the callers are %+v", cure.Callers)
 	}
 }

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"context"
-	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -19,11 +18,9 @@ const (
 	maxRounds = 8
 )
 
-var errNotFetched = errors.New("that part of the file has not been fetched")
-
-// A remoteFile is the blocks of a guest's file that have been fetched. Reading
-// any other fails, and notes that it is wanted. So only the symbols cross the
-// slow link, and each question to the guest serves all files.
+// A remoteFile is the blocks of a guest's file that have been fetched. Any other
+// reads as zeros, so that the reader goes on, and is noted as wanted. So only the
+// symbols cross the slow link, and each question to the guest serves all files.
 type remoteFile struct {
 	path        string
 	inode, size uint64
@@ -40,16 +37,14 @@ func (f *remoteFile) ReadAt(p []byte, offset int64) (n int, err error) {
 		at := uint64(offset) + uint64(n)
 		part := p[n:min(len(p), n+int(blockSize-at%blockSize))]
 		if block, ok := f.blocks[at/blockSize]; !ok {
-			f.wanted[at/blockSize], err = true, errNotFetched
+			f.wanted[at/blockSize] = true
+			clear(part)
 		} else if uint64(len(block)) < at%blockSize+uint64(len(part)) {
 			return 0, io.ErrUnexpectedEOF
 		} else {
 			copy(part, block[at%blockSize:])
 		}
 		n += len(part)
-	}
-	if err != nil {
-		return 0, err
 	}
 	return n, nil
 }

@@ -56,3 +56,23 @@ func TestOnlyTheSymbolsOfAFileAreFetched(t *testing.T) {
 		t.Errorf("%d scripts sent %d of %d bytes", g.scripts, g.bytes, len(program))
 	}
 }
+
+// debug/elf reads the start of each compressed section, and a debug file has many.
+func TestAFileWithCompressedSectionsIsReadInFewRounds(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("go build makes an ELF file only on Linux")
+	}
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\nfunc main() {}"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	build := exec.Command("go", "build", "main.go")
+	build.Dir = dir
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	g, program := &shellGuest{}, filepath.Join(dir, "main")
+	if files, err := describeFreeBSD(t.Context(), g, []string{program}); err != nil || !files[program].Full || g.scripts > 5 {
+		t.Errorf("%d scripts did not bring the symbols: %v", g.scripts, err)
+	}
+}

@@ -20,7 +20,6 @@ const (
 )
 
 // ReadELF reads the functions of a program, a library, a kernel or a debug file.
-// It asks r for all the sections that it needs before it returns r's first error.
 func ReadELF(r io.ReaderAt) (t *Table, err error) {
 	defer func() {
 		// debug/elf and debug/gosym say that they may panic on damaged files.
@@ -70,8 +69,8 @@ func ReadELF(r io.ReaderAt) (t *Table, err error) {
 	return t, nil
 }
 
-func readSections(sections ...*elf.Section) (data map[*elf.Section][]byte, first error) {
-	data = map[*elf.Section][]byte{}
+func readSections(sections ...*elf.Section) (map[*elf.Section][]byte, error) {
+	data := map[*elf.Section][]byte{}
 	total := uint64(0)
 	for _, s := range sections {
 		if _, done := data[s]; done || s == nil || s.Type == elf.SHT_NOBITS {
@@ -83,11 +82,11 @@ func readSections(sections ...*elf.Section) (data map[*elf.Section][]byte, first
 			return nil, errors.New("its symbols are compressed")
 		}
 		data[s] = make([]byte, s.Size)
-		if _, err := s.ReadAt(data[s], 0); s.Size > 0 {
-			first = cmp.Or(first, err)
+		if _, err := s.ReadAt(data[s], 0); err != nil && s.Size > 0 {
+			return nil, err
 		}
 	}
-	return data, first
+	return data, nil
 }
 
 // checkHeader refuses the section names that debug/elf would unpack, or copy, without limit.
