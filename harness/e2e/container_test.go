@@ -41,7 +41,7 @@ umoci new --image layout:empty
 umoci config --image layout:empty --config.env SCALE=1000 --config.env PATH=/opt/bin:/bin --config.workingdir /srv/data
 edit empty v1 'mkdir -p bin lib opt/bin srv/data; echo 2000 > srv/data/rounds; touch srv/data/old
 	cp /bin/busybox bin; for name in sh stat; do ln -s busybox bin/$name; done
-	cp -L /lib/ld-musl-x86_64.so.1 lib; cp ../../spin opt/bin/gzip'
+	cp -L /lib/ld-musl-x86_64.so.1 lib; cp ../../spin opt/bin'
 edit v1 v2 'echo 4000 > srv/data/rounds; rm srv/data/old'
 edit empty bare 'mkdir -p opt/bin srv/data; echo 4000 > srv/data/rounds; cp ../../spin-static opt/bin/gzip'
 mkdir -p owned/srv; echo secret > owned/srv/a; ln owned/srv/a owned/srv/b
@@ -59,7 +59,9 @@ releases:
       test ! -e /usr/sbin/sshd
   - docker-archive:./bare.tar
 workloads:
-  - {name: spin, run: gzip, verify: 'test "$PWD $PATH" = "/srv/data /opt/bin:/bin"'}
+  - name: spin
+    run: if [ -e /bin/sh ]; then spin; else gzip; fi
+    verify: test "$PWD $PATH" = "/srv/data /opt/bin:/bin"
 `
 
 func shell(t *testing.T, dir, script string) {
