@@ -32,7 +32,7 @@ for file; do
 	describe file "$file"
 	case $file in *.so | *.so.*) continue ;; esac
 	[ -f "$file" ] || continue
-	start=$(head -c 4096 "$file" | tr '\0' '\n')
+	start=$(head -c 4096 "$file" | tr -c ' -~' '\n')
 	# A program names its run-time linker near its start.
 	case $start in
 	?ELF*/ld-*) ;;
