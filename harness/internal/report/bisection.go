@@ -59,6 +59,9 @@ func (s *sheet) bisectionNote() phrase.Note {
 		note.Details = append(note.Details, fmt.Sprintf("It visited %d of %s.",
 			len(b.Visited), phrase.Count(cmp.Or(b.Releases, len(s.run.Plan.Line(b.Series))), "release")))
 	}
+	if b.Outcome == "" {
+		note.Details = append(note.Details, "To go on with it, give the same command this folder as --out, and --resume.")
+	}
 	if b.All && b.Unseen > 0 {
 		note.Details = append(note.Details, fmt.Sprintf("A change that was undone again after %s or fewer may have been missed; --good and --bad narrow the search.", phrase.Count(b.Unseen, "release")))
 	}
