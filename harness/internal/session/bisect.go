@@ -34,13 +34,15 @@ func (s *Session) Bisect(ctx context.Context, q Search) (*record.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	visited := []string{}
 	if s.Resume {
-		if old, err := store.Open(s.Out); err == nil { // any trouble is met again when the folder is opened for writing
+		if old, err := store.Open(s.Out); err == nil && old.Bisection != nil { // any trouble is met again when the folder is opened for writing
 			s.plan.Adopt(&old.Plan)
+			visited = append(visited, old.Bisection.Visited...)
 		}
 	}
-	b := &bisection{session: s, history: h, search: q,
-		Bisection: record.Bisection{Series: q.Series, All: q.All, First: h.all[ends.From].Name, Last: h.all[ends.To].Name, Visited: []string{}}}
+	b := &bisection{session: s, history: h, search: q, seen: map[string]bool{},
+		Bisection: record.Bisection{Series: q.Series, All: q.All, First: h.all[ends.From].Name, Last: h.all[ends.To].Name, Visited: visited}}
 	if q.Metric != plan.Time {
 		b.Metric = q.Metric
 	}
@@ -70,6 +72,7 @@ type bisection struct {
 	history *history
 	sampler *measure.Sampler
 	search  Search
+	seen    map[string]bool // by this invocation
 }
 
 func (b *bisection) name(i int) string    { return b.history.all[i].Name }
@@ -161,13 +164,15 @@ func (b *bisection) Compare(ctx context.Context, from, to int, confirm bool) (ve
 }
 
 func (b *bisection) visit(ctx context.Context, i int) error {
-	if slices.Contains(b.Visited, b.name(i)) {
+	if b.seen[b.name(i)] {
 		return nil
 	}
 	if err := b.history.list(ctx, i); err != nil {
 		return err
 	}
-	b.Visited = append(b.Visited, b.name(i))
+	if b.seen[b.name(i)] = true; !slices.Contains(b.Visited, b.name(i)) {
+		b.Visited = append(b.Visited, b.name(i))
+	}
 	return errors.Join(b.save(), b.sampler.RetryFailed([]plan.Unit{b.unit(i)}))
 }
 
