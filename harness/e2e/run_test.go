@@ -37,6 +37,11 @@ func TestDemo(t *testing.T) {
 			t.Errorf("got %+v, want a verdict and no warning", s)
 		}
 	}
+	for _, c := range first.Cells {
+		if c.Idle == nil || *c.Idle > 0.01**c.Median {
+			t.Errorf("%s is busy all the time, and its idle time must be counted: %+v", c.Label(), c)
+		}
+	}
 	warm := command(t, t.TempDir(), "run", "-f", demo, "--json").expect(0)
 	if log := warm.stderr.String(); strings.Contains(log, "boot") {
 		t.Errorf("a warm run booted:\n%s", log)

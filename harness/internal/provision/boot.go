@@ -13,6 +13,7 @@ import (
 	"github.com/slowsince/slowsince/guest"
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -60,6 +61,7 @@ func (g *Guest) boot(ctx context.Context) error {
 }
 
 func (g *Guest) afterBoot(ctx context.Context) error {
+	g.idles = true
 	if g.serves() {
 		if err := g.ask(ctx, "start the agent", fmt.Sprintf("%s serve %d %s %s", agentPath, agentPort, g.token(), g.shell())); err != nil {
 			return err
@@ -73,7 +75,36 @@ func (g *Guest) afterBoot(ctx context.Context) error {
 	if err := g.checkClock(ctx); err != nil {
 		return err
 	}
-	return g.awaitQuiet(ctx)
+	if err := g.awaitQuiet(ctx); err != nil {
+		return err
+	}
+	return g.trySpinner(ctx)
+}
+
+// trySpinner has the agent count idle time only if its spinner leaves a busy
+// command the CPU. What it took would be reported as sleep.
+func (g *Guest) trySpinner(ctx context.Context) error {
+	const most = 0.01 // its fair share is 0.3%
+	if !g.provider.Clock.Repeatable() || g.recipe.Image.OS() != image.OSLinux {
+		return nil
+	}
+	// With autogroup, as on trixie, the spinner's session would get as much CPU as the command's.
+	if err := g.ask(ctx, "set the scheduler up", "f=/proc/sys/kernel/sched_autogroup_enabled; [ ! -f $f ] || echo 0 >$f"); err != nil {
+		return err
+	}
+	g.idles = false
+	o, err := g.runQuiet(ctx)
+	g.idles = err != nil || o.Idle == nil || *o.Idle > most*o.Real
+	return err
+}
+
+func (g *Guest) runQuiet(ctx context.Context) (agent.Result, error) {
+	j := job{stage: "wait for quiet", script: "quiet", timed: true, limit: time.Minute, env: g.withTools(g.releaseEnv())}
+	o, err := g.run(ctx, j)
+	if err == nil {
+		err = g.demand(j, o)
+	}
+	return o, err
 }
 
 // awaitQuiet waits until a short loop gets the CPU to itself. A kernel goes on
@@ -85,11 +116,7 @@ func (g *Guest) awaitQuiet(ctx context.Context) error {
 		return err
 	}
 	for range tries {
-		j := job{stage: "wait for quiet", script: "quiet", timed: true, limit: time.Minute, env: g.withTools(g.releaseEnv())}
-		o, err := g.run(ctx, j)
-		if err == nil {
-			err = g.demand(j, o)
-		}
+		o, err := g.runQuiet(ctx)
 		if err != nil || o.User+o.Sys >= enough*o.Real {
 			return err
 		}

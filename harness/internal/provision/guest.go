@@ -49,6 +49,7 @@ type Guest struct {
 	crash atomic.Pointer[agent.Casualty]
 
 	setup  int
+	idles  bool // it has no spinner, so its idle time is not counted
 	steady bool // as record.Sample has it
 	cases  map[plan.Case]*caseState
 	// warmUpTrouble holds what went wrong in a case's warm-up, for Sample to return.

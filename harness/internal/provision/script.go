@@ -100,7 +100,7 @@ func (g *Guest) command(j job) string {
 	if j.timed {
 		mode = "time"
 	}
-	if j.timed && g.provider.Clock.Repeatable() && j.script != "quiet" {
+	if j.timed && !g.idles {
 		spin = "1"
 	}
 	if output == "" {

@@ -31,6 +31,7 @@ const (
 // notes are what the host knows of a saved guest.
 type notes struct {
 	HostKey []byte
+	Idles   bool
 	Cases   map[plan.Case]*caseState
 }
 
@@ -63,7 +64,7 @@ func (g *Guest) save(ctx context.Context, dir string) error {
 	if err := writePacked(filepath.Join(dir, stateFile), func(w io.Writer) error { return g.vm.Save(ctx, w) }); err != nil {
 		return err
 	}
-	known, err := json.Marshal(notes{g.login.HostKey, g.cases})
+	known, err := json.Marshal(notes{g.login.HostKey, g.idles, g.cases})
 	return errors.Join(err, os.WriteFile(filepath.Join(dir, notesFile), known, 0o600),
 		writePacked(filepath.Join(dir, overlayFile), func(w io.Writer) error {
 			_, err := io.Copy(w, io.NewSectionReader(g.overlay, 0, math.MaxInt64))
@@ -94,7 +95,7 @@ func (g *Guest) restore(ctx context.Context, entry *cache.Entry) (err error) {
 	if err = cmp.Or(err, json.Unmarshal(data, &known)); err != nil {
 		return err
 	}
-	g.login.HostKey = known.HostKey
+	g.login.HostKey, g.idles = known.HostKey, known.Idles
 	defer func() {
 		if err != nil {
 			g.login = g.image.Login
