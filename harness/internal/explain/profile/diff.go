@@ -61,7 +61,7 @@ func Diff(a, b *Profile) *evidence.Profile {
 			half.seconds[i], half.squares[i] = half.seconds[i]+s.seconds/2, half.squares[i]+s.seconds*s.seconds/2
 		}
 		waiting.seconds[i], c.steps[i] = p.seconds-p.busy(), p.seconds/float64(p.count)
-		if len(p.samples) > 0 {
+		if half.seconds[i] > 0 {
 			c.steps[i] = half.squares[i] / half.seconds[i]
 		}
 	}
