@@ -44,7 +44,8 @@ func (e writer) profileSection() Section {
 	}
 	s.note("With %s and %s samples, chance moves a difference by at most %s, and one within its own noise is counted among the others.",
 		phrase.Number(int64(p.Samples[0])), phrase.Number(int64(p.Samples[1])), phrase.Seconds(p.Margin))
-	if slices.ContainsFunc(p.Functions.Rows, func(row evidence.Share) bool { return row.Name == "" && strings.HasPrefix(row.File, "/") }) {
+	stripped := slices.ContainsFunc(p.Functions.Rows, func(row evidence.Share) bool { return row.Name == "" && strings.HasPrefix(row.File, "/") })
+	if stripped && p.Sampling[p.Slower()] == evidence.Inside {
 		s.note("Unnamed code is in a stripped file; a debug file under /usr/lib/debug/.build-id in the guest, such as those of libc6-dbg, would name it.")
 	}
 	if p.Stored[0] != "" {
@@ -92,8 +93,13 @@ func (e writer) addShare(table *doc.Table, label string, seconds [2]float64) {
 	} else if longest >= 0.1 {
 		decimals = 1
 	}
-	table.Add(label, fmt.Sprintf("%.*f ms", decimals, 1000*seconds[0]), fmt.Sprintf("%.*f ms", decimals, 1000*seconds[1]),
-		fmt.Sprintf("%+.*f ms", decimals, 1000*(seconds[1]-seconds[0])))
+	milliseconds := func(format string, seconds float64) string {
+		if math.Abs(seconds) < 0.0005/math.Pow10(decimals) {
+			format, seconds = "%.*f ms", 0 // not "-0.0 ms"
+		}
+		return fmt.Sprintf(format, decimals, 1000*seconds)
+	}
+	table.Add(label, milliseconds("%.*f ms", seconds[0]), milliseconds("%.*f ms", seconds[1]), milliseconds("%+.*f ms", seconds[1]-seconds[0]))
 }
 
 func functionLabel(row evidence.Share) string {
@@ -133,7 +139,7 @@ func (e writer) functionSentence() string {
 		if row.Name == "" {
 			name = "unnamed code of " + path.Base(row.File)
 		}
-		functions, sum = append(functions, fmt.Sprintf("%s (%s)", name, signedSeconds(row.Extra))), sum+row.Extra
+		functions, sum = append(functions, fmt.Sprintf("%s (%s)", name, signedSeconds(row.Seconds[1]-row.Seconds[0]))), sum+row.Extra
 	}
 	lead, under := "The extra time", callerChain(p)
 	if p.Slower() == 0 {

@@ -72,7 +72,9 @@ func (w *Walker) Stack(ctx context.Context, cpu CPU) (Stack, error) {
 	frames := []Frame{{Address: r.EIP, Kernel: !r.User}}
 	for frame := r.EBP; frame != 0 && frame%4 == 0 && len(frames) < maxFrames; {
 		outer, caller, inKernel := m.word(frame), m.word(frame+4), frame >= kernelBase
-		if caller == 0 || inKernel != (caller >= kernelBase) || inKernel != frames[len(frames)-1].Kernel {
+		// The stubs that enter and leave the kernel run with the program's frame pointer.
+		inStub := len(frames) == 1 && !inKernel
+		if caller == 0 || inKernel != (caller >= kernelBase) || inKernel != frames[len(frames)-1].Kernel && !inStub {
 			break
 		}
 		frames = append(frames, Frame{Address: caller, Kernel: inKernel, Return: true})

@@ -53,6 +53,14 @@ func TestTheWalkGoesThroughATrapIntoLibraries(t *testing.T) {
 	}
 }
 
+func TestTheKernelsEntryStubBelongsToTheProgram(t *testing.T) {
+	cpu := inSystemCall()
+	cpu.registers.EBP = 0xbfbf0000
+	if got, err := new(Walker).Stack(t.Context(), cpu); err != nil || got.Program != "ls" || len(got.Frames) != 2 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestAWalkEndsWhereTheStackMakesNoSense(t *testing.T) {
 	loop := inSystemCall()
 	loop.put(0xbfbf0000, 0xbfbf0000)
