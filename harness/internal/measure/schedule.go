@@ -117,6 +117,8 @@ func forPair(a, b side, doubt verdict.Doubt) [2][]request {
 		return [2][]request{a.spread(count), b.spread(count)}
 	case doubt == verdict.Unconfirmed:
 		return [2][]request{a.forConfirmation(), b.forConfirmation()}
+	case doubt == verdict.Uneven: // a new set-up would start the cycle of calls again
+		return [2][]request{a.fromFirstSetup(a.room()), b.fromFirstSetup(b.room())}
 	}
 	return [2][]request{a.forNextLook(), b.forNextLook()}
 }

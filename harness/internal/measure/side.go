@@ -134,8 +134,11 @@ func (s side) forBrief() []request {
 		return nil
 	}
 	cheapest := slices.MinFunc(s.samples, byTime)
-	count := min(int(min(math.Ceil(briefTotal/cheapest.Real), float64(s.firstShare())))-len(s.samples), s.room())
-	if count <= 0 {
+	return s.fromFirstSetup(int(min(math.Ceil(briefTotal/cheapest.Real), float64(s.firstShare()))) - len(s.samples))
+}
+
+func (s side) fromFirstSetup(count int) []request {
+	if count = min(count, s.room()); count <= 0 {
 		return nil
 	}
 	return []request{{s.cell.Unit, s.samples[0].Setup, count}}
