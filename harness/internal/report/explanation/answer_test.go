@@ -34,6 +34,7 @@ func TestTheCulpritFollowsFromTheTrials(t *testing.T) {
 		"The pushed /bin/tool and libc6 2.31 -> 2.36 together give 100% of the step.": {gives(1, tool, needed(libc)), gives(0.5, libc)},
 		"The pushed /bin/tool alone gives 100% of the step.":                          {gives(1, tool, needed(libc)), gives(0.01, libc)},
 		"No culprit could be isolated by swapping parts.":                             {noisy, {Parts: []evidence.Part{tool}, Share: 1, Skipped: "it does not run"}},
+		"since every mixture had to be skipped.":                                      {{Parts: []evidence.Part{tool}, Skipped: "it does not run"}},
 		"the most that a mixture gave is 40% of the step, with the pushed /bin/tool.": {gives(0.4, tool), gives(0.2, libc)},
 	} {
 		e := scan()

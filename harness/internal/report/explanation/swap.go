@@ -110,6 +110,9 @@ func (e writer) noCulprit() string {
 			best = t
 		}
 	}
+	if !slices.ContainsFunc(e.Swap.Trials, func(t evidence.Trial) bool { return t.Skipped == "" }) {
+		return "No culprit could be isolated by swapping parts, since every mixture had to be skipped."
+	}
 	if best.Parts == nil {
 		return "No culprit could be isolated by swapping parts."
 	}

@@ -22,4 +22,8 @@ while IFS= read -r file; do
 	/*) if [ -f "$file" ] || { [ -L "$file" ] && [ -n "${file%/*}" ]; }; then printf '.%s\n' "$file"; fi ;;
 	esac
 done <"$list.all" >"$list"
-tar -cf - -C / -T "$list"
+IFS='
+'
+set -f
+# shellcheck disable=SC2046 # one argument for each line, since the tar of Debian's busybox has no -T
+tar -cf - -C / $(cat "$list")
