@@ -41,16 +41,19 @@ func dropSnapshots(t *testing.T) {
 const plantedStep = `
 threshold: 1%
 releases:
-  - {name: a, image: debian/bookworm, setup: echo 500 > /etc/turns}
-  - {name: b, image: debian/bookworm, setup: echo 500 > /etc/turns}
-  - {name: c, image: debian/bookworm, setup: echo 510 > /etc/turns}
+  - {name: a, image: debian/bookworm, files: {/etc/turns: equal}}
+  - {name: b, image: debian/bookworm, files: {/etc/turns: equal}}
+  - {name: c, image: debian/bookworm, files: {/etc/turns: more}}
 workloads:
   - name: spin
     run: |
       ` + spin + "\n"
 
 func plantedVerdicts(t *testing.T, args ...string) (equal, planted verdict.Change) {
-	r := command(t, project(t, plantedStep), append([]string{"run", "--json"}, args...)...).expect(0).result()
+	dir := project(t, plantedStep)
+	write(t, dir, "equal", "500", 0o644)
+	write(t, dir, "more", "510", 0o644)
+	r := command(t, dir, append([]string{"run", "--json"}, args...)...).expect(0).result()
 	ab, bc := step(t, r, "spin", "a"), step(t, r, "spin", "b")
 	t.Logf("equal: %s, %.4f; planted: %s, %.4f; %d samples", ab.Change, *ab.Ratio, bc.Change, *bc.Ratio, subject(t, r, "b", "spin").Samples)
 	return ab.Change, bc.Change
