@@ -181,7 +181,7 @@ func (p pairSchedule) next(run *record.Run) (c verdict.Comparison, requests []re
 // same. Then few will do for the releases in between.
 func (p pairSchedule) endsAreEven(run *record.Run) bool {
 	for _, release := range []string{run.Bisection.First, run.Bisection.Last} {
-		s := newSide(run, p.units[0].Series.On(release), plan.Time, 0)
+		s := newSide(run, p.units[0].On(release), plan.Time, 0)
 		if len(s.samples) == 0 || len(s.forBrief()) > 0 || !s.even() {
 			return false
 		}

@@ -42,7 +42,7 @@ var (
 	// FreeBSD's shell names no line, so its message counts only for a word of the script.
 	tersely   = regexp.MustCompile(`^(?:\S+: )?(\S+): not found$`)
 	shellSays = regexp.MustCompile(`^(?:\S+: line \d+: +\d+ )?([A-Z][A-Za-z/ ]+?)(?: *\(core dumped\).*|  .*)?$`)
-	newerLibc = regexp.MustCompile("version .((GLIBC|GLIBCXX|CXXABI)_[\\d.]+). not found")
+	newerLibc = regexp.MustCompile(`version .((GLIBC|GLIBCXX|CXXABI)_[\d.]+). not found`)
 	noLibrary = regexp.MustCompile(`error while loading shared libraries: (\S+):`)
 )
 
