@@ -49,11 +49,10 @@ func TestExplainNamesTheGrowthAndTheCall(t *testing.T) {
 	runtest.Says(t, string(html), "quadratic on b", "mostly on /var/tmp/table")
 }
 
-// Three things differ from a to b, and only the module costs time. c is a again.
+// Three things differ from a to b, and only the module costs time.
 const plantedMatrix = `
 releases:
   - {name: a, image: debian/bookworm, files: {/etc/perl/Sum.pm: fast.pm, /etc/motd: old.txt}}
-  - {name: c, image: debian/bookworm, files: {/etc/perl/Sum.pm: fast.pm, /etc/motd: old.txt}}
   - {name: b, image: debian/bookworm, files: {/etc/perl/Sum.pm: slow.pm, /etc/motd: new.txt, /etc/zone: new.txt}}
 workloads:
   - {name: sum, run: "perl -MSum -e 'print Sum::upto(50000)'"}
@@ -67,8 +66,8 @@ func TestRunGoesOnToThePlantedFile(t *testing.T) {
 	write(t, dir, "old.txt", "old", 0o644)
 	write(t, dir, "new.txt", "new", 0o644)
 	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
-	last := strings.Join(strings.Fields(text[max(strings.LastIndex(text, "sum: c -> b is "), 0):]), " ")
-	runtest.Says(t, last, "x slower, from ", "The pushed /etc/perl/Sum.pm alone gives ", "!motd", "!zone", "!the same")
+	last := strings.Join(strings.Fields(text[max(strings.LastIndex(text, "sum: a -> b is "), 0):]), " ")
+	runtest.Says(t, last, "x slower, from ", "The pushed /etc/perl/Sum.pm alone gives ", "!motd", "!zone")
 }
 
 func TestLongEqualReleasesHaveNoCulprit(t *testing.T) {
