@@ -85,7 +85,7 @@ func (p *Profile) add(r perf.Recording, files map[perf.File]*file) {
 					places[k].name(address, k.isReturn)
 				}
 			}
-			named.stack = append(named.stack, places[k])
+			named.stack = append(append(named.stack, places[k].inlined...), places[k])
 		}
 		if len(named.stack) > 0 {
 			p.samples = append(p.samples, named)

@@ -123,7 +123,7 @@ func (p *Profile) addStops(ctx context.Context, g Guest, stops []stop) error {
 				places[k].offset, _ = k.Offset(uint64(frame.Address))
 				places[k].name(uint64(frame.Address), frame.Return)
 			}
-			named.stack = append(named.stack, places[k])
+			named.stack = append(append(named.stack, places[k].inlined...), places[k])
 		}
 		p.samples = append(p.samples, named)
 	}

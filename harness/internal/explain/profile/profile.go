@@ -60,6 +60,8 @@ type place struct {
 	file   *file
 	offset uint64
 	symbol *symbols.Symbol // nil if it has no name
+	// inlined are the calls that the compiler has merged into symbol here, the innermost first.
+	inlined []*place
 }
 
 // A file holds code.
@@ -104,6 +106,9 @@ func (p *place) name(address uint64, isReturn bool) {
 		address--
 	}
 	p.symbol = p.file.Find(address)
+	for _, call := range p.file.Inlined(address) {
+		p.inlined = append(p.inlined, &place{file: p.file, offset: p.offset, symbol: call})
+	}
 }
 
 func (f *file) onDisk() bool { return strings.HasPrefix(f.path, "/") }

@@ -165,7 +165,11 @@ func callerChain(p *evidence.Profile) string {
 	callers := slices.DeleteFunc(slices.Clone(p.Callers), func(row evidence.Share) bool {
 		return row.Seconds[faster] > nearlyAll*(p.Seconds[faster]-p.Waiting.Seconds[faster])
 	})
-	if users := slices.DeleteFunc(slices.Clone(callers), func(row evidence.Share) bool { return row.File == evidence.KernelFile }); len(users) > 0 {
+	// The kernel and Go's runtime only do what they are asked.
+	serves := func(row evidence.Share) bool {
+		return row.File == evidence.KernelFile || strings.HasPrefix(row.Name, "runtime.")
+	}
+	if users := slices.DeleteFunc(slices.Clone(callers), serves); len(users) > 0 {
 		callers = users
 	}
 	if len(callers) == 0 {

@@ -42,10 +42,7 @@ func ReadELF(r io.ReaderAt) (t *Table, err error) {
 	}
 	static, dynamic := f.SectionByType(elf.SHT_SYMTAB), f.SectionByType(elf.SHT_DYNSYM)
 	versions, buildID := f.SectionByType(elf.SHT_GNU_VERSYM), f.Section(".note.gnu.build-id")
-	var goTable *elf.Section
-	if static == nil {
-		goTable = cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab"))
-	}
+	goTable := cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab"))
 	data, err := readSections(static, namesOf(f, static), dynamic, namesOf(f, dynamic), versions, buildID, goTable, f.Section(".go.module"))
 	if err != nil {
 		return nil, err
@@ -62,6 +59,9 @@ func ReadELF(r io.ReaderAt) (t *Table, err error) {
 	}
 	entries = slices.Concat(entries, functions(f, data[dynamic], string(data[namesOf(f, dynamic)]), data[versions], true), stubs(f))
 	if goTable != nil {
+		t.inlining = readInlining(f, goTable, data[goTable], data[f.Section(".go.module")])
+	}
+	if goTable != nil && !t.Full {
 		inGo := goFunctions(f, data[goTable], data[f.Section(".go.module")])
 		entries, t.Full = append(entries, inGo...), len(inGo) > 0
 	}

@@ -35,18 +35,19 @@ func goText(f *elf.File, lines, module []byte) (uint64, bool) {
 	} else if magic := f.ByteOrder.Uint32(lines); magic != go118 && magic != go120 {
 		return text.Addr, true
 	}
-	word := func(data []byte, n int) uint64 {
-		if f.Class == elf.ELFCLASS32 && len(data) >= 4*n+4 {
-			return uint64(f.ByteOrder.Uint32(data[4*n:]))
-		} else if f.Class == elf.ELFCLASS64 && len(data) >= 8*n+8 {
-			return f.ByteOrder.Uint64(data[8*n:])
-		}
-		return 0
-	}
-	for _, address := range []uint64{word(lines[8:], 2), word(module, textField)} {
+	for _, address := range []uint64{goWord(f, lines[8:], 2), goWord(f, module, textField)} {
 		if address-text.Addr < text.Size {
 			return address, true
 		}
 	}
 	return 0, false
+}
+
+func goWord(f *elf.File, data []byte, n int) uint64 {
+	if f.Class == elf.ELFCLASS32 && len(data) >= 4*n+4 {
+		return uint64(f.ByteOrder.Uint32(data[4*n:]))
+	} else if f.Class == elf.ELFCLASS64 && len(data) >= 8*n+8 {
+		return f.ByteOrder.Uint64(data[8*n:])
+	}
+	return 0
 }

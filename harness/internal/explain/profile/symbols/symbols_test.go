@@ -91,13 +91,26 @@ func TestStrippedCodeIsNotGivenToTheSymbolBeforeIt(t *testing.T) {
 }
 
 func TestAStrippedGoProgramHasNames(t *testing.T) {
-	full, stripped := build(t, "main.go", "package main\nfunc main() { println() }", func(output, strip string) []string {
+	full, stripped := build(t, "main.go", "package main\nfunc inner() { println() }\nfunc outer() { inner() }\nfunc main() { outer() }", func(output, strip string) []string {
 		return []string{"go", "build", "-ldflags=" + strip, "-o", output, "main.go"}
 	})
 	table := read(t, stripped)
 	for _, name := range []string{"main.main", "runtime.mallocgc"} {
 		if got := nameAt(table, addressOf(t, full, name)+1); got != name {
 			t.Errorf("%s is called %q", name, got)
+		}
+	}
+	for _, table := range []*Table{table, read(t, full)} {
+		main, seen := table.Find(addressOf(t, full, "main.main")), map[string]bool{}
+		for address := main.Start; address < main.End; address++ {
+			calls := ""
+			for _, call := range table.Inlined(address) {
+				calls += call.Names[0] + " "
+			}
+			seen[calls] = true
+		}
+		if delete(seen, "main.outer "); len(seen) != 2 || !seen[""] || !seen["main.inner main.outer "] {
+			t.Errorf("the calls inlined in main are %v", seen)
 		}
 	}
 }

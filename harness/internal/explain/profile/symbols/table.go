@@ -30,6 +30,8 @@ type Table struct {
 	Full     bool   // it has the functions that are not exported too
 	Segments []Segment
 	Symbols  []Symbol // by Start
+
+	inlining *inlining // nil unless it is a Go program
 }
 
 // Address returns where the file's byte at offset is loaded.
