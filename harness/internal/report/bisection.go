@@ -70,8 +70,7 @@ func (s *sheet) bisectionNote() phrase.Note {
 	}
 	for _, bracket := range b.Found() {
 		if b.All && bracket.Ratio != nil {
-			c := verdict.Comparison{Change: verdict.Change(bracket.Change), Ratio: bracket.Ratio, AtLeast: bracket.AtLeast}
-			note.Details = append(note.Details, phrase.Bracket(bracket.From, bracket.To)+": "+phrase.VerdictOn(cmp.Or(b.Metric, plan.Time), c)+".")
+			note.Details = append(note.Details, phrase.Bracket(bracket.From, bracket.To)+": "+phrase.VerdictOn(cmp.Or(b.Metric, plan.Time), s.comparison(bracket))+".")
 		}
 		note.Details = append(note.Details, s.blame(bracket)...)
 	}
@@ -108,6 +107,21 @@ func (s *sheet) bisectionOutcome() phrase.Note {
 		return phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("The bisection could not start: one of the ends, %s and %s, failed", b.First, b.Last)}
 	}
 	return phrase.Note{Tone: phrase.Warning, Text: "The bisection stopped before it had an answer"}
+}
+
+// comparison prefers the step's ratio, which follows from the printed figures,
+// to the bracket's, which is that of the confirming samples alone.
+func (s *sheet) comparison(b record.Bracket) verdict.Comparison {
+	steps := s.result.Steps
+	if s.run.Bisection.Metric == plan.Memory {
+		steps = s.result.MemorySteps
+	}
+	for _, step := range steps {
+		if step.From == b.From && step.To == b.To && string(step.Change) == b.Change {
+			return step.Comparison
+		}
+	}
+	return verdict.Comparison{Change: verdict.Change(b.Change), Ratio: b.Ratio, AtLeast: b.AtLeast}
 }
 
 // blame names a bracket's commit, and calls it the cause only if nothing else lies in the bracket.
