@@ -10,7 +10,7 @@ import (
 
 const (
 	// A common caller holds at least this much of the step, and of what the best caller holds.
-	ofStep, ofBest = 1.0 / 3, 0.7
+	ofStep, ofBest = 1.0 / 3, 0.6
 	maxCallers     = 16
 
 	// leastFrame is the share of the slower side's time under which a frame is too thin to draw.
