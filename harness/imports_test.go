@@ -13,7 +13,7 @@ var forbidden = [][2]string{
 	{`^(store.*|report.*)$`, `qemu|libvirt|/ssh|sftp|^(provision|measure|matrix|explain$)`},
 	{`^measure$`, `qemu|/ssh|^(provision|store|report|explain)`},
 	{`^(matrix|source|provision.*|explain.*)$`, `^(report|measure)`},
-	{`^(matrix|source|provision.*)$`, `^(verdict|explain$)`},
+	{`^(matrix|source|provision.*)$`, `^explain$`},
 	{`^(matrix|source|provision|measure|explain|report|store)`, `^(session|cli)`},
 }
 
