@@ -124,6 +124,11 @@ func (c *Cache) Find(ctx context.Context, k Key) (*Entry, error) {
 // Get returns the entry for k. If there is none, build fills an empty folder
 // that then becomes it. Of several callers one builds and the others wait.
 func (c *Cache) Get(ctx context.Context, k Key, build func(dir string) error) (*Entry, error) {
+	if !k.Rebuild { // readers of a whole entry need not wait for each other
+		if e, err := c.Find(ctx, k); e != nil || err != nil {
+			return e, err
+		}
+	}
 	path := c.path(k)
 	building := c.lock(path, "build")
 	if err := acquire(ctx, building, k.Waiting); err != nil {
