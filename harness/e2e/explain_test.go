@@ -34,7 +34,8 @@ workloads:
         for (1 .. shift) { sysseek F, 0, 0; 1 while sysread F, $block, 196608 }' $(($passes))
 `
 
-func TestExplainNamesTheGrowthAndTheCall(t *testing.T) {
+func TestLongExplainNamesTheGrowthAndTheCall(t *testing.T) {
+	long(t)
 	t.Parallel()
 	dir := project(t, rereadingMatrix)
 	command(t, dir, "run", "--out", "out").expect(0)
