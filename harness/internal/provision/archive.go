@@ -90,7 +90,9 @@ func pack(w io.Writer, files []plan.File, existing []string) error {
 func (g *Guest) metered(w io.Writer, owner string, files []plan.File) io.Writer {
 	total := hostfile.Size(files)
 	return &meter{Writer: w, shown: time.Now(), show: func(sent int64) {
-		g.progress(fmt.Sprintf("push the files of %s, %d of %d MB", owner, min(sent, total)>>20, total>>20))
+		if total >= 1<<20 {
+			g.progress(fmt.Sprintf("push the files of %s, %d of %d MB", owner, min(sent, total)>>20, total>>20))
+		}
 	}}
 }
 

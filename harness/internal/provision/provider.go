@@ -34,7 +34,8 @@ type Options struct {
 	RunDir  string // takes the console logs; "" for none
 	Refresh bool   // build the images again
 	Cold    bool   // neither use nor keep snapshots
-	// Once says that most guests will not be wanted again, as in a bisection.
+	// Once says that most guests will not be wanted again, as in a bisection. One that
+	// has several set-ups is being confirmed, and they share its lower stages.
 	Once bool
 	// Watchdog is how long a guest may leave the host unanswered.
 	Watchdog time.Duration
@@ -158,7 +159,7 @@ func (p *Provider) open(ctx context.Context, r plan.Recipe, setup int, warm bool
 		}
 	}
 	all := stages(g.bootInputs(), r, setup, warm)
-	for i := 1; p.Once && i < len(all); i++ {
+	for i := 1; p.Once && setup == 0 && i < len(all); i++ {
 		all[i].reuse = min(all[i].reuse, unlikely)
 	}
 	restored, err := g.reach(ctx, all)

@@ -138,6 +138,7 @@ func (s *Session) measure(ctx context.Context, m record.Manifest, work func(cont
 		Jobs: jobs, Alive: alive, Progress: s.board.Set, Count: s.board.Count, Warn: s.board.Say})
 	err = work(ctx, sampler)
 	sampler.Close()
+	s.provider.Once = false // explaining opens the same few guests many times
 	if err == nil {
 		err = s.out.Update(func(m *record.Manifest) { m.Complete = true })
 	}
