@@ -159,3 +159,11 @@ func TestFormat1StillOpens(t *testing.T) {
 		"| cannot set up", "within its max_ratio of 1.5", "4 of 19 cells failed")
 	runtest.Says(t, out["html"], "<h2>Why</h2>", "Time against users", "coreutils 8.32-4", "QEMU 7.2.22", "!explain are left out")
 }
+
+// This is "bisect --explain" on examples/git.yaml, with only its host's name changed. Never make it anew either.
+func TestABisectionOfCommitsStillOpens(t *testing.T) {
+	out := checkFormats(t, runtest.Open(t, filepath.Join("testdata", "git-profile")))
+	runtest.Says(t, out["text"], "0da967f2466e -> bdfb1244643d is 173x slower", "It visited 6 of 16 releases", `"Keep the lines in a list", by An Example`,
+		"The pushed /usr/local/bin/dedupe alone gives 100% of the step", "unnamed code of mawk")
+	runtest.Says(t, out["html"], "mawk", "!explain are left out")
+}
