@@ -22,6 +22,7 @@ import (
 // A Process is a running child.
 type Process struct {
 	cut  func()
+	cmd  *exec.Cmd
 	done chan struct{}
 	err  error
 }
@@ -37,7 +38,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	if err := guard.Start(); err != nil {
 		return nil, err
 	}
-	p := &Process{done: make(chan struct{})}
+	p := &Process{cmd: cmd, done: make(chan struct{})}
 	p.cut = sync.OnceFunc(func() {
 		// Signalled from here as well, in case the guard itself was stopped.
 		_ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL)
@@ -65,6 +66,9 @@ func (p *Process) Wait() error {
 	<-p.done
 	return p.err
 }
+
+// Signal sends a signal to the child alone. One that has ended gets none.
+func (p *Process) Signal(s syscall.Signal) { _ = p.cmd.Process.Signal(s) }
 
 // Kill ends the child and its descendants, and waits for it.
 func (p *Process) Kill() {

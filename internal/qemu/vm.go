@@ -151,6 +151,22 @@ func (vm *VM) Pause(ctx context.Context) error {
 // Resume undoes Pause.
 func (vm *VM) Resume(ctx context.Context) error { return vm.monitor.do(ctx, "cont", arguments{}) }
 
+// Park pauses the guest for long, and QEMU with it. The main loop of QEMU 7.2 can
+// spin at full speed beside a paused FreeBSD guest.
+func (vm *VM) Park(ctx context.Context) error {
+	err := vm.Pause(ctx)
+	if err == nil {
+		vm.process.Signal(syscall.SIGSTOP)
+	}
+	return err
+}
+
+// Unpark undoes Park.
+func (vm *VM) Unpark(ctx context.Context) error {
+	vm.process.Signal(syscall.SIGCONT)
+	return vm.Resume(ctx)
+}
+
 // While returns a context that also ends when the VM does, or when its console
 // shows a dead end. The context's cause says which.
 func (vm *VM) While(ctx context.Context) (context.Context, context.CancelFunc) {

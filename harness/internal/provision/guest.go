@@ -111,10 +111,10 @@ func (g *Guest) hangUp() {
 }
 
 // Pause stops the guest, so that it takes nothing from one being measured.
-func (g *Guest) Pause(ctx context.Context) error { return g.try(ctx, "pause", g.vm.Pause) }
+func (g *Guest) Pause(ctx context.Context) error { return g.try(ctx, "pause", g.vm.Park) }
 
 // Resume undoes Pause.
-func (g *Guest) Resume(ctx context.Context) error { return g.try(ctx, "resume", g.vm.Resume) }
+func (g *Guest) Resume(ctx context.Context) error { return g.try(ctx, "resume", g.vm.Unpark) }
 
 // try runs one step, ends it if the VM dies, and makes a *record.Failure of its error.
 func (g *Guest) try(ctx context.Context, stage string, step func(context.Context) error) error {

@@ -93,6 +93,9 @@ func (r Rule) Independent(samples []record.Sample) int {
 // more than their own noise. Ranks keep the odd slow sample from hiding that.
 func (gs groupings) differ() bool {
 	const level = 0.02 // a bias too small to show here is still caught by holds
+	if gs[0].plainlyDiffers() || gs[1].plainlyDiffers() {
+		return true
+	}
 	h, freedom := 0.0, 0.0
 	for _, g := range gs {
 		all := sorted(slices.Concat(g.logs...))
@@ -112,6 +115,23 @@ func (gs groupings) differ() bool {
 	// Wilson and Hilferty's approximation of the chi-squared distribution.
 	v := 2 / (9 * freedom)
 	return freedom > 0 && h > freedom*math.Pow(1-v+stats.StdNormal.InvCDF(1-level)*math.Sqrt(v), 3)
+}
+
+// plainlyDiffers reports whether repeats within groups all but agree, and most
+// groups do not. Ranks are too coarse to show that with few samples.
+func (g grouping) plainlyDiffers() bool {
+	const far, least = 10, 0.01
+	within, repeats := 0.0, 0
+	for _, logs := range g.logs {
+		within, repeats = max(within, slices.Max(logs)-slices.Min(logs)), repeats+len(logs)-1
+	}
+	centre, apart := median(g.levels), 0
+	for _, level := range g.levels {
+		if math.Abs(level-centre) > far*within+least {
+			apart++
+		}
+	}
+	return repeats >= 2 && 2*apart > len(g.levels)
 }
 
 // span returns Welch's interval for the shift between the groups' levels. One side must have several.

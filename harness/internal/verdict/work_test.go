@@ -91,6 +91,19 @@ func TestWhatTheMediansHide(t *testing.T) {
 	}
 }
 
+func TestFewSamplesShowThatSetupsDiffer(t *testing.T) {
+	setups := func(seconds ...float64) []record.Sample {
+		samples := append(steady(seconds[0], 3), times(seconds...)...)
+		for i := range seconds {
+			samples[3+i].Setup = i
+		}
+		return samples
+	}
+	if got := counted.Compare(setups(1, 3, 0.4, 2, 0.7), setups(2, 0.5, 1.1, 2.6, 0.9)); got.Doubt != SetupVaries {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestOnlyNewRunsNeedSeveralSetups(t *testing.T) {
 	for rule, want := range map[int]Doubt{0: "", record.Rule: Unconfirmed} {
 		run := history([]float64{1, 2}, nil)
