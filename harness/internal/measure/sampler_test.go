@@ -36,6 +36,7 @@ func newHost(clock plan.Clock) *fakeHost {
 	h := &fakeHost{steady: map[string]bool{}}
 	h.run.Manifest = runtest.New("a", "b").Manifest
 	h.run.Rule, h.run.Plan.Clock = record.Rule, clock
+	h.run.Plan.Workloads[0].Setup = "script"
 	return h
 }
 

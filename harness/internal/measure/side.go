@@ -51,15 +51,18 @@ func toNextLook(budget plan.Samples, have int) int {
 
 // A side is a unit and its samples so far. It decides which set-ups the next ones come from.
 type side struct {
-	cell    record.Cell
-	samples []record.Sample // those that count
-	budget  plan.Samples
-	rule    verdict.Rule
+	cell     record.Cell
+	samples  []record.Sample // those that count
+	budget   plan.Samples
+	rule     verdict.Rule
+	scripted bool // it has a setup script
 }
 
 func newSide(run *record.Run, u plan.Unit, metric plan.Metric, skip int) side {
 	cell := run.Cell(u.Cell(plan.Subject))
-	return side{cell, cell.Samples[skip:], run.Plan.Samples, verdict.RuleFor(&run.Manifest, u.Workload).For(metric).Strict()}
+	p := &run.Plan
+	scripted := p.Workload(u.Workload).Setup != "" || p.Variant(u.Variant).Setup != "" || p.Releases[p.ReleaseIndex(u.Release)].Setup != ""
+	return side{cell, cell.Samples[skip:], run.Plan.Samples, verdict.RuleFor(&run.Manifest, u.Workload).For(metric).Strict(), scripted}
 }
 
 func (s side) room() int {
@@ -71,7 +74,7 @@ func (s side) room() int {
 
 // oneSetup reports whether all samples may come from the same set-up.
 func (s side) oneSetup() bool {
-	return s.rule.Confirm == 0 || slices.ContainsFunc(s.cell.Samples, func(x record.Sample) bool { return x.Steady })
+	return s.rule.Confirm == 0 || !s.scripted || slices.ContainsFunc(s.cell.Samples, func(x record.Sample) bool { return x.Steady })
 }
 
 func (s side) unusedSetup() int {

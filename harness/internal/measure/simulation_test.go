@@ -59,6 +59,9 @@ func newWorld(seed uint64, cost []float64, s scene) *world {
 	w := &world{Run: &record.Run{}, scene: s, rand: rand.New(rand.NewPCG(seed, 7)), cost: cost, guests: map[string]*simulated{}}
 	w.Rule = record.Rule
 	w.Plan = plan.Plan{Clock: plan.Wall, Samples: plan.Samples{Min: 3, Max: 30}, Workloads: []plan.Workload{{Name: "w", Threshold: threshold}}}
+	if s.setup != nil {
+		w.Plan.Workloads[0].Setup = "script"
+	}
 	for i := range cost {
 		w.Plan.Releases = append(w.Plan.Releases, plan.Release{Name: fmt.Sprint(i)})
 	}
