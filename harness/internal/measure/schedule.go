@@ -118,7 +118,7 @@ func forPair(a, b side, doubt verdict.Doubt) [2][]request {
 	case doubt == verdict.Unconfirmed:
 		return [2][]request{a.forConfirmation(), b.forConfirmation()}
 	case doubt == verdict.Uneven: // a new set-up would start the cycle of calls again
-		return [2][]request{a.fromFirstSetup(a.room()), b.fromFirstSetup(b.room())}
+		return [2][]request{a.fromFirstSetup(a.firstShare() - len(a.samples)), b.fromFirstSetup(b.firstShare() - len(b.samples))}
 	}
 	return [2][]request{a.forNextLook(), b.forNextLook()}
 }
