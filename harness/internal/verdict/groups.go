@@ -125,13 +125,16 @@ func (g grouping) plainlyDiffers() bool {
 	for _, logs := range g.logs {
 		within, repeats = max(within, slices.Max(logs)-slices.Min(logs)), repeats+len(logs)-1
 	}
+	if repeats < 2 {
+		return false
+	}
 	centre, apart := median(g.levels), 0
 	for _, level := range g.levels {
 		if math.Abs(level-centre) > far*within+least {
 			apart++
 		}
 	}
-	return repeats >= 2 && 2*apart > len(g.levels)
+	return 2*apart > len(g.levels)
 }
 
 // span returns Welch's interval for the shift between the groups' levels. One side must have several.
