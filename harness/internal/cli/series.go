@@ -23,10 +23,7 @@ func (f *seriesFlags) add(cmd *cobra.Command) {
 }
 
 func (f *seriesFlags) pick(p *plan.Plan) (plan.Series, error) {
-	var names []string
-	for _, w := range p.Workloads {
-		names = append(names, w.Name)
-	}
+	names := p.WorkloadNames()
 	s := plan.Series{Workload: f.workload, Variant: f.variant}
 	switch {
 	case s.Workload == "" && len(names) == 1:

@@ -9,11 +9,7 @@ func (r *reader) known(v value) plan.Known {
 	if r.err != nil {
 		return plan.Known{}
 	}
-	var workloads []string
-	for _, w := range p.Workloads {
-		workloads = append(workloads, w.Name)
-	}
-	releases := p.ReleaseNames()
+	workloads, releases := p.WorkloadNames(), p.ReleaseNames()
 	known := plan.Known{
 		Workload: f.require("workload", "workload: "+workloads[0]).reference("workload", workloads),
 		From:     f.require("from", "from: "+releases[0]).reference("release", releases),

@@ -58,7 +58,8 @@ func (c Commit) portable() *Commit {
 	return p
 }
 
-func (r Release) commit() Commit {
+// Origin returns the commit that the release is built from, or an empty one.
+func (r Release) Origin() Commit {
 	if r.Commit == nil {
 		return Commit{}
 	}
@@ -68,7 +69,7 @@ func (r Release) commit() Commit {
 // Length counts the releases of the main line, with those that the plan leaves out.
 func (p *Plan) Length() (n int) {
 	for _, r := range p.Releases {
-		if c := r.commit(); c.Branch == (Branch{}) {
+		if c := r.Origin(); c.Branch == (Branch{}) {
 			n += 1 + c.Unlisted
 		}
 	}
@@ -80,8 +81,8 @@ func (p *Plan) Length() (n int) {
 func (p *Plan) Between(from, to string) []string {
 	names, end := []string{}, p.ReleaseIndex(to)
 	for i := p.ReleaseIndex(from) + 1; i <= end; i++ {
-		c := p.Releases[i].commit()
-		if c.Branch != p.Releases[end].commit().Branch {
+		c := p.Releases[i].Origin()
+		if c.Branch != p.Releases[end].Origin().Branch {
 			continue
 		}
 		if c.Unlisted == 1 {
@@ -101,7 +102,7 @@ func (p *Plan) Between(from, to string) []string {
 func (p *Plan) Lines(releases []string) [][]string {
 	branchOf := map[string]Branch{}
 	for _, r := range p.Releases {
-		branchOf[r.Name] = r.commit().Branch
+		branchOf[r.Name] = r.Origin().Branch
 	}
 	lines, index := [][]string{nil}, map[Branch]int{{}: 0}
 	for _, name := range releases {
@@ -121,14 +122,14 @@ func (p *Plan) Lines(releases []string) [][]string {
 // added to the stored plan. They get the file's image, files and build, so that
 // Difference still shows what has changed.
 func (p *Plan) Adopt(stored *Plan) {
-	listed := slices.DeleteFunc(slices.Clone(stored.Releases), func(r Release) bool { return r.commit().Added })
+	listed := slices.DeleteFunc(slices.Clone(stored.Releases), func(r Release) bool { return r.Origin().Added })
 	if !slices.Equal((&Plan{Releases: listed}).ReleaseNames(), p.ReleaseNames()) {
 		return
 	}
 	var all []Release
 	next := 0 // an added commit lies before a listed one of its own range
 	for _, old := range stored.Releases {
-		if next == len(p.Releases) || old.commit().Added && p.Releases[next].Commit == nil {
+		if next == len(p.Releases) || old.Origin().Added && p.Releases[next].Commit == nil {
 			return
 		}
 		r := p.Releases[next]
@@ -137,7 +138,7 @@ func (p *Plan) Adopt(stored *Plan) {
 			r.Name, r.Commit = old.Name, new(*old.Commit)
 			r.Commit.Source = source
 		}
-		if all = append(all, r); !old.commit().Added {
+		if all = append(all, r); !old.Origin().Added {
 			next++
 		}
 	}

@@ -24,7 +24,7 @@ func Difference(a, b *Plan) string {
 	}
 	for i, r := range a.Releases {
 		if other := b.Releases[i]; Digest(r.Portable()) != Digest(other.Portable()) {
-			if x, y := r.commit().Hash, other.commit().Hash; x != y {
+			if x, y := r.Origin().Hash, other.Origin().Hash; x != y {
 				return fmt.Sprintf("release %q is another commit (%.12s, %.12s)", r.Name, x, y)
 			}
 			return differs("release", r.Name, r.Files, other.Files)

@@ -101,9 +101,26 @@ type Known struct {
 	MaxRatio float64 `json:"max_ratio,omitempty"` // 0 for no limit
 }
 
+// Series returns the rows that the entry names.
+func (k Known) Series() Series {
+	series := Series{Workload: k.Workload, Params: k.Params}
+	if k.Variant != nil {
+		series.Variant = *k.Variant
+	}
+	return series
+}
+
 // ReleaseIndex returns the position of a release, or -1.
 func (p *Plan) ReleaseIndex(name string) int {
 	return slices.IndexFunc(p.Releases, func(r Release) bool { return r.Name == name })
+}
+
+// Release returns the release of that name, or an empty one.
+func (p *Plan) Release(name string) Release {
+	if i := p.ReleaseIndex(name); i >= 0 {
+		return p.Releases[i]
+	}
+	return Release{}
 }
 
 // ReleaseNames returns the releases' names, oldest first.
@@ -111,6 +128,14 @@ func (p *Plan) ReleaseNames() []string {
 	names := make([]string, len(p.Releases))
 	for i, r := range p.Releases {
 		names[i] = r.Name
+	}
+	return names
+}
+
+// WorkloadNames returns the workloads' names.
+func (p *Plan) WorkloadNames() (names []string) {
+	for _, w := range p.Workloads {
+		names = append(names, w.Name)
 	}
 	return names
 }

@@ -27,7 +27,7 @@ type NamedLayer struct {
 }
 
 // Recipe returns the recipe for a unit, whose parameters need not be the plan's.
-func (p *Plan) Recipe(u Unit) Recipe { return p.RecipeOn(p.Releases[p.ReleaseIndex(u.Release)], u) }
+func (p *Plan) Recipe(u Unit) Recipe { return p.RecipeOn(p.Release(u.Release), u) }
 
 // RecipeOn is Recipe for a release that is given, such as one that has just been built.
 func (p *Plan) RecipeOn(r Release, u Unit) Recipe {

@@ -22,6 +22,15 @@ func (w *Workload) Cases() []Case {
 	return []Case{Subject, Control}
 }
 
+// A Metric is the figure of a sample that a verdict is about.
+type Metric string
+
+// The metrics.
+const (
+	Time   Metric = "time"
+	Memory Metric = "memory"
+)
+
 // A Series is one thing that is followed across the releases: a row of the matrix.
 type Series struct {
 	Workload string `json:"workload"`
@@ -107,6 +116,16 @@ func (p *Plan) Units() []Unit {
 		}
 	}
 	return units
+}
+
+// Cells returns every case of every unit.
+func (p *Plan) Cells() (cells []CellID) {
+	for _, u := range p.Units() {
+		for _, c := range p.Workload(u.Workload).Cases() {
+			cells = append(cells, u.Cell(c))
+		}
+	}
+	return cells
 }
 
 // A Shard is one of several parts of a plan. Index counts from 1.

@@ -4,6 +4,7 @@
 package record
 
 import (
+	"slices"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -75,4 +76,14 @@ func (m *Manifest) Image(release, workload string) (image.Provenance, bool) {
 		}
 	}
 	return image.Provenance{}, false
+}
+
+// QEMUs returns the versions of QEMU that the run used.
+func (m *Manifest) QEMUs() []string {
+	var versions []string
+	for _, s := range m.Invocations {
+		versions = append(versions, s.Host.QEMU)
+	}
+	slices.Sort(versions)
+	return slices.Compact(versions)
 }

@@ -1,6 +1,10 @@
 package record
 
-import "github.com/slowsince/slowsince/harness/internal/plan"
+import (
+	"fmt"
+
+	"github.com/slowsince/slowsince/harness/internal/plan"
+)
 
 // A Record is one line of the records file: one event in the life of a cell.
 // Exactly one of Sample, Failure and Retry is set.
@@ -146,4 +150,12 @@ func (r *Run) Add(rec Record) {
 		c.Failure = nil
 		c.Retries = append(c.Retries, *rec.Retry)
 	}
+}
+
+// Whole refuses an unmerged shard.
+func (r *Run) Whole() error {
+	if s := r.Shard; s != nil {
+		return fmt.Errorf("%s is shard %d of %d, not a whole run: join the shards with \"slowsince merge\" first", r.Dir, s.Index, s.Count)
+	}
+	return nil
 }

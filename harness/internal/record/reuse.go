@@ -20,7 +20,7 @@ type Inputs struct {
 // judged and what else the matrix holds, since neither changes a sample.
 func (in Inputs) Digest() string {
 	r := &in.Recipe
-	r.Image = plan.Release{Image: r.Image}.Portable().Image
+	r.Image = r.Image.Portable()
 	r.Layers = slices.Clone(r.Layers)
 	for i, l := range r.Layers {
 		r.Layers[i] = plan.NamedLayer{Name: l.Name, Layer: l.Portable()}

@@ -140,7 +140,7 @@ func (s *sheet) blame(b record.Bracket) []string {
 	case b.Commits == 1:
 		return append(lines, "The commit is "+commit)
 	case b.Commits == 0 || len(b.Skipped) > 0:
-	case s.inRange(b.To):
+	case s.source(b.To).Range != "": // in a range, the search has opened the merges
 		lines = append(lines, fmt.Sprintf("The two are %d commits apart, and the search could not pin the change on one of those. It may come from a merge as a whole.", b.Commits))
 	default:
 		lines = append(lines, fmt.Sprintf("The two are %d commits apart. To find the one, put \"range: %s..%s\" under \"git\".", b.Commits, s.ref(b.From), s.ref(b.To)))
@@ -148,17 +148,9 @@ func (s *sheet) blame(b record.Bracket) []string {
 	return append(lines, b.To+" is commit "+commit)
 }
 
-func (s *sheet) source(release string) plan.Source {
-	if i := s.run.Plan.ReleaseIndex(release); i >= 0 {
-		if c := s.run.Plan.Releases[i].Commit; c != nil && c.Source != nil {
-			return *c.Source
-		}
-	}
-	return plan.Source{}
+func (s *sheet) source(release string) *plan.Source {
+	return cmp.Or(s.run.Plan.Release(release).Origin().Source, &plan.Source{})
 }
-
-// inRange reports whether a release is of a range, where a search opens merges.
-func (s *sheet) inRange(release string) bool { return s.source(release).Range != "" }
 
 func (s *sheet) ref(release string) string {
 	return strings.TrimPrefix(release, s.source(release).Prefix)

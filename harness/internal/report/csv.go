@@ -37,7 +37,7 @@ func (s *sheet) csv(w io.Writer) error {
 // csvMore returns the fields from max_rss_kb on.
 func (s *sheet) csvMore(c *column, cell *verdict.Cell, memory *verdict.Step) []string {
 	memory = cmp.Or(memory, &verdict.Step{})
-	commit := cmp.Or(s.release(c.release).Commit, &plan.Commit{})
+	commit := cmp.Or(s.run.Plan.Release(c.release).Commit, &plan.Commit{})
 	was, wasMemory := cmp.Or(c.baseline(cell.Case, plan.Time), &baseline.Cell{}), cmp.Or(c.baseline(cell.Case, plan.Memory), &baseline.Cell{})
 	servers := ""
 	if cell.ServerRSS > 0 {

@@ -19,7 +19,7 @@ func (s *sheet) heat() page.Heat {
 	releases := s.releases()
 	for _, name := range releases {
 		head := page.Head{Name: name}
-		if c := s.release(name).Commit; c != nil && !strings.HasPrefix(c.Hash, name) {
+		if c := s.run.Plan.Release(name).Commit; c != nil && !strings.HasPrefix(c.Hash, name) {
 			head.Below = phrase.Hash(c.Hash)
 		}
 		heat.Columns = append(heat.Columns, head)

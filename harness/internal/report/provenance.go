@@ -76,7 +76,7 @@ func (s *sheet) imageFacts() []fact {
 	var facts []fact
 	uses, titles := s.images()
 	for i, use := range uses {
-		spec := s.release(use.Release).Image
+		spec := s.run.Plan.Release(use.Release).Image
 		facts = append(facts, fact{titles[i], fmt.Sprintf("%s, %s, digest %s", spec.Name(), spec.Arch, use.Digest)})
 	}
 	return facts
@@ -129,7 +129,7 @@ func (s *sheet) planSheets() []factSheet {
 		sheets = append(sheets, f)
 	}
 	for _, name := range s.releases() {
-		r := s.release(name)
+		r := s.run.Plan.Release(name)
 		f := factSheet{Title: "Release " + r.Name}
 		if r.Commit != nil {
 			f.add("commit", r.Commit.Hash+" "+r.Commit.Subject)

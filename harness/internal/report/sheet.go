@@ -110,10 +110,6 @@ func (c *column) baseline(which plan.Case, m plan.Metric) *baseline.Cell {
 	return nil
 }
 
-func (s *sheet) release(name string) plan.Release {
-	return s.run.Plan.Releases[s.run.Plan.ReleaseIndex(name)]
-}
-
 func (c *column) cell(which plan.Case) *verdict.Cell {
 	if which == plan.Control {
 		return c.control

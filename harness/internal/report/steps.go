@@ -77,7 +77,7 @@ func (s *sheet) stepFinding(r *row, m plan.Metric, step verdict.Step) finding {
 	f := s.pairFinding(r, phrase.Bracket(step.From, step.To), m, step, s.onStep(m, step))
 	f.Details = append(f.Details, s.gaps(r, step)...)
 	// A bisection ends on its commit anyway.
-	if c := s.release(step.To).Commit; c != nil && step.Change.Moved() && s.run.Bisection == nil {
+	if c := s.run.Plan.Release(step.To).Commit; c != nil && step.Change.Moved() && s.run.Bisection == nil {
 		f.Details = append(f.Details, fmt.Sprintf("%s is commit %s.", step.To, phrase.Commit(*c)))
 	}
 	return f

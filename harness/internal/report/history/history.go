@@ -135,9 +135,7 @@ func label(t *history.Track) string {
 func (h *History) commits(t *history.Track) []string {
 	hashes := make([]string, len(h.Runs))
 	for i, run := range h.Runs {
-		if j := run.Plan.ReleaseIndex(t.Release); j >= 0 && run.Plan.Releases[j].Commit != nil {
-			hashes[i] = phrase.Hash(run.Plan.Releases[j].Commit.Hash)
-		}
+		hashes[i] = phrase.Hash(run.Plan.Release(t.Release).Origin().Hash)
 	}
 	if t.Case != plan.Subject || t.Metric != plan.Time || slices.Max(hashes) == "" {
 		return nil

@@ -34,15 +34,11 @@ func Text(p *plan.Plan) string {
 	for _, k := range p.Known {
 		d.known(k)
 	}
-	cells := 0
-	for _, s := range p.Series() {
-		cells += len(p.Line(s)) * len(p.Workload(s.Workload).Cases())
-	}
 	if n := p.Length(); n > len(p.Releases) {
 		d.heading("%d releases for a bisection, which is too many for a run, on the %s.", n, p.Clock.Name())
 		return d.String()
 	}
-	d.heading("%s on %s, %d to %d samples each, on the %s.", phrase.Count(cells, "cell"),
+	d.heading("%s on %s, %d to %d samples each, on the %s.", phrase.Count(len(p.Cells()), "cell"),
 		phrase.Count(len(p.Releases), "release"), p.Samples.Min, p.Samples.Max, p.Clock.Name())
 	return d.String()
 }
@@ -145,14 +141,12 @@ func (d *description) workload(w plan.Workload) {
 }
 
 func (d *description) known(k plan.Known) {
-	series, limit := plan.Series{Workload: k.Workload, Params: k.Params}, ""
-	if k.Variant != nil {
-		if series.Variant = *k.Variant; series.Variant == "" {
-			limit = ", without a variant"
-		}
+	limit := ""
+	if k.Variant != nil && *k.Variant == "" {
+		limit = ", without a variant"
 	}
 	if k.MaxRatio > 0 {
 		limit += fmt.Sprintf(", up to %gx", k.MaxRatio)
 	}
-	d.heading("known %s: %s%s", series.Label(), phrase.Bracket(k.From, k.To), limit)
+	d.heading("known %s: %s%s", k.Series().Label(), phrase.Bracket(k.From, k.To), limit)
 }

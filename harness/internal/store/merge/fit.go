@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -30,9 +29,9 @@ func fit(shards []*record.Run) ([]*record.Run, error) {
 		if twin := byIndex[s.Shard.Index]; twin != nil {
 			return nil, fmt.Errorf("shard %d/%d is given twice: as %s and as %s", s.Shard.Index, s.Shard.Count, twin.Dir, s.Dir)
 		}
-		for _, cell := range cells(s) {
-			if !s.Shard.Holds(&s.Plan, cell.Release) {
-				return nil, fmt.Errorf("%s has records of %s, which is not a release of shard %d/%d", s.Dir, cell.Release, s.Shard.Index, s.Shard.Count)
+		for _, rec := range records(s) {
+			if !s.Shard.Holds(&s.Plan, rec.Release) {
+				return nil, fmt.Errorf("%s has records of %s, which is not a release of shard %d/%d", s.Dir, rec.Release, s.Shard.Index, s.Shard.Count)
 			}
 		}
 		byIndex[s.Shard.Index] = s
@@ -41,7 +40,7 @@ func fit(shards []*record.Run) ([]*record.Run, error) {
 		var missing []string
 		for i := 1; i <= count && len(missing) < 4; i++ {
 			if byIndex[i] == nil {
-				missing = append(missing, strconv.Itoa(i)+"/"+strconv.Itoa(count))
+				missing = append(missing, fmt.Sprintf("%d/%d", i, count))
 			}
 		}
 		return nil, fmt.Errorf("missing: shard %s (%d of %d were given)", strings.Join(missing, " and "), len(shards), count)

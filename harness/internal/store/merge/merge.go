@@ -53,35 +53,26 @@ func manifest(shards []*record.Run) record.Manifest {
 }
 
 func copyRecords(w *store.Writer, shard *record.Run) error {
-	for _, cell := range cells(shard) {
-		var records []record.Record
-		for i := range cell.Retries { // first, since a retry clears a failure
-			records = append(records, record.Record{Retry: &cell.Retries[i]})
-		}
-		for i := range cell.Samples {
-			records = append(records, record.Record{Sample: &cell.Samples[i]})
-		}
-		if cell.Failure != nil {
-			records = append(records, record.Record{Failure: cell.Failure})
-		}
-		for _, rec := range records {
-			rec.CellID = cell.CellID
-			if err := w.Append(rec); err != nil {
-				return err
-			}
+	for _, rec := range records(shard) {
+		if err := w.Append(rec); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// cells returns those of a run that have a record.
-func cells(run *record.Run) []record.Cell {
-	var all []record.Cell
-	for _, unit := range run.Plan.Units() {
-		for _, which := range run.Plan.Workload(unit.Workload).Cases() {
-			if c := run.Cell(unit.Cell(which)); c.Failure != nil || len(c.Samples)+len(c.Retries) > 0 {
-				all = append(all, c)
-			}
+// records returns what a run holds, cell by cell.
+func records(run *record.Run) (all []record.Record) {
+	for _, id := range run.Plan.Cells() {
+		cell := run.Cell(id)
+		for _, retry := range cell.Retries { // first, since a retry clears a failure
+			all = append(all, record.Record{CellID: cell.CellID, Retry: &retry})
+		}
+		for _, sample := range cell.Samples {
+			all = append(all, record.Record{CellID: cell.CellID, Sample: &sample})
+		}
+		if cell.Failure != nil {
+			all = append(all, record.Record{CellID: cell.CellID, Failure: cell.Failure})
 		}
 	}
 	return all

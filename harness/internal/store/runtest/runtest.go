@@ -16,6 +16,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 // Times that stand for something else.
@@ -150,19 +151,11 @@ func (b *Builder) Part(index, count int) *Builder {
 func (b *Builder) Write(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
-	manifest, err := json.Marshal(b.Manifest)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var records []byte
 	for _, rec := range b.Records {
-		line, err := json.Marshal(rec)
-		if err != nil {
-			t.Fatal(err)
-		}
-		records = append(append(records, line...), '\n')
+		records = fmt.Appendf(records, "%s\n", testkit.Must(json.Marshal(rec)))
 	}
-	for name, data := range map[string][]byte{store.ManifestFile: manifest, store.RecordsFile: records} {
+	for name, data := range map[string][]byte{store.ManifestFile: testkit.Must(json.Marshal(b.Manifest)), store.RecordsFile: records} {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o666); err != nil {
 			t.Fatal(err)
 		}

@@ -52,11 +52,11 @@ type Changes struct {
 
 // Changed compares the inputs of a unit that both runs have.
 func Changed(before, after *record.Run, u plan.Unit) Changes {
-	was, now := release(before, u), release(after, u)
+	was, now := before.Plan.Release(u.Release).Portable(), after.Plan.Release(u.Release).Portable()
 	oldImage, _ := before.Image(u.Release, u.Workload)
 	newImage, _ := after.Image(u.Release, u.Workload)
 	return Changes{
-		Commit:   change(hash(was), hash(now)),
+		Commit:   change(was.Origin().Hash, now.Origin().Hash),
 		Image:    oldImage.Digest != newImage.Digest || plan.Digest(was.Image) != plan.Digest(now.Image) || !slices.Equal(was.Packages, now.Packages),
 		Packages: differing(oldImage.Packages, newImage.Packages),
 		Files:    differing(digests(was.Files), digests(now.Files)),
@@ -70,7 +70,7 @@ func Changed(before, after *record.Run, u plan.Unit) Changes {
 // OtherCPUModel names the models if a unit had different ones in two runs. Libraries
 // pick their code by the model, so its times in the two say nothing of each other.
 func OtherCPUModel(before, after *record.Run, u plan.Unit) *Change {
-	return change(cpuModel(release(before, u)), cpuModel(release(after, u)))
+	return change(cpuModel(before.Plan.Release(u.Release)), cpuModel(after.Plan.Release(u.Release)))
 }
 
 func cpuModel(r plan.Release) string {
@@ -85,20 +85,6 @@ func change(from, to string) *Change {
 		return nil
 	}
 	return &Change{From: from, To: to}
-}
-
-func hash(r plan.Release) string {
-	if r.Commit == nil {
-		return ""
-	}
-	return r.Commit.Hash
-}
-
-func release(run *record.Run, u plan.Unit) plan.Release {
-	if i := run.Plan.ReleaseIndex(u.Release); i >= 0 {
-		return run.Plan.Releases[i].Portable()
-	}
-	return plan.Release{} // a damaged folder can have records of a release that its plan lacks
 }
 
 func otherQEMU(a, b *record.Run) *Change {

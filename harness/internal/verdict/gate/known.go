@@ -100,15 +100,6 @@ type Unused struct {
 	Fate Fate
 }
 
-// Series returns the rows that the entry names.
-func (u Unused) Series() plan.Series {
-	series := plan.Series{Workload: u.Workload, Params: u.Params}
-	if u.Variant != nil {
-		series.Variant = *u.Variant
-	}
-	return series
-}
-
 func fate(run *record.Run, k plan.Known) Fate {
 	seen := map[verdict.Change]bool{}
 	for _, s := range run.Plan.Series() {

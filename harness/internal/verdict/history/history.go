@@ -54,23 +54,21 @@ func New(runs []*record.Run) (*History, error) {
 		if err := baseline.Comparable(h.Runs[0], run); err != nil {
 			return nil, err
 		}
-		for _, unit := range run.Plan.Units() {
-			for _, which := range run.Plan.Workload(unit.Workload).Cases() {
-				cell, reached := verdict.Summarize(run.Cell(unit.Cell(which)))
-				if !reached {
-					continue
-				}
-				g, t := groups[unit.Series.Key()], tracks[cell.Key()]
-				if g == nil {
-					g = &Group{Series: unit.Series}
-					h.Groups, groups[g.Key()] = append(h.Groups, g), g
-				}
-				if t == nil {
-					t = &Track{CellID: cell.CellID, Metric: plan.Time, Points: make([]Point, len(runs))}
-					g.Tracks, tracks[t.Key()] = append(g.Tracks, t), t
-				}
-				t.Points[i].Cell = &cell
+		for _, id := range run.Plan.Cells() {
+			cell, reached := verdict.Summarize(run.Cell(id))
+			if !reached {
+				continue
 			}
+			g, t := groups[id.Series.Key()], tracks[id.Key()]
+			if g == nil {
+				g = &Group{Series: id.Series}
+				h.Groups, groups[g.Key()] = append(h.Groups, g), g
+			}
+			if t == nil {
+				t = &Track{CellID: cell.CellID, Metric: plan.Time, Points: make([]Point, len(runs))}
+				g.Tracks, tracks[t.Key()] = append(g.Tracks, t), t
+			}
+			t.Points[i].Cell = &cell
 		}
 	}
 	for _, g := range h.Groups {
