@@ -11,6 +11,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
 
@@ -63,8 +64,8 @@ func baselineFlag(cmd *cobra.Command) func(*record.Run) (*report.Report, error) 
 	}
 }
 
-func terminalOf(w io.Writer) report.TextOptions {
-	return report.TextOptions{Colour: useColour(w), Width: terminalWidth(w)}
+func terminalOf(w io.Writer) doc.Terminal {
+	return doc.Terminal{Colour: useColour(w), Width: terminalWidth(w)}
 }
 
 // formatFlag adds --format, whose default is the first of names. The function

@@ -92,21 +92,21 @@ func (s *sheet) bisectionOutcome() phrase.Note {
 		if direction := s.direction(*b.Bracket); direction != "" {
 			return phrase.Note{Tone: phrase.Tone(s.bracketChange(*b.Bracket)), Text: text + ": " + direction}
 		}
-		return phrase.Note{Tone: phrase.Warning, Text: text}
+		return phrase.Warn(text)
 	case b.Outcome == record.Range && b.Bracket != nil:
-		return phrase.Note{Tone: phrase.Warning, Text: "The bisection can give only a range: the change lies within " + phrase.Bracket(b.Bracket.From, b.Bracket.To)}
+		return phrase.Warn("The bisection can give only a range: the change lies within " + phrase.Bracket(b.Bracket.From, b.Bracket.To))
 	case b.Outcome == record.SameEnds && b.All:
-		return phrase.Note{Tone: phrase.Tone(verdict.Same), Text: "The bisection found no step: " + ends + " are the same, and so are the releases that it visited"}
+		return phrase.Note{Tone: phrase.Same, Text: "The bisection found no step: " + ends + " are the same, and so are the releases that it visited"}
 	case b.Outcome == record.SameEnds:
-		return phrase.Note{Tone: phrase.Tone(verdict.Same), Text: "There is nothing to bisect: " + ends + " are the same"}
+		return phrase.Note{Tone: phrase.Same, Text: "There is nothing to bisect: " + ends + " are the same"}
 	case b.Outcome == record.Undecided && b.All:
-		return phrase.Note{Tone: phrase.Tone(verdict.Undecided), Text: "The bisection is undecided: it confirmed no step, and could not rule one out"}
+		return phrase.Note{Tone: phrase.Undecided, Text: "The bisection is undecided: it confirmed no step, and could not rule one out"}
 	case b.Outcome == record.Undecided:
-		return phrase.Note{Tone: phrase.Tone(verdict.Undecided), Text: "The bisection is undecided: " + ends + " were shown neither to differ nor to agree"}
+		return phrase.Note{Tone: phrase.Undecided, Text: "The bisection is undecided: " + ends + " were shown neither to differ nor to agree"}
 	case b.Outcome == record.EndFailed:
 		return phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("The bisection could not start: one of the ends, %s and %s, failed", b.First, b.Last)}
 	}
-	return phrase.Note{Tone: phrase.Warning, Text: "The bisection stopped before it had an answer"}
+	return phrase.Warn("The bisection stopped before it had an answer")
 }
 
 // comparison prefers the step's ratio, which follows from the printed figures,

@@ -18,8 +18,7 @@ func (s *sheet) caveats() []phrase.Note {
 		notes = append(notes, phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("%d of %s failed.", n, phrase.Count(len(s.result.Cells), "cell"))})
 	}
 	if versions := s.run.QEMUs(); len(versions) > 1 {
-		notes = append(notes, phrase.Note{Tone: phrase.Warning,
-			Text: "Warning: parts of the run used different versions of QEMU (" + phrase.List(versions) + "), which can move times by itself."})
+		notes = append(notes, phrase.Warn("Warning: parts of the run used different versions of QEMU ("+phrase.List(versions)+"), which can move times by itself."))
 	}
 	return slices.Concat(notes, s.reuseNotes(), s.shortfalls())
 }
@@ -43,17 +42,16 @@ func (s *sheet) reuseNotes() []phrase.Note {
 func (s *sheet) shortfalls() []phrase.Note {
 	var notes []phrase.Note
 	for _, damage := range s.run.Damage {
-		notes = append(notes, phrase.Note{Tone: phrase.Warning, Text: phrase.Sentence(damage)})
+		notes = append(notes, phrase.Warn(phrase.Sentence(damage)))
 	}
 	if ids := gate.Unweighed(&s.run.Plan, s.result.Cells); len(ids) > 0 {
 		notes = append(notes, phrase.Warn("There is no figure for the peak memory of "+phrase.Cells(ids)+", so memory_threshold cannot be checked there."))
 	}
 	if shard := s.run.Shard; shard != nil {
-		notes = append(notes, phrase.Note{Tone: phrase.Warning,
-			Text: fmt.Sprintf("This is shard %d of %d. Releases are compared once \"slowsince merge\" has joined the shards.", shard.Index, shard.Count)})
+		notes = append(notes, phrase.Warn(fmt.Sprintf("This is shard %d of %d. Releases are compared once \"slowsince merge\" has joined the shards.", shard.Index, shard.Count)))
 	}
 	if s.shortfall != "" {
-		note := phrase.Note{Tone: phrase.Warning, Text: s.shortfall}
+		note := phrase.Warn(s.shortfall)
 		if s.run.Bisection == nil {
 			note.Details = []string{"\"slowsince run --resume\", with the same file and --out, finishes it."}
 		}

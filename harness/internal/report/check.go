@@ -92,8 +92,8 @@ func (c *Check) rule(list *[]ruledStep, step verdict.Step, ruling gate.Ruling, f
 }
 
 // Text writes the reasons, and last the answer.
-func (c *Check) Text(w io.Writer, opts TextOptions) error {
-	_, err := io.WriteString(w, doc.Doc{doc.Notes(c.notes)}.Text(opts))
+func (c *Check) Text(w io.Writer, term doc.Terminal) error {
+	_, err := io.WriteString(w, doc.Doc{doc.Notes(c.notes)}.Text(term))
 	return err
 }
 
@@ -128,7 +128,7 @@ func (s *sheet) gateSummary(res gate.Result) string {
 }
 
 func ruled(status gate.Status, text string, details ...string) phrase.Note {
-	tone := map[gate.Status]phrase.Tone{gate.Undecided: phrase.Tone(verdict.Undecided), gate.Failed: phrase.Failed, gate.Slowdown: phrase.Tone(verdict.Slower)}[status]
+	tone := map[gate.Status]phrase.Tone{gate.Undecided: phrase.Undecided, gate.Failed: phrase.Failed, gate.Slowdown: phrase.Slower}[status]
 	return phrase.Note{Tone: tone, Text: text, Details: details}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 	"github.com/slowsince/slowsince/internal/image"
@@ -25,7 +26,7 @@ func check(w io.Writer, run, earlier *record.Run) (gate.Status, error) {
 	if err != nil {
 		return 0, err
 	}
-	return c.Status, c.Text(w, TextOptions{})
+	return c.Status, c.Text(w, doc.Terminal{})
 }
 
 func expect(t *testing.T, run, baseline *record.Run, want gate.Status, says string) {

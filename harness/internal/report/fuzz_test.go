@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/history"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/store/merge"
@@ -77,7 +78,7 @@ func FuzzRunFolder(f *testing.F) {
 		_, _ = check(io.Discard, run, run)
 		_, _ = merge.Join(filepath.Join(dir, "merged"), []*record.Run{run})
 		if h, err := history.New([]*record.Run{run, run}); err == nil {
-			if err := errors.Join(h.Text(io.Discard, TextOptions{}), h.HTML(io.Discard)); err != nil {
+			if err := errors.Join(h.Text(io.Discard, doc.Terminal{}), h.HTML(io.Discard)); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
-	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -136,7 +135,7 @@ func (j *junitRun) addCell(name string, cell *verdict.Cell) {
 func (j *junitRun) add(test junitCase, outcome gate.Status, note phrase.Note) {
 	suite := j.Suites[len(j.Suites)-1]
 	test.Class, test.Name = suite.Name, sanitize.Line(test.Name)
-	problem := &junitProblem{sanitize.Line(note.Text), doc.Doc{doc.Notes{note}}.Text(grid.Terminal{})}
+	problem := &junitProblem{sanitize.Line(note.Text), doc.Doc{doc.Notes{note}}.Text(doc.Terminal{})}
 	for _, counts := range []*junitCounts{&j.junitCounts, &suite.junitCounts} {
 		counts.Tests++
 		switch outcome {

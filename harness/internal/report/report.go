@@ -9,16 +9,13 @@ import (
 	"io"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
-	"github.com/slowsince/slowsince/harness/internal/report/grid"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 )
 
 // Formats are the names that Write takes.
 var Formats = []string{"text", "json", "html", "markdown", "junit", "csv", "benchfmt"}
-
-// TextOptions describe the terminal.
-type TextOptions = grid.Terminal
 
 // A Report is a run that has been judged.
 type Report struct{ sheet *sheet }
@@ -38,16 +35,16 @@ func New(run, earlier *record.Run) (*Report, error) {
 }
 
 // Write writes the report in one of Formats.
-func (r *Report) Write(w io.Writer, format string, opts TextOptions) error {
+func (r *Report) Write(w io.Writer, format string, term doc.Terminal) error {
 	s := r.sheet
 	return map[string]func(io.Writer) error{
-		"text": func(w io.Writer) error { return s.text(w, opts) },
+		"text": func(w io.Writer) error { return s.text(w, term) },
 		"json": s.json, "html": s.html, "markdown": s.markdown, "junit": s.junit, "csv": s.csv, "benchfmt": s.benchfmt,
 	}[format](w)
 }
 
 // Text writes a run for a terminal.
-func Text(w io.Writer, run *record.Run, opts TextOptions) error { return newSheet(run).text(w, opts) }
+func Text(w io.Writer, run *record.Run, term doc.Terminal) error { return newSheet(run).text(w, term) }
 
 // JSON writes a run's public result.
 func JSON(w io.Writer, run *record.Run) error { return newSheet(run).json(w) }

@@ -45,7 +45,7 @@ func (s *sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
 			}
 		}
 		if len(members) > 3 {
-			all = append(all, finding{Note: phrase.Note{Tone: phrase.Tone(verdict.Undecided),
+			all = append(all, finding{Note: phrase.Note{Tone: phrase.Undecided,
 				Text:    fmt.Sprintf("%s: %d pairs are undecided%s.", r.Label(), len(pairs), inMemory(m)),
 				Details: []string{"They are " + phrase.List(pairs) + ".", phrase.Sentence(phrase.Advice(doubt))}}})
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // text writes the matrix for a terminal. The findings come last, where the eye is.
-func (s *sheet) text(w io.Writer, opts TextOptions) error {
+func (s *sheet) text(w io.Writer, term doc.Terminal) error {
 	d := doc.Doc{doc.List(s.key())}
 	for _, r := range s.rows {
 		d = append(d, doc.Section{Title: r.Label(), Body: doc.Doc{r.across()}})
@@ -18,7 +18,7 @@ func (s *sheet) text(w io.Writer, opts TextOptions) error {
 	}
 	findings, answers := s.ending()
 	d = append(d, doc.Notes(s.remarks()), doc.Notes(findings), doc.Notes(answers))
-	_, err := io.WriteString(w, d.Text(opts))
+	_, err := io.WriteString(w, d.Text(term))
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/internal/image"
@@ -22,8 +23,8 @@ const (
 
 type format = func(io.Writer, *record.Run) error
 
-func textOn(opts TextOptions) format {
-	return func(w io.Writer, run *record.Run) error { return Text(w, run, opts) }
+func textOn(term doc.Terminal) format {
+	return func(w io.Writer, run *record.Run) error { return Text(w, run, term) }
 }
 
 var formats = func() map[string]format {
@@ -40,7 +41,7 @@ func against(earlier *record.Run, name string) format {
 		if err != nil {
 			return err
 		}
-		return r.Write(w, name, TextOptions{})
+		return r.Write(w, name, doc.Terminal{})
 	}
 }
 
@@ -181,7 +182,7 @@ func TestTornLine(t *testing.T) {
 }
 
 func TestThirtyReleasesWrap(t *testing.T) {
-	text := render(t, textOn(TextOptions{Width: 80}), runtest.Long().Run(t))
+	text := render(t, textOn(doc.Terminal{Width: 80}), runtest.Long().Run(t))
 	heads := ""
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(line, "  ") && len(line) > 81 {
@@ -198,6 +199,6 @@ func TestThirtyReleasesWrap(t *testing.T) {
 
 func TestColourOnlyWhenAsked(t *testing.T) {
 	run := runtest.Line(1, 2).Run(t)
-	runtest.Says(t, render(t, textOn(TextOptions{Colour: true, Width: 80}), run), "\x1b[1;31m2.00x slower\x1b[0m")
-	runtest.Says(t, render(t, textOn(TextOptions{Width: 80}), run), "!\x1b")
+	runtest.Says(t, render(t, textOn(doc.Terminal{Colour: true, Width: 80}), run), "\x1b[1;31m2.00x slower\x1b[0m")
+	runtest.Says(t, render(t, textOn(doc.Terminal{Width: 80}), run), "!\x1b")
 }

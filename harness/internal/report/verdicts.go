@@ -38,8 +38,8 @@ const (
 )
 
 // tones lists the tones by how much they matter.
-var tones = []phrase.Tone{phrase.Neutral, phrase.Tone(verdict.Same), phrase.Warning, phrase.Tone(verdict.Undecided),
-	phrase.Failed, phrase.Tone(verdict.Faster), phrase.Tone(verdict.Slower)}
+var tones = []phrase.Tone{phrase.Neutral, phrase.Same, phrase.Warning, phrase.Undecided,
+	phrase.Failed, phrase.Faster, phrase.Slower}
 
 func lighter(a, b finding) int {
 	return cmp.Or(slices.Index(tones, a.Tone)-slices.Index(tones, b.Tone), int(a.topic-b.topic), cmp.Compare(a.factor, b.factor))
@@ -155,7 +155,7 @@ func (s *sheet) sameFinding(r *row, which string, m plan.Metric) finding {
 			text += ", within " + phrase.Percent(r.workload.MemoryThreshold)
 		}
 	}
-	return finding{Note: phrase.Note{Tone: phrase.Tone(verdict.Same), Text: fmt.Sprintf("%s: %s %s.", r.Label(), which, text)}}
+	return finding{Note: phrase.Note{Tone: phrase.Same, Text: fmt.Sprintf("%s: %s %s.", r.Label(), which, text)}}
 }
 
 func (r *row) timeoutNotes() []phrase.Note {

@@ -6,8 +6,9 @@ package doc
 import (
 	"html/template"
 	"io"
+	"slices"
+	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
@@ -15,11 +16,7 @@ import (
 type Doc []Block
 
 // A Block is one of the types below. An empty one leaves no trace.
-type Block interface {
-	text(io.Writer, grid.Terminal)
-	markdown(w io.Writer, depth int)
-	html(w io.Writer, depth int)
-}
+type Block interface{ empty() bool }
 
 // A Section is a heading and what belongs under it. Sections nest, and one with
 // nothing to show is left out.
@@ -75,4 +72,31 @@ func (t *Table) Add(texts ...string) {
 		row[i].Text = text
 	}
 	t.Rows = append(t.Rows, row)
+}
+
+func (p Paragraph) empty() bool { return p == "" }
+func (a Aside) empty() bool     { return a == "" }
+func (l List) empty() bool      { return len(l) == 0 }
+func (n Notes) empty() bool     { return len(n) == 0 }
+func (c Code) empty() bool      { return c.Text == "" }
+func (f Figure) empty() bool    { return f == "" }
+func (t Table) empty() bool     { return len(t.Rows) == 0 }
+
+func (s Section) empty() bool {
+	return !slices.ContainsFunc(s.Body, func(b Block) bool { return !b.empty() })
+}
+
+// join writes each block, with an empty line between those that show something.
+func (d Doc) join(write func(io.Writer, Block)) string {
+	var parts []string
+	for _, b := range d {
+		var part strings.Builder
+		if !b.empty() {
+			write(&part, b)
+		}
+		if part.Len() > 0 {
+			parts = append(parts, part.String())
+		}
+	}
+	return strings.Join(parts, "\n")
 }

@@ -3,7 +3,6 @@ package doc
 import (
 	"testing"
 
-	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
 
@@ -19,7 +18,7 @@ func TestLayouts(t *testing.T) {
 	const table = "call        count   on\n__open         12   /etc\nmax_ratio       3   a|b\n"
 	const top = "# a -> b\n\n``````sh\necho ```\n``````\n\n- 1\\. one\n\n## Calls\n\n"
 	for _, c := range [][2]string{
-		{sample(false).Text(grid.Terminal{}), "a -> b\n  echo ```\n\n1. one\n\nCalls\n" + table + "\n<b>\n"},
+		{sample(false).Text(Terminal{}), "a -> b\n  echo ```\n\n1. one\n\nCalls\n" + table + "\n<b>\n"},
 		{sample(true).Markdown(1), top + "```\n" + table + "```\n\n&lt;b>\n"},
 		{sample(false).Markdown(1), top + "| call | count | on |\n|---|--:|---|\n| \\_\\_open | 12 | /etc |\n| max_ratio | 3 | a\\|b |\n\n&lt;b>\n"},
 	} {

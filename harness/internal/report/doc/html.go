@@ -9,13 +9,36 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
-	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 // HTML lays the document out as part of a page, in the classes of the pages' style
 // sheet. Depth is the level of its outermost headings.
 func (d Doc) HTML(depth int) template.HTML {
-	return template.HTML(d.join(func(w io.Writer, b Block) { b.html(w, depth) }))
+	return template.HTML(d.join(func(w io.Writer, b Block) {
+		switch b := b.(type) {
+		case Section:
+			element(w, fmt.Sprint("h", min(depth, 6)), "", b.Title)
+			fmt.Fprint(w, "\n", b.Body.HTML(depth+1))
+		case Paragraph:
+			element(w, "p", "", string(b))
+		case Aside:
+			element(w, "p", ` class="aside"`, string(b))
+		case List:
+			fmt.Fprint(w, "<ul>")
+			for _, item := range b {
+				element(w, "li", "", item)
+			}
+			fmt.Fprint(w, "</ul>")
+		case Notes:
+			b.html(w)
+		case Code:
+			b.html(w)
+		case Figure:
+			fmt.Fprint(w, b)
+		case Table:
+			b.html(w)
+		}
+	}))
 }
 
 // Prose escapes a line of text for a page. A browser would break an arrow after its hyphen.
@@ -25,8 +48,8 @@ func Prose(text string) template.HTML {
 
 // Sign returns the symbol that stands for a tone's colour.
 func Sign(t phrase.Tone) string {
-	return map[phrase.Tone]string{phrase.Tone(verdict.Slower): "▲", phrase.Tone(verdict.Faster): "▼", phrase.Tone(verdict.Same): "=",
-		phrase.Tone(verdict.Undecided): "?", phrase.Failed: "×", phrase.Warning: "!"}[t]
+	return map[phrase.Tone]string{phrase.Slower: "▲", phrase.Faster: "▼", phrase.Same: "=",
+		phrase.Undecided: "?", phrase.Failed: "×", phrase.Warning: "!"}[t]
 }
 
 // element writes text in a tag, unless it is empty.
@@ -36,32 +59,7 @@ func element(w io.Writer, tag, attributes, text string) {
 	}
 }
 
-func (s Section) html(w io.Writer, depth int) {
-	if body := s.Body.HTML(depth + 1); body != "" {
-		element(w, fmt.Sprint("h", min(depth, 6)), "", s.Title)
-		fmt.Fprint(w, "\n", body)
-	}
-}
-
-func (p Paragraph) html(w io.Writer, _ int) { element(w, "p", "", string(p)) }
-
-func (a Aside) html(w io.Writer, _ int) { element(w, "p", ` class="aside"`, string(a)) }
-
-func (l List) html(w io.Writer, _ int) {
-	if len(l) == 0 {
-		return
-	}
-	fmt.Fprint(w, "<ul>")
-	for _, item := range l {
-		element(w, "li", "", item)
-	}
-	fmt.Fprint(w, "</ul>")
-}
-
-func (notes Notes) html(w io.Writer, depth int) {
-	if len(notes) == 0 {
-		return
-	}
+func (notes Notes) html(w io.Writer) {
 	fmt.Fprintln(w, `<ul class="notes">`)
 	for _, n := range notes {
 		fmt.Fprintf(w, `<li class="%s"><span class="sign" aria-hidden="true">%s</span><div>`, html.EscapeString(string(n.Tone)), Sign(n.Tone))
@@ -69,25 +67,18 @@ func (notes Notes) html(w io.Writer, depth int) {
 		element(w, "p", "", strings.Join(n.Details, " "))
 		for _, q := range n.Quotes {
 			element(w, "p", "", q.Title+":")
-			Code{Text: q.Text}.html(w, depth)
+			Code{Text: q.Text}.html(w)
 		}
 		fmt.Fprintln(w, "</div></li>")
 	}
 	fmt.Fprint(w, "</ul>")
 }
 
-func (c Code) html(w io.Writer, _ int) {
-	if c.Text != "" {
-		fmt.Fprintf(w, "<pre>%s</pre>", html.EscapeString(sanitize.Text(c.Text)))
-	}
+func (c Code) html(w io.Writer) {
+	fmt.Fprintf(w, "<pre>%s</pre>", html.EscapeString(sanitize.Text(c.Text)))
 }
 
-func (f Figure) html(w io.Writer, _ int) { fmt.Fprint(w, f) }
-
-func (t Table) html(w io.Writer, _ int) {
-	if len(t.Rows) == 0 {
-		return
-	}
+func (t Table) html(w io.Writer) {
 	class := func(c Column) string {
 		if c.Numeric {
 			return "number"

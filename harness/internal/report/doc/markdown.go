@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -15,7 +14,26 @@ import (
 
 // Markdown lays the document out for GitHub and GitLab. Depth is the level of its outermost headings.
 func (d Doc) Markdown(depth int) string {
-	return d.join(func(w io.Writer, b Block) { b.markdown(w, depth) })
+	return d.join(func(w io.Writer, b Block) {
+		switch b := b.(type) {
+		case Section:
+			fmt.Fprintf(w, "%s %s\n\n%s", strings.Repeat("#", min(depth, 6)), inline(b.Title), b.Body.Markdown(depth+1))
+		case Paragraph:
+			fmt.Fprintln(w, leading(string(b)))
+		case Aside:
+			fmt.Fprintln(w, leading(string(b)))
+		case List:
+			for _, item := range b {
+				fmt.Fprintln(w, "-", leading(item))
+			}
+		case Notes:
+			b.markdown(w)
+		case Code:
+			b.markdown(w)
+		case Table:
+			b.markdown(w)
+		}
+	})
 }
 
 // markup disarms what Markdown acts on within a line.
@@ -44,27 +62,7 @@ func strong(text string, wanted bool) string {
 	return text
 }
 
-func (s Section) markdown(w io.Writer, depth int) {
-	if body := s.Body.Markdown(depth + 1); body != "" {
-		fmt.Fprintf(w, "%s %s\n\n%s", strings.Repeat("#", min(depth, 6)), inline(s.Title), body)
-	}
-}
-
-func (p Paragraph) markdown(w io.Writer, _ int) {
-	if p != "" {
-		fmt.Fprintln(w, leading(string(p)))
-	}
-}
-
-func (a Aside) markdown(w io.Writer, depth int) { Paragraph(a).markdown(w, depth) }
-
-func (l List) markdown(w io.Writer, _ int) {
-	for _, item := range l {
-		fmt.Fprintln(w, "-", leading(item))
-	}
-}
-
-func (notes Notes) markdown(w io.Writer, _ int) {
+func (notes Notes) markdown(w io.Writer) {
 	for _, n := range notes {
 		lead := strong(leading(n.Text), verdict.Change(n.Tone).Moved() || n.Tone == phrase.Failed)
 		fmt.Fprintln(w, "-", strings.TrimSpace(lead+" "+inline(strings.Join(n.Details, " "))))
@@ -75,10 +73,7 @@ func (notes Notes) markdown(w io.Writer, _ int) {
 	}
 }
 
-func (c Code) markdown(w io.Writer, _ int) {
-	if c.Text == "" {
-		return
-	}
+func (c Code) markdown(w io.Writer) {
 	fence := "```"
 	for strings.Contains(c.Text, fence) {
 		fence += fence
@@ -86,11 +81,9 @@ func (c Code) markdown(w io.Writer, _ int) {
 	fmt.Fprintf(w, "%s%s\n%s\n%s\n", fence, c.Language, strings.TrimRight(sanitize.Text(c.Text), "\n"), fence)
 }
 
-func (Figure) markdown(io.Writer, int) {}
-
-func (t Table) markdown(w io.Writer, depth int) {
-	if t.Preformatted || len(t.Rows) == 0 {
-		Code{Text: Doc{t}.Text(grid.Terminal{Width: math.MaxInt})}.markdown(w, depth)
+func (t Table) markdown(w io.Writer) {
+	if t.Preformatted {
+		Code{Text: Doc{t}.Text(Terminal{Width: math.MaxInt})}.markdown(w)
 		return
 	}
 	head, rule := "|", "|"

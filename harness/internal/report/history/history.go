@@ -74,19 +74,18 @@ func (h *History) caveats() []phrase.Note {
 			}
 		}
 		if len(changed) > 0 {
-			notes = append(notes, phrase.Note{Tone: phrase.Warning,
-				Text: fmt.Sprintf("The definition of %s changed on %s, so later times are not compared with earlier ones.", phrase.List(changed), h.night(i))})
+			notes = append(notes, phrase.Warn(fmt.Sprintf("The definition of %s changed on %s, so later times are not compared with earlier ones.", phrase.List(changed), h.night(i))))
 		}
 		if len(remodelled) > 0 {
 			notes = append(notes, phrase.Warn(fmt.Sprintf("The CPU model of %s changed on %s (%s), so later times are not compared with earlier ones.",
 				phrase.List(remodelled), h.night(i), phrase.Bracket(cpu.From, cpu.To))))
 		}
 		if !h.Runs[i].Complete {
-			notes = append(notes, phrase.Note{Tone: phrase.Warning, Text: "The run of " + h.night(i) + " was interrupted."})
+			notes = append(notes, phrase.Warn("The run of "+h.night(i)+" was interrupted."))
 		}
 	}
 	for _, doubt := range slices.Sorted(maps.Keys(doubts)) {
-		notes = append(notes, phrase.Note{Tone: phrase.Tone(verdict.Undecided),
+		notes = append(notes, phrase.Note{Tone: phrase.Undecided,
 			Text: fmt.Sprintf("Undecided in %s: %s.", phrase.Count(doubts[doubt], "comparison"), phrase.Advice(doubt))})
 	}
 	return notes

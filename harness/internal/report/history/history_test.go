@@ -9,7 +9,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
-	"github.com/slowsince/slowsince/harness/internal/report/grid"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
 
@@ -67,7 +67,7 @@ func TestMoves(t *testing.T) {
 				t.Fatal(err)
 			}
 			var text, page strings.Builder
-			if err := errors.Join(h.Text(&text, grid.Terminal{}), h.HTML(&page)); err != nil {
+			if err := errors.Join(h.Text(&text, doc.Terminal{}), h.HTML(&page)); err != nil {
 				t.Fatal(err)
 			}
 			runtest.Says(t, text.String(), c.says...)

@@ -5,13 +5,12 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
-	"github.com/slowsince/slowsince/harness/internal/report/grid"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict/history"
 )
 
 // Text writes the history for a terminal: runs across, cells down.
-func (h *History) Text(w io.Writer, term grid.Terminal) error {
+func (h *History) Text(w io.Writer, term doc.Terminal) error {
 	columns, dates := []doc.Column{{}}, []doc.Cell{{}}
 	for i := range h.Runs {
 		columns, dates = append(columns, doc.Column{Title: h.name(i), Numeric: true}), append(dates, doc.Cell{Text: h.date(i)})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/history"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
@@ -36,7 +37,7 @@ func pages(t *testing.T) map[string][]byte {
 		}
 		r, err := report.New(run, earlier)
 		if err == nil {
-			err = r.Write(&out, "html", report.TextOptions{})
+			err = r.Write(&out, "html", doc.Terminal{})
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -1,14 +1,20 @@
 package phrase
 
+import "github.com/slowsince/slowsince/harness/internal/verdict"
+
 // A Tone is the kind of news that a text brings. It picks a colour, and is a
 // class in the pages' style sheet.
 type Tone string
 
-// The tones, besides that of each verdict.
+// The tones. Each verdict is one.
 const (
-	Neutral Tone = ""
-	Failed  Tone = "failed"
-	Warning Tone = "warning"
+	Neutral   Tone = ""
+	Failed    Tone = "failed"
+	Warning   Tone = "warning"
+	Slower         = Tone(verdict.Slower)
+	Faster         = Tone(verdict.Faster)
+	Same           = Tone(verdict.Same)
+	Undecided      = Tone(verdict.Undecided)
 )
 
 // A Note is one thing that a report has to say.

@@ -1,4 +1,4 @@
-package grid
+package doc
 
 import (
 	"strings"
@@ -7,9 +7,9 @@ import (
 
 func TestTableWrapsAndAlignsWideCharacters(t *testing.T) {
 	var out strings.Builder
-	Terminal{Width: 16}.Table(&out, [][]Cell{
-		{{}, {Text: "日本"}, {Text: "b"}, {Text: "wider than the terminal"}},
-		{{Text: "x"}, {Text: "1"}, {Text: "\a"}, {Text: "3"}},
+	Terminal{Width: 16}.table(&out, Table{
+		Columns: []Column{{}, {"日本", true}, {"b", true}, {"wider than the terminal", true}},
+		Rows:    [][]Cell{{{Text: "x"}, {Text: "1"}, {Text: "\a"}, {Text: "3"}}},
 	})
 	want := "    日本    b\nx      1   \\a\n\n    wider than the terminal\nx                         3\n"
 	if out.String() != want {
@@ -20,7 +20,7 @@ func TestTableWrapsAndAlignsWideCharacters(t *testing.T) {
 func TestParagraphWrapsOnlyOnATerminal(t *testing.T) {
 	for width, want := range map[int]string{0: "  one two three\n", 10: "  one two\n  three\n"} {
 		var out strings.Builder
-		if (Terminal{Width: width}).Paragraph(&out, "  ", "one two three"); out.String() != want {
+		if (Terminal{Width: width}).paragraph(&out, "  ", "one two three"); out.String() != want {
 			t.Errorf("at %d: %q", width, &out)
 		}
 	}
