@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -21,7 +20,6 @@ func bisectCommand() *cobra.Command {
 	var flags runFlags
 	var series seriesFlags
 	var search session.Search
-	var metric string
 	cmd := &cobra.Command{
 		Use:   "bisect [-f FILE] [--good NAME] [--bad NAME] [--all]",
 		Short: "Find the release or the commit with which a workload changed",
@@ -35,9 +33,7 @@ failed, and 4 if only a range can be given. With --all it is 1 if no step was fo
   slowsince bisect --good 5.0 --bad 6.2 --workload multi-uid-ls
   slowsince bisect --all --out results/steps --resume`,
 		Args: fileByFlag,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return bisect(cmd, file, flags, series, search, plan.Metric(metric))
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return bisect(cmd, file, flags, series, search) },
 	}
 	file.add(cmd)
 	flags.add(cmd)
@@ -45,14 +41,14 @@ failed, and 4 if only a range can be given. With --all it is 1 if no step was fo
 	cmd.Flags().StringVar(&search.Good, "good", "", "the `NAME` of one end (default: the first release)")
 	cmd.Flags().StringVar(&search.Bad, "bad", "", "the `NAME` of the other end (default: the last release)")
 	cmd.Flags().BoolVar(&search.All, "all", false, "find every step, also where a later one undid it")
-	cmd.Flags().StringVar(&metric, "metric", string(plan.Time), "the `METRIC` to follow: time or memory")
+	cmd.Flags().StringVar((*string)(&search.Metric), "metric", string(plan.Time), "the `METRIC` to follow: time or memory")
 	cmd.Flags().BoolVar(&flags.Resume, "resume", false, "finish the bisection in --out")
 	return cmd
 }
 
-func bisect(cmd *cobra.Command, file planFlags, flags runFlags, row seriesFlags, search session.Search, metric plan.Metric) error {
-	if search.Metric = metric; metric != plan.Time && metric != plan.Memory {
-		return fmt.Errorf("--metric is time or memory, not %q", metric)
+func bisect(cmd *cobra.Command, file planFlags, flags runFlags, row seriesFlags, search session.Search) error {
+	if search.Metric != plan.Time && search.Metric != plan.Memory {
+		return fmt.Errorf("--metric is time or memory, not %q", search.Metric)
 	}
 	p, err := file.load(cmd)
 	if err != nil {
@@ -61,7 +57,7 @@ func bisect(cmd *cobra.Command, file planFlags, flags runFlags, row seriesFlags,
 	if search.Series, err = row.pick(p); err != nil {
 		return err
 	}
-	run, err := flags.measure(cmd, p, func(s *session.Session, ctx context.Context) (*record.Run, error) { return s.Bisect(ctx, search) })
+	run, err := flags.measure(cmd, p, func(s *session.Session) (*record.Run, error) { return s.Bisect(cmd.Context(), search) })
 	if err != nil {
 		return err
 	}

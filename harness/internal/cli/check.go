@@ -8,7 +8,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
-func newCheck() *cobra.Command {
+func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check DIR",
 		Short: "Fail if a run shows a slowdown that is not known",

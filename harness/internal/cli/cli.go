@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/session"
 )
@@ -91,7 +92,10 @@ func terminalWidth(w io.Writer) int {
 	return width
 }
 
-func useColour(w io.Writer) bool { return terminalWidth(w) > 0 && os.Getenv("NO_COLOR") == "" }
+func terminalOf(w io.Writer) doc.Terminal {
+	width := terminalWidth(w)
+	return doc.Terminal{Colour: width > 0 && os.Getenv("NO_COLOR") == "", Width: width}
+}
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
@@ -109,8 +113,11 @@ each, and names the neighbouring pair between which the cost stepped.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
 	})
-	root.AddCommand(measuringCommands()...)
-	root.AddCommand(readingCommands()...)
-	root.AddCommand(fileCommands()...)
+	root.AddCommand(initCommand(), validateCommand(), compareCommand(), runCommand(), bisectCommand(), explainCommand(),
+		shellCommand(), imagesCommand(), doctorCommand())
+	for _, cmd := range []*cobra.Command{reportCommand(), checkCommand(), historyCommand(), mergeCommand()} {
+		cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+		root.AddCommand(cmd)
+	}
 	return root
 }

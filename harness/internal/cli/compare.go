@@ -1,15 +1,9 @@
 package cli
 
 import (
-	"context"
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
-	"github.com/slowsince/slowsince/harness/internal/record"
-	"github.com/slowsince/slowsince/harness/internal/session"
-	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 func compareCommand() *cobra.Command {
@@ -33,11 +27,7 @@ The exit code is 0 if everything was measured, whatever it shows, and 3 if somet
 			if err != nil {
 				return err
 			}
-			run, err := flags.measure(cmd, p, func(s *session.Session, ctx context.Context) (*record.Run, error) { return s.Run(ctx, nil) })
-			if err == nil && slices.ContainsFunc(verdict.Judge(run).Cells, func(c verdict.Cell) bool { return c.Status == verdict.Failed }) {
-				return exit(exitFailed)
-			}
-			return err
+			return flags.measureAll(cmd, p, nil)
 		},
 	}
 	flags.add(cmd)

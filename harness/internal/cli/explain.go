@@ -41,7 +41,7 @@ any of ,workload=NAME ,case=control and ,PARAMETER=VALUE.`,
 		Example: `  slowsince explain results/a
   slowsince explain results/a --from 6.2+nss-files --to 6.2
   slowsince explain results/a --from bookworm,case=control --to bookworm`,
-		Args: oneRunFolder,
+		Args: runFolders(false),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	cmd.Flags().StringVar(&f.From, "from", "", "the first `CELL` to compare")
@@ -51,13 +51,6 @@ any of ,workload=NAME ,case=control and ,PARAMETER=VALUE.`,
 	cmd.Flags().IntVar(&f.jobs, "jobs", 0, "with 1, run one guest at a time")
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print the findings as JSON")
 	return cmd
-}
-
-func oneRunFolder(_ *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return errors.New("name one run folder, as in \"slowsince explain results/a\"")
-	}
-	return nil
 }
 
 func (f *explainFlags) run(cmd *cobra.Command, dir string) error {

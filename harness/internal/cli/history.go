@@ -6,7 +6,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/history"
 )
 
-func newHistory() *cobra.Command {
+func historyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history DIR...",
 		Short: "Follow each cell over many runs, and name the run in which it moved",

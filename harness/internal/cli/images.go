@@ -78,7 +78,7 @@ func buildImagesCommand() *cobra.Command {
   slowsince images build debian/trixie --refresh`,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			p, err := planOfImages(cmd.Context(), names), error(nil)
-			if p == nil || cmd.Flags().Changed("file") {
+			if p == nil || len(names) == 0 || cmd.Flags().Changed("file") {
 				if p, err = file.load(cmd); err != nil {
 					return err
 				}
@@ -105,9 +105,6 @@ func planOfImages(ctx context.Context, names []string) *plan.Plan {
 			return nil
 		}
 		p.Releases = append(p.Releases, plan.Release{Name: name, Image: spec})
-	}
-	if len(names) == 0 {
-		return nil
 	}
 	return p
 }

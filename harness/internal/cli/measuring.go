@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -17,8 +17,12 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
 
-func measuringCommands() []*cobra.Command {
-	return []*cobra.Command{runCommand(), bisectCommand(), shellCommand(), imagesCommand(), doctorCommand()}
+// fileByFlag refuses arguments, which would most likely be the matrix file.
+func fileByFlag(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q; name the matrix file with -f", args[0])
+	}
+	return nil
 }
 
 // planFlags say which plan to work on.
@@ -40,9 +44,7 @@ func (f *planFlags) load(cmd *cobra.Command) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if clock != "" {
-		p.Clock = clock
-	}
+	p.Clock = cmp.Or(clock, p.Clock)
 	for _, warning := range matrix.Warnings(p) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", sanitize.Line(warning))
 	}
@@ -70,7 +72,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 }
 
 // measure does work in a new session, and prints what the run holds however that ends.
-func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.Session, context.Context) (*record.Run, error)) (*record.Run, error) {
+func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.Session) (*record.Run, error)) (*record.Run, error) {
 	if cmd.Flags().Changed("jobs") && f.Jobs < 1 {
 		return nil, fmt.Errorf("--jobs is at least 1, not %d", f.Jobs)
 	}
@@ -81,7 +83,7 @@ func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.
 	if err != nil {
 		return nil, err
 	}
-	run, err := work(s, cmd.Context())
+	run, err := work(s)
 	if err == nil && f.explain {
 		_, err = s.Explain(cmd.Context())
 	}
@@ -90,8 +92,18 @@ func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.
 	}
 	// This comes first, so that the findings are the last lines on a terminal.
 	fmt.Fprintln(cmd.ErrOrStderr(), "Saved:", sanitize.Line(filepath.Join(run.Dir, store.ReportFile)))
+	format := "text"
 	if f.json {
-		return run, errors.Join(err, failed(report.JSON(cmd.OutOrStdout(), run)))
+		format = "json"
 	}
-	return run, errors.Join(err, failed(report.Text(cmd.OutOrStdout(), run, terminalOf(cmd.OutOrStdout()))))
+	return run, errors.Join(err, show(cmd, report.New(run), format))
+}
+
+// measureAll measures a plan, or a shard of it unless that is nil.
+func (f *runFlags) measureAll(cmd *cobra.Command, p *plan.Plan, shard *plan.Shard) error {
+	run, err := f.measure(cmd, p, func(s *session.Session) (*record.Run, error) { return s.Run(cmd.Context(), shard) })
+	if err == nil && len(report.New(run).Failed()) > 0 {
+		return exit(exitFailed)
+	}
+	return err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/store/merge"
 )
 
-func newMerge() *cobra.Command {
+func mergeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "merge --out DIR DIR...",
 		Short: "Join the shards of a plan into one run",
@@ -43,7 +43,7 @@ refuses shards that are missing, doubled or made from different inputs.`,
 		if err != nil {
 			return failed(err)
 		}
-		return failed(errors.Join(report.Save(run), report.Text(cmd.OutOrStdout(), run, terminalOf(cmd.OutOrStdout()))))
+		return failed(errors.Join(report.Save(run), show(cmd, report.New(run), "text")))
 	}
 	return cmd
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -11,18 +10,8 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
-	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
-
-// readingCommands work from run folders alone, and need no QEMU.
-func readingCommands() []*cobra.Command {
-	commands := []*cobra.Command{newReport(), newCheck(), newHistory(), newMerge()}
-	for _, cmd := range commands {
-		cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
-	}
-	return commands
-}
 
 // runFolders accepts one run folder, or with many set, one or more.
 func runFolders(many bool) cobra.PositionalArgs {
@@ -46,11 +35,12 @@ func openRuns(dirs []string) ([]*record.Run, error) {
 }
 
 // baselineFlag adds --baseline. The function that it returns judges a run against it.
-func baselineFlag(cmd *cobra.Command) func(*record.Run) (*report.Report, error) {
+func baselineFlag(cmd *cobra.Command) func(*record.Run) (*report.Sheet, error) {
 	dir := cmd.Flags().String("baseline", "", "also compare each cell with the earlier run in `DIR`")
-	return func(run *record.Run) (*report.Report, error) {
+	return func(run *record.Run) (*report.Sheet, error) {
+		sheet := report.New(run)
 		if !cmd.Flags().Changed("baseline") {
-			return report.New(run, nil)
+			return sheet, nil
 		}
 		// An empty value, as from an unset variable, is an error and not a weaker check.
 		if *dir == "" {
@@ -60,12 +50,13 @@ func baselineFlag(cmd *cobra.Command) func(*record.Run) (*report.Report, error) 
 		if err != nil {
 			return nil, err
 		}
-		return report.New(run, earlier)
+		return sheet, sheet.Compare(earlier)
 	}
 }
 
-func terminalOf(w io.Writer) doc.Terminal {
-	return doc.Terminal{Colour: useColour(w), Width: terminalWidth(w)}
+// show prints a report in one of its formats.
+func show(cmd *cobra.Command, sheet *report.Sheet, format string) error {
+	return failed(sheet.Write(cmd.OutOrStdout(), format, terminalOf(cmd.OutOrStdout())))
 }
 
 // formatFlag adds --format, whose default is the first of names. The function

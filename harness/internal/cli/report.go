@@ -7,7 +7,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
 
-func newReport() *cobra.Command {
+func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report DIR",
 		Short: "Print a run's result again, in any format",
@@ -33,7 +33,7 @@ nothing in the folder, and needs no QEMU.`,
 		if err != nil {
 			return err
 		}
-		return failed(r.Write(cmd.OutOrStdout(), name, terminalOf(cmd.OutOrStdout())))
+		return show(cmd, r, name)
 	}
 	return cmd
 }

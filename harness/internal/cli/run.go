@@ -1,18 +1,13 @@
 package cli
 
 import (
-	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/record"
-	"github.com/slowsince/slowsince/harness/internal/session"
-	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 func runCommand() *cobra.Command {
@@ -29,7 +24,17 @@ The exit code is 0 if every cell was measured, whatever it shows, and 3 if one f
   slowsince run --shard 1/4 --out results/part1
   slowsince run --out results/night --resume`,
 		Args: fileByFlag,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runMatrix(cmd, file, flags, shard) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			part, err := parseShard(shard)
+			if err != nil {
+				return err
+			}
+			p, err := file.load(cmd)
+			if err != nil {
+				return err
+			}
+			return flags.measureAll(cmd, p, part)
+		},
 	}
 	file.add(cmd)
 	flags.add(cmd)
@@ -37,22 +42,6 @@ The exit code is 0 if every cell was measured, whatever it shows, and 3 if one f
 	cmd.Flags().BoolVar(&flags.Resume, "resume", false, "finish the run in --out")
 	cmd.Flags().StringVar(&flags.Reuse, "reuse", "", "take the cells whose inputs are unchanged from the earlier run in `DIR`")
 	return cmd
-}
-
-func runMatrix(cmd *cobra.Command, file planFlags, flags runFlags, shardFlag string) error {
-	shard, err := parseShard(shardFlag)
-	if err != nil {
-		return err
-	}
-	p, err := file.load(cmd)
-	if err != nil {
-		return err
-	}
-	run, err := flags.measure(cmd, p, func(s *session.Session, ctx context.Context) (*record.Run, error) { return s.Run(ctx, shard) })
-	if err == nil && slices.ContainsFunc(verdict.Judge(run).Cells, func(c verdict.Cell) bool { return c.Status == verdict.Failed }) {
-		return exit(exitFailed)
-	}
-	return err
 }
 
 func parseShard(text string) (*plan.Shard, error) {

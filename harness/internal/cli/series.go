@@ -49,12 +49,3 @@ func (f *seriesFlags) pick(p *plan.Plan) (plan.Series, error) {
 	}
 	return s, fmt.Errorf("workload %q is not measured with %s", s.Workload, wanted)
 }
-
-// findRelease returns the position of a release in the line of a series.
-func findRelease(line []string, name string, s plan.Series) (int, error) {
-	i := slices.Index(line, name)
-	if i < 0 {
-		return i, fmt.Errorf("%q is not a release that %s runs on; those are %s", name, s.Label(), strings.Join(line, ", "))
-	}
-	return i, nil
-}

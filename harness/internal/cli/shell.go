@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -43,8 +45,8 @@ first). All changes are lost when the shell ends.`,
 			if err != nil {
 				return err
 			}
-			if _, err := findRelease(p.Line(s), args[0], s); err != nil {
-				return err
+			if line := p.Line(s); !slices.Contains(line, args[0]) {
+				return fmt.Errorf("%q is not a release that %s runs on; those are %s", args[0], s.Label(), strings.Join(line, ", "))
 			}
 			return shell(cmd, p, s.On(args[0]))
 		},

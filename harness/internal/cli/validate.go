@@ -6,13 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/report/outline"
-	"github.com/slowsince/slowsince/harness/internal/sanitize"
 )
 
 func validateCommand() *cobra.Command {
-	var file string
+	var file planFlags
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "validate [-f FILE]",
@@ -20,15 +18,9 @@ func validateCommand() *cobra.Command {
 		Long:  "Check a matrix file and print what a run would measure. Nothing is built or booted,\nand nothing is fetched but a git repository that is given by its URL.",
 		Args:  fileByFlag,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := matrix.Load(cmd.Context(), file)
-			if err == nil {
-				err = matrix.Check(p)
-			}
+			p, err := file.load(cmd)
 			if err != nil {
 				return err
-			}
-			for _, warning := range matrix.Warnings(p) {
-				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", sanitize.Line(warning))
 			}
 			if asJSON {
 				out := json.NewEncoder(cmd.OutOrStdout())
@@ -39,7 +31,7 @@ func validateCommand() *cobra.Command {
 			return failed(err)
 		},
 	}
-	cmd.Flags().StringVarP(&file, "file", "f", "matrix.yaml", "the matrix `FILE`, or - for the standard input")
+	cmd.Flags().StringVarP(&file.file, "file", "f", "matrix.yaml", "the matrix `FILE`, or - for the standard input")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as a run's manifest holds it")
 	return cmd
 }

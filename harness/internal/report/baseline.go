@@ -13,7 +13,7 @@ import (
 )
 
 // baselineFindings returns what the comparison with the baseline shows, if there is one.
-func (s *sheet) baselineFindings() (all []finding) {
+func (s *Sheet) baselineFindings() (all []finding) {
 	b := s.against
 	if b == nil {
 		return nil
@@ -44,7 +44,7 @@ func (s *sheet) baselineFindings() (all []finding) {
 	return append(all, unranked(append(notes, phrase.Note{Text: fmt.Sprintf("Compared %s with the baseline %s.", phrase.Count(b.Compared(), "cell"), b.Dir)}))...)
 }
 
-func (s *sheet) baselineFinding(c baseline.Cell) finding {
+func (s *Sheet) baselineFinding(c baseline.Cell) finding {
 	f := s.compared(phrase.Row(c.CellID), "against the baseline, "+c.Release, c.Metric, c.Comparison, c.Before, c.After)
 	f.warn(c.Warnings)
 	f.Details = append(f.Details, phrase.Changes(c.Changes)...)
@@ -70,22 +70,19 @@ func skipNotes(skipped []baseline.Skip) (notes []phrase.Note) {
 }
 
 // baselineClauses adds the gist of the comparison to a headline.
-func (s *sheet) baselineClauses(c clauses) clauses {
+func (s *Sheet) baselineClauses(c clauses) clauses {
 	if s.against == nil {
 		return c
 	}
 	earlier := len(c)
-	with := func(keep func(baseline.Cell) bool) []baseline.Cell {
-		return slices.DeleteFunc(slices.Clone(s.against.Cells), func(c baseline.Cell) bool { return !keep(c) })
-	}
 	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
 		for _, m := range []plan.Metric{plan.Time, plan.Memory} {
-			if cells := with(func(c baseline.Cell) bool { return c.Change == change && c.Metric == m }); len(cells) > 0 {
+			if cells := having(s.against.Cells, func(c baseline.Cell) bool { return c.Change == change && c.Metric == m }); len(cells) > 0 {
 				c = append(c, baselineClause(cells))
 			}
 		}
 	}
-	switch open := len(with(func(c baseline.Cell) bool { return gate.OnBaseline(&s.run.Plan, c) == gate.Undecided })); {
+	switch open := len(having(s.against.Cells, func(c baseline.Cell) bool { return gate.OnBaseline(&s.run.Plan, c) == gate.Undecided })); {
 	case open > 0:
 		c.say(phrase.Count(open, "comparison") + " with the baseline undecided")
 	case len(s.against.Cells) == 0:
@@ -98,13 +95,9 @@ func (s *sheet) baselineClauses(c clauses) clauses {
 
 func baselineClause(cells []baseline.Cell) string {
 	worst := slices.MaxFunc(cells, func(a, b baseline.Cell) int { return cmp.Compare(phrase.Factor(*a.Ratio), phrase.Factor(*b.Ratio)) })
-	worst.Interval = nil
-	verb, others := "is", ""
-	if worst.Metric == plan.Memory {
-		verb = "needs"
-	}
+	others := ""
 	if len(cells) > 1 {
 		others = ", and " + phrase.Count(len(cells)-1, "other cell") + " moved that way too"
 	}
-	return fmt.Sprintf("%s %s %s than in the baseline%s", phrase.Cell(worst.CellID), verb, phrase.VerdictOn(worst.Metric, worst.Comparison), others)
+	return fmt.Sprintf("%s %s than in the baseline%s", phrase.Cell(worst.CellID), phrase.Predicate(worst.Metric, worst.Comparison), others)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // benchfmt writes each sample in Go's benchmark format, after those of the baseline.
-func (s *sheet) benchfmt(w io.Writer) error {
+func (s *Sheet) benchfmt(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "clock: %s\n", s.run.Plan.Clock)
 	memory := slices.ContainsFunc(s.rows, func(r *row) bool { return r.memory })

@@ -24,7 +24,7 @@ func BisectionRemark(r bisect.Remark, release, from, to string) string {
 }
 
 // bisectionHeadline comes from the brackets, since a merge and the commit within it are one change.
-func (s *sheet) bisectionHeadline() string {
+func (s *Sheet) bisectionHeadline() string {
 	b := s.run.Bisection
 	found := b.Found()
 	if b.Outcome != record.Narrowed || len(found) > 3 {
@@ -48,7 +48,7 @@ func (s *sheet) bisectionHeadline() string {
 }
 
 // bisectionNote says how the search ended. Its last lines name the commits.
-func (s *sheet) bisectionNote() phrase.Note {
+func (s *Sheet) bisectionNote() phrase.Note {
 	b := s.run.Bisection
 	note := s.bisectionOutcome()
 	note.Text += "."
@@ -77,7 +77,7 @@ func (s *sheet) bisectionNote() phrase.Note {
 	return note
 }
 
-func (s *sheet) bisectionOutcome() phrase.Note {
+func (s *Sheet) bisectionOutcome() phrase.Note {
 	b := s.run.Bisection
 	ends := fmt.Sprintf("the ends, %s and %s,", b.First, b.Last)
 	if b.Metric == plan.Memory {
@@ -111,7 +111,7 @@ func (s *sheet) bisectionOutcome() phrase.Note {
 
 // comparison prefers the step's ratio, which follows from the printed figures,
 // to the bracket's, which is that of the confirming samples alone.
-func (s *sheet) comparison(b record.Bracket) verdict.Comparison {
+func (s *Sheet) comparison(b record.Bracket) verdict.Comparison {
 	steps := s.result.Steps
 	if s.run.Bisection.Metric == plan.Memory {
 		steps = s.result.MemorySteps
@@ -125,7 +125,7 @@ func (s *sheet) comparison(b record.Bracket) verdict.Comparison {
 }
 
 // blame names a bracket's commit, and calls it the cause only if nothing else lies in the bracket.
-func (s *sheet) blame(b record.Bracket) []string {
+func (s *Sheet) blame(b record.Bracket) []string {
 	var lines []string
 	if b.Merge != "" {
 		lines = append(lines, fmt.Sprintf("It lies on the branch that %s merged.", b.Merge))
@@ -148,16 +148,16 @@ func (s *sheet) blame(b record.Bracket) []string {
 	return append(lines, b.To+" is commit "+commit)
 }
 
-func (s *sheet) source(release string) *plan.Source {
+func (s *Sheet) source(release string) *plan.Source {
 	return cmp.Or(s.run.Plan.Release(release).Origin().Source, &plan.Source{})
 }
 
-func (s *sheet) ref(release string) string {
+func (s *Sheet) ref(release string) string {
 	return strings.TrimPrefix(release, s.source(release).Prefix)
 }
 
 // direction words the verdict on a bracket, or returns "".
-func (s *sheet) direction(b record.Bracket) string {
+func (s *Sheet) direction(b record.Bracket) string {
 	switch change := s.bracketChange(b); {
 	case !change.Moved():
 		return ""
@@ -169,7 +169,7 @@ func (s *sheet) direction(b record.Bracket) string {
 }
 
 // bracketChange returns the verdict on a bracket, or "". Older runs do not store it.
-func (s *sheet) bracketChange(b record.Bracket) verdict.Change {
+func (s *Sheet) bracketChange(b record.Bracket) verdict.Change {
 	series := s.run.Bisection.Series
 	from, to := series.On(b.From).Cell(plan.Subject), series.On(b.To).Cell(plan.Subject)
 	if b.Change != "" || !verdict.Measured(s.run.Cell(from)) || !verdict.Measured(s.run.Cell(to)) {

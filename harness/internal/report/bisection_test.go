@@ -35,7 +35,7 @@ func TestABisectionBlamesNoMoreThanItKnows(t *testing.T) {
 				c.found.Series, c.found.First, c.found.Last = b.Plan.Series()[0], "a", "c"
 				b.Bisection, b.Plan.Releases[1].Commit = &c.found, &plan.Commit{Hash: "0123", Source: &plan.Source{Range: c.span}}
 			}).Run(t)
-			s := &sheet{run: run}
+			s := &Sheet{run: run}
 			note := s.bisectionNote()
 			runtest.Says(t, note.Text+"\n"+strings.Join(note.Details, "\n"), c.says...)
 			if got := s.bisectionHeadline(); !strings.HasPrefix(got, c.headline) {

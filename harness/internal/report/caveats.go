@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -12,9 +13,9 @@ import (
 )
 
 // caveats returns what qualifies all the verdicts.
-func (s *sheet) caveats() []phrase.Note {
+func (s *Sheet) caveats() []phrase.Note {
 	var notes []phrase.Note
-	if n := s.failedCells(); n > 0 {
+	if n := len(s.Failed()); n > 0 {
 		notes = append(notes, phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("%d of %s failed.", n, phrase.Count(len(s.result.Cells), "cell"))})
 	}
 	if versions := s.run.QEMUs(); len(versions) > 1 {
@@ -23,29 +24,22 @@ func (s *sheet) caveats() []phrase.Note {
 	return slices.Concat(notes, s.reuseNotes(), s.shortfalls())
 }
 
-func (s *sheet) reuseNotes() []phrase.Note {
-	var reused []string
-	for _, r := range s.rows {
-		for _, c := range r.columns {
-			if c.reused {
-				reused = append(reused, phrase.Cell(c.subject.CellID))
-			}
-		}
-	}
+func (s *Sheet) reuseNotes() []phrase.Note {
+	reused := s.cells(func(c verdict.Cell) bool { return c.Reused && c.Case == plan.Subject })
 	if len(reused) == 0 {
 		return nil
 	}
-	return []phrase.Note{{Text: "The samples of " + phrase.List(reused) + " are reused from an earlier run, since none of their inputs has changed."}}
+	return []phrase.Note{{Text: "The samples of " + phrase.ListOf(reused, phrase.Cell) + " are reused from an earlier run, since none of their inputs has changed."}}
 }
 
 // shortfalls returns the ways in which the run is less than a whole one.
-func (s *sheet) shortfalls() []phrase.Note {
+func (s *Sheet) shortfalls() []phrase.Note {
 	var notes []phrase.Note
 	for _, damage := range s.run.Damage {
 		notes = append(notes, phrase.Warn(phrase.Sentence(damage)))
 	}
 	if ids := gate.Unweighed(&s.run.Plan, s.result.Cells); len(ids) > 0 {
-		notes = append(notes, phrase.Warn("There is no figure for the peak memory of "+phrase.Cells(ids)+", so memory_threshold cannot be checked there."))
+		notes = append(notes, phrase.Warn("There is no figure for the peak memory of "+phrase.ListOf(ids, phrase.Cell)+", so memory_threshold cannot be checked there."))
 	}
 	if shard := s.run.Shard; shard != nil {
 		notes = append(notes, phrase.Warn(fmt.Sprintf("This is shard %d of %d. Releases are compared once \"slowsince merge\" has joined the shards.", shard.Index, shard.Count)))
@@ -66,23 +60,13 @@ func shortfall(run *record.Run) string {
 		return "The run was interrupted, or is still going."
 	}
 	if missing := gate.Missing(run); len(missing) > 0 {
-		return "The run has no record of " + phrase.Cells(missing) + "."
+		return "The run has no record of " + phrase.ListOf(missing, phrase.Cell) + "."
 	}
 	return ""
 }
 
-func (s *sheet) failedCells() int {
-	n := 0
-	for _, cell := range s.result.Cells {
-		if cell.Status == verdict.Failed {
-			n++
-		}
-	}
-	return n
-}
-
 // remarks returns what a reader should know of the images, and the retries.
-func (s *sheet) remarks() []phrase.Note {
+func (s *Sheet) remarks() []phrase.Note {
 	var said groups[string, string]
 	for _, use := range s.imageUses() {
 		for _, text := range use.Notes {
@@ -103,7 +87,7 @@ func (s *sheet) remarks() []phrase.Note {
 
 // failures returns a note for each cause. An image that does not build fails
 // every cell of its release, and is told of once.
-func (s *sheet) failures() []phrase.Note {
+func (s *Sheet) failures() []phrase.Note {
 	type cause struct{ release, stage, message, stderr, status string }
 	var causes groups[cause, *verdict.Cell]
 	for i, cell := range s.result.Cells {
@@ -113,12 +97,9 @@ func (s *sheet) failures() []phrase.Note {
 	}
 	var notes []phrase.Note
 	for _, cells := range causes.all() {
-		var rows []string
-		for _, cell := range cells {
-			rows = append(rows, phrase.Row(cell.CellID))
-		}
+		rows := phrase.ListOf(cells, func(c *verdict.Cell) string { return phrase.Row(c.CellID) })
 		note := failureNote(*cells[0])
-		note.Details = append([]string{"There is no timing for " + phrase.List(rows) + "."}, note.Details...)
+		note.Details = append([]string{"There is no timing for " + rows + "."}, note.Details...)
 		notes = append(notes, note)
 	}
 	return notes

@@ -41,35 +41,29 @@ type ruledStep struct {
 }
 
 // Check asks the gate. It refuses an unmerged shard.
-func (r *Report) Check() (*Check, error) {
-	s := r.sheet
+func (s *Sheet) Check() (*Check, error) {
 	if err := s.run.Whole(); err != nil {
 		return nil, err
 	}
-	res := gate.Check(s.run, s.result, s.against)
-	c := &Check{Format: verdict.ResultFormat, Status: res.Status, NoEvidence: res.Lack, Summary: s.gateSummary(res), Clock: s.run.Plan.Clock,
+	p, res := &s.run.Plan, gate.Check(s.run, s.result, s.against)
+	c := &Check{Format: verdict.ResultFormat, Status: res.Status, NoEvidence: res.Lack, Summary: s.gateSummary(res), Clock: p.Clock,
 		Complete: s.shortfall == "", Pairs: len(s.result.Steps), Baseline: s.against,
-		Steps: []ruledStep{}, Drifts: []ruledStep{}, MemorySteps: []ruledStep{}, Failed: []plan.CellID{}}
+		Steps: []ruledStep{}, Drifts: []ruledStep{}, MemorySteps: []ruledStep{}, Failed: s.Failed()}
 	for _, r := range s.rows {
 		for _, step := range r.steps(plan.Time) {
-			c.rule(&c.Steps, step, s.onStep(plan.Time, step), s.stepFinding(r, plan.Time, step), "It is not listed as known.")
+			c.rule(&c.Steps, step, gate.OnStep(p, plan.Time, step), s.stepFinding(r, plan.Time, step), "It is not listed as known.")
 		}
 		for _, drift := range r.drifts {
-			c.rule(&c.Drifts, drift, s.onDrift(drift), s.driftFinding(r, drift), "It is not listed as known.")
+			c.rule(&c.Drifts, drift, gate.OnDrift(p, drift), s.driftFinding(r, drift), "It is not listed as known.")
 		}
 		for _, step := range r.steps(plan.Memory) {
-			c.rule(&c.MemorySteps, step, s.onStep(plan.Memory, step), s.stepFinding(r, plan.Memory, step),
+			c.rule(&c.MemorySteps, step, gate.OnStep(p, plan.Memory, step), s.stepFinding(r, plan.Memory, step),
 				"That is more than the memory_threshold of "+phrase.Percent(r.workload.MemoryThreshold)+".")
 		}
 	}
 	c.notes = slices.Concat(c.notes, unusedNotes(res.Unused), notesOf(s.baselineFindings()))
-	for _, cell := range s.result.Cells {
-		if cell.Status == verdict.Failed {
-			c.Failed = append(c.Failed, cell.CellID)
-		}
-	}
 	if len(c.Failed) > 0 {
-		c.notes = append(c.notes, ruled(gate.Failed, phrase.Count(len(c.Failed), "cell")+" failed: "+phrase.Cells(c.Failed)+".", `"slowsince report" shows why.`))
+		c.notes = append(c.notes, ruled(gate.Failed, phrase.Count(len(c.Failed), "cell")+" failed: "+phrase.ListOf(c.Failed, phrase.Cell)+".", `"slowsince report" shows why.`))
 	}
 	c.notes = slices.Concat(c.notes, s.reuseNotes(), s.shortfalls(), []phrase.Note{ruled(res.Status, c.Summary)})
 	for _, note := range c.notes {
@@ -100,7 +94,7 @@ func (c *Check) Text(w io.Writer, term doc.Terminal) error {
 // JSON writes the answer for scripts.
 func (c *Check) JSON(w io.Writer) error { return writeJSON(w, c) }
 
-func (s *sheet) gateSummary(res gate.Result) string {
+func (s *Sheet) gateSummary(res gate.Result) string {
 	switch {
 	case res.Status == gate.Slowdown && res.OnlyMemory:
 		return "The gate trips: peak memory has grown by more than memory_threshold allows."

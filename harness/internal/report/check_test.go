@@ -18,7 +18,7 @@ type builder = runtest.Builder
 var line = runtest.Line
 
 func check(w io.Writer, run, earlier *record.Run) (gate.Status, error) {
-	r, err := New(run, earlier)
+	r, err := compared(run, earlier)
 	if err != nil {
 		return 0, err
 	}

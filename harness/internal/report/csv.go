@@ -16,7 +16,7 @@ import (
 
 // csv writes a row for each cell, with the steps that end at it. Times are
 // seconds, and what is not known is empty.
-func (s *sheet) csv(w io.Writer) error {
+func (s *Sheet) csv(w io.Writer) error {
 	records := [][]string{strings.Fields(`release workload variant params case clock status samples
 		median low high user sys limit from change ratio ratio_low ratio_high at_least failure
 		max_rss_kb server_rss_kb memory_change memory_ratio others idle commit reused
@@ -24,27 +24,37 @@ func (s *sheet) csv(w io.Writer) error {
 	for _, r := range s.rows {
 		for _, c := range r.columns {
 			if c.subject != nil {
-				records = append(records, append(csvRecord(s.run.Plan.Clock, c.subject, c.step), s.csvMore(c, c.subject, c.memoryStep)...))
+				records = append(records, s.csvRecord(c, c.subject, c.step, c.memoryStep))
 			}
 			if c.control != nil {
-				records = append(records, append(csvRecord(s.run.Plan.Clock, c.control, nil), s.csvMore(c, c.control, nil)...))
+				records = append(records, s.csvRecord(c, c.control, nil, nil))
 			}
 		}
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-// csvMore returns the fields from max_rss_kb on.
-func (s *sheet) csvMore(c *column, cell *verdict.Cell, memory *verdict.Step) []string {
-	memory = cmp.Or(memory, &verdict.Step{})
-	commit := cmp.Or(s.run.Plan.Release(c.release).Commit, &plan.Commit{})
-	was, wasMemory := cmp.Or(c.baseline(cell.Case, plan.Time), &baseline.Cell{}), cmp.Or(c.baseline(cell.Case, plan.Memory), &baseline.Cell{})
-	servers := ""
-	if cell.ServerRSS > 0 {
-		servers = csvSize(&cell.ServerRSS)
+func (s *Sheet) csvRecord(col *column, c *verdict.Cell, step, memory *verdict.Step) []string {
+	var atLeast, failure, servers string
+	if step != nil {
+		atLeast = strconv.FormatBool(step.AtLeast)
 	}
-	return []string{csvSize(cell.MaxRSS), servers, phrase.Word(plan.Memory, memory.Change), csvNumber(memory.Ratio),
-		csvNumber(cell.Others), csvNumber(cell.Idle), csvText(commit.Hash), strconv.FormatBool(c.reused),
+	if c.Failure != nil {
+		failure = c.Failure.Stage + ": " + firstLine(c.Failure.Message)
+	}
+	if c.ServerRSS > 0 {
+		servers = csvSize(&c.ServerRSS)
+	}
+	step, memory = cmp.Or(step, &verdict.Step{}), cmp.Or(memory, &verdict.Step{})
+	was, wasMemory := cmp.Or(col.baseline(c.Case, plan.Time), &baseline.Cell{}), cmp.Or(col.baseline(c.Case, plan.Memory), &baseline.Cell{})
+	low, high := csvInterval(c.Interval)
+	ratioLow, ratioHigh := csvInterval(step.Interval)
+	return []string{csvText(c.Release), csvText(c.Workload), csvText(c.Variant), csvText(c.Params.String()), string(c.Case),
+		string(s.run.Plan.Clock), string(c.Status), strconv.Itoa(c.Samples),
+		csvNumber(c.Median), low, high, csvNumber(c.User), csvNumber(c.Sys), csvNumber(c.Limit),
+		csvText(step.From), string(step.Change), csvNumber(step.Ratio), ratioLow, ratioHigh, atLeast, csvText(failure),
+		csvSize(c.MaxRSS), servers, phrase.Word(plan.Memory, memory.Change), csvNumber(memory.Ratio),
+		csvNumber(c.Others), csvNumber(c.Idle), csvText(s.run.Plan.Release(c.Release).Origin().Hash), strconv.FormatBool(col.reused()),
 		csvNumber(was.Before.Median), string(was.Change), csvNumber(was.Ratio),
 		csvSize(was.Before.MaxRSS), phrase.Word(plan.Memory, wasMemory.Change), csvNumber(wasMemory.Ratio)}
 }
@@ -54,24 +64,6 @@ func csvSize(kib *int64) string {
 		return ""
 	}
 	return strconv.FormatInt(*kib, 10)
-}
-
-func csvRecord(clock plan.Clock, c *verdict.Cell, step *verdict.Step) []string {
-	atLeast, failure := "", ""
-	if step == nil {
-		step = &verdict.Step{}
-	} else {
-		atLeast = strconv.FormatBool(step.AtLeast)
-	}
-	if c.Failure != nil {
-		failure = c.Failure.Stage + ": " + firstLine(c.Failure.Message)
-	}
-	low, high := csvInterval(c.Interval)
-	ratioLow, ratioHigh := csvInterval(step.Interval)
-	return []string{csvText(c.Release), csvText(c.Workload), csvText(c.Variant), csvText(c.Params.String()), string(c.Case),
-		string(clock), string(c.Status), strconv.Itoa(c.Samples),
-		csvNumber(c.Median), low, high, csvNumber(c.User), csvNumber(c.Sys), csvNumber(c.Limit),
-		csvText(step.From), string(step.Change), csvNumber(step.Ratio), ratioLow, ratioHigh, atLeast, csvText(failure)}
 }
 
 // csvText keeps a spreadsheet from taking text for a formula.

@@ -51,7 +51,7 @@ func TestHeadlines(t *testing.T) {
 		"w is faster since b, with a warning":                                 line(7, 1).Each("b", func(s *record.Sample) { s.Output = 0 }),
 		"No change between the measured releases; 1 pair undecided in memory": line(1, 1).Memory(100, 110).MemoryThreshold(0.1),
 	} {
-		if got := newSheet(b.Run(t)).headline(); got != want {
+		if got := New(b.Run(t)).headline(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -113,7 +113,7 @@ func TestWordingOfRandomRuns(t *testing.T) {
 		for _, verdict := range sentence.FindAllString(text, -1) {
 			runtest.Says(t, verdict, "counting instructions")
 		}
-		s := newSheet(run)
+		s := New(run)
 		for _, step := range slices.Concat(s.result.Steps, s.result.Drifts) {
 			if step.Change == "slower" {
 				ratios = append(ratios, *step.Ratio)

@@ -12,9 +12,9 @@ import (
 )
 
 // headline answers the tool's question in a few words, and claims no more than the run shows.
-func (s *sheet) headline() string {
+func (s *Sheet) headline() string {
 	text := s.answer()
-	if n := s.failedCells(); n > 0 {
+	if n := len(s.Failed()); n > 0 {
 		text += "; " + phrase.Count(n, "cell") + " failed"
 	}
 	if s.shortfall != "" {
@@ -34,11 +34,10 @@ func (c *clauses) say(clause string) {
 	*c = append(*c, clause)
 }
 
-func (s *sheet) answer() string {
-	if shard := s.run.Shard; shard != nil {
-		return fmt.Sprintf("Shard %d of %d, not yet merged", shard.Index, shard.Count)
-	}
+func (s *Sheet) answer() string {
 	switch {
+	case s.run.Shard != nil:
+		return fmt.Sprintf("Shard %d of %d, not yet merged", s.run.Shard.Index, s.run.Shard.Count)
 	case s.run.Bisection != nil:
 		return strings.Join(s.baselineClauses(clauses{s.bisectionHeadline()}), "; ")
 	case s.run.Plan.Commands:
@@ -66,14 +65,12 @@ func (s *sheet) answer() string {
 	default:
 		c.say("no change between the measured releases")
 	}
-	if open := having(s.result.MemorySteps, func(step verdict.Step) bool { return s.onStep(plan.Memory, step).Status == gate.Undecided }); len(open) > 0 {
+	if open := having(s.result.MemorySteps, func(step verdict.Step) bool {
+		return gate.OnStep(&s.run.Plan, plan.Memory, step).Status == gate.Undecided
+	}); len(open) > 0 {
 		c.say(phrase.Count(len(open), "pair") + " undecided in memory")
 	}
 	return strings.Join(c, "; ")
-}
-
-func having(steps []verdict.Step, keep func(verdict.Step) bool) []verdict.Step {
-	return slices.DeleteFunc(slices.Clone(steps), func(step verdict.Step) bool { return !keep(step) })
 }
 
 // moves sums up the steps of the unchanged releases, and apart from them those
@@ -126,4 +123,20 @@ func oneWay(m plan.Metric, steps []verdict.Step, noun string, lasted bool) strin
 		return fmt.Sprintf("%s %s %s with %s%s", subject, got, word, first.To, warned)
 	}
 	return fmt.Sprintf("%s %s %s since %s%s", subject, is, word, first.To, warned)
+}
+
+// commandsHeadline sums up a comparison of commands, in which nothing is "since" anything.
+func (s *Sheet) commandsHeadline() string {
+	var clauses []string
+	for _, step := range s.result.Steps {
+		relation := map[verdict.Change]string{verdict.Same: "takes the same time as", verdict.Undecided: "could not be told from"}[step.Change]
+		if step.Change.Moved() {
+			relation = "is " + phrase.Short(step.Comparison) + " than"
+		}
+		clauses = append(clauses, fmt.Sprintf("\"%s\" %s \"%s\"", step.To, relation, step.From))
+	}
+	if len(clauses) == 0 {
+		return "No two commands to compare"
+	}
+	return strings.Join(clauses, "; ")
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // heat returns the matrix for the page.
-func (s *sheet) heat() page.Heat {
+func (s *Sheet) heat() page.Heat {
 	heat := page.Heat{Caption: strings.Join(append([]string{s.clock(),
 		"Each time is compared with that of the measured release before it. A shaded cell is proven to differ from the first in its row."}, s.extraKey()...), " ")}
 	releases := s.releases()
@@ -31,7 +31,7 @@ func (s *sheet) heat() page.Heat {
 }
 
 // heatRows returns a row's lines. The page leaves out those that are empty.
-func (s *sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
+func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 	add := func(label string, of func(*column) (figure, mark doc.Cell)) []page.HeatCell {
 		cells := make([]page.HeatCell, len(releases))
 		for _, c := range r.columns {
@@ -72,7 +72,7 @@ func (s *sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 }
 
 // shades compares each cell of a line with its first.
-func (s *sheet) shades(r *row, which plan.Case) map[string]string {
+func (s *Sheet) shades(r *row, which plan.Case) map[string]string {
 	shades := map[string]string{}
 	rule := verdict.RuleFor(&s.run.Manifest, r.Workload)
 	var first *verdict.Cell

@@ -38,7 +38,7 @@ type sampleSheet struct {
 }
 
 // html writes the report as one self-contained page.
-func (s *sheet) html(w io.Writer) error {
+func (s *Sheet) html(w io.Writer) error {
 	p := reportPage{
 		Frame: page.Frame{Headline: s.headline(), Byline: s.started() + " · " + s.run.Plan.Clock.Name() + phrase.Counting(s.run.Plan.Clock), Notes: s.summary()},
 		Heat:  s.heat(), Plots: s.plots(), Sweeps: s.sweeps(), Failures: s.failures(), Samples: s.samples(),
@@ -47,11 +47,11 @@ func (s *sheet) html(w io.Writer) error {
 	if s.unsplit() {
 		p.SplitNote = splitKey
 	}
-	p.Why = doc.Doc{doc.Section{Title: "Why", Body: explained(s.run)}}.HTML(2)
+	p.Why = doc.Doc{s.why()}.HTML(2)
 	return page.Write(w, reportBody, p)
 }
 
-func (s *sheet) samples() (sheets []sampleSheet) {
+func (s *Sheet) samples() (sheets []sampleSheet) {
 	for _, r := range s.rows {
 		table := doc.Table{Columns: []doc.Column{{Title: "release"}, {Title: "case"}, {Title: "median", Numeric: true}, {Title: "user", Numeric: true},
 			{Title: "sys", Numeric: true}, {Title: "memory", Numeric: true}, {Title: "each sample's time, in order"}}}

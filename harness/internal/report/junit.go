@@ -51,7 +51,7 @@ type junitProblem struct {
 // junit writes a suite for each row, with a test for each cell and each verdict.
 // It follows the gate: a new slowdown is a failure, a failed cell an error, and
 // what is undecided is skipped.
-func (s *sheet) junit(w io.Writer) error {
+func (s *Sheet) junit(w io.Writer) error {
 	j := &junitRun{Name: "slowsince, " + s.run.Plan.Clock.Name()}
 	for _, r := range s.rows {
 		s.junitSuite(j, r)
@@ -80,7 +80,7 @@ func (s *sheet) junit(w io.Writer) error {
 	return err
 }
 
-func (s *sheet) junitSuite(j *junitRun, r *row) {
+func (s *Sheet) junitSuite(j *junitRun, r *row) {
 	j.open(r.Label())
 	for _, c := range r.columns {
 		for _, which := range r.workload.Cases() {
@@ -92,7 +92,7 @@ func (s *sheet) junitSuite(j *junitRun, r *row) {
 			continue
 		}
 		for _, step := range r.steps(m) {
-			j.add(junitCase{Name: phrase.Bracket(step.From, step.To) + inMemory(m)}, s.onStep(m, step).Status, s.stepFinding(r, m, step).Note)
+			j.add(junitCase{Name: phrase.Bracket(step.From, step.To) + inMemory(m)}, gate.OnStep(&s.run.Plan, m, step).Status, s.stepFinding(r, m, step).Note)
 		}
 		for _, c := range r.columns {
 			for _, which := range r.workload.Cases() {
@@ -104,7 +104,7 @@ func (s *sheet) junitSuite(j *junitRun, r *row) {
 		}
 	}
 	for _, drift := range r.drifts {
-		j.add(junitCase{Name: "drift " + phrase.Bracket(drift.From, drift.To)}, s.onDrift(drift).Status, s.driftFinding(r, drift).Note)
+		j.add(junitCase{Name: "drift " + phrase.Bracket(drift.From, drift.To)}, gate.OnDrift(&s.run.Plan, drift).Status, s.driftFinding(r, drift).Note)
 	}
 	for _, c := range r.columns {
 		if c.effect != nil {

@@ -12,7 +12,7 @@ import (
 
 // markdown writes the report for a job summary or a bug report. Releases go
 // down its tables, which cannot wrap.
-func (s *sheet) markdown(w io.Writer) error {
+func (s *Sheet) markdown(w io.Writer) error {
 	body := doc.Doc{doc.Notes(s.summary()), doc.Paragraph(strings.Join(s.key(), " "))}
 	for _, r := range s.rows {
 		body = append(body, doc.Section{Title: r.Label(), Body: doc.Doc{r.down()}})
@@ -21,7 +21,7 @@ func (s *sheet) markdown(w io.Writer) error {
 	for _, f := range slices.Concat(s.setting(), s.imageFacts()) {
 		setting = append(setting, phrase.Note{Text: f.Name + ": " + f.Value})
 	}
-	body = append(body, doc.Section{Title: "Why", Body: explained(s.run)}, doc.Section{Title: "Failures", Body: doc.Doc{doc.Notes(s.failures())}},
+	body = append(body, s.why(), doc.Section{Title: "Failures", Body: doc.Doc{doc.Notes(s.failures())}},
 		doc.Section{Title: "Where it ran", Body: doc.Doc{append(setting, s.remarks()...)}})
 	_, err := io.WriteString(w, doc.Doc{doc.Section{Title: s.headline(), Body: body}}.Markdown(2))
 	return err

@@ -13,7 +13,7 @@ import (
 )
 
 // plots returns time against release, for each row that has two releases and a timing.
-func (s *sheet) plots() []chart.Plot {
+func (s *Sheet) plots() []chart.Plot {
 	var plots []chart.Plot
 	for _, r := range s.rows {
 		if len(r.columns) > 1 && slices.ContainsFunc(r.columns, (*column).measured) {
@@ -58,7 +58,7 @@ func (r *row) plot() chart.Plot {
 
 // sweeps returns time against size for each numeric parameter that varies,
 // with the others held still.
-func (s *sheet) sweeps() []chart.Plot {
+func (s *Sheet) sweeps() []chart.Plot {
 	type sweep struct{ rest, param string }
 	var sweeps groups[sweep, *row]
 	for _, r := range s.rows {
@@ -130,5 +130,5 @@ func telling(rows []*row) (releases []string, measured int) {
 			chosen[release] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(release string) bool { return !chosen[release] }), len(all)
+	return having(all, func(release string) bool { return chosen[release] }), len(all)
 }

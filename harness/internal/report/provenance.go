@@ -26,10 +26,10 @@ func (f *factSheet) add(name, value string) {
 	}
 }
 
-func (s *sheet) started() string { return s.run.Started.UTC().Format("2006-01-02 15:04 UTC") }
+func (s *Sheet) started() string { return s.run.Started.UTC().Format("2006-01-02 15:04 UTC") }
 
 // setting returns the tool, the clock and the hosts.
-func (s *sheet) setting() []fact {
+func (s *Sheet) setting() []fact {
 	p := &s.run.Plan
 	facts := []fact{{"Run", fmt.Sprintf("%s, by slowsince %s", s.started(), s.run.Tool)},
 		{"Clock", fmt.Sprintf("%s, %d to %d samples a cell", p.Clock, p.Samples.Min, p.Samples.Max)}}
@@ -45,7 +45,7 @@ func (s *sheet) setting() []fact {
 
 // imageUses returns what the releases ran on, in the plan's order. The manifest
 // lists images as they became ready, which differs from run to run.
-func (s *sheet) imageUses() (uses []record.ImageUse) {
+func (s *Sheet) imageUses() (uses []record.ImageUse) {
 	for _, release := range s.run.Plan.Releases {
 		for _, use := range s.run.Images {
 			if use.Release == release.Name {
@@ -57,7 +57,7 @@ func (s *sheet) imageUses() (uses []record.ImageUse) {
 }
 
 // images returns each distinct image, titled with the releases that ran on it.
-func (s *sheet) images() (uses []record.ImageUse, titles []string) {
+func (s *Sheet) images() (uses []record.ImageUse, titles []string) {
 	var releases groups[string, string]
 	for _, use := range s.imageUses() {
 		if releases.values[use.Digest] == nil {
@@ -72,7 +72,7 @@ func (s *sheet) images() (uses []record.ImageUse, titles []string) {
 }
 
 // imageFacts is the short form of imageSheets.
-func (s *sheet) imageFacts() []fact {
+func (s *Sheet) imageFacts() []fact {
 	var facts []fact
 	uses, titles := s.images()
 	for i, use := range uses {
@@ -82,7 +82,7 @@ func (s *sheet) imageFacts() []fact {
 	return facts
 }
 
-func (s *sheet) imageSheets() []factSheet {
+func (s *Sheet) imageSheets() []factSheet {
 	var sheets []factSheet
 	uses, titles := s.images()
 	for i, use := range uses {
@@ -106,7 +106,7 @@ func (s *sheet) imageSheets() []factSheet {
 
 // planSheets returns the matrix file's content. It leaves out the host's paths
 // and a mirror's password, since the page is made to be sent on.
-func (s *sheet) planSheets() []factSheet {
+func (s *Sheet) planSheets() []factSheet {
 	var sheets []factSheet
 	for _, w := range s.run.Plan.Workloads {
 		f := factSheet{Title: "Workload " + w.Name}

@@ -12,8 +12,8 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 )
 
-// A sheet is a run's verdicts, arranged as the matrix.
-type sheet struct {
+// A Sheet is a run's verdicts, arranged as the matrix.
+type Sheet struct {
 	run       *record.Run
 	result    verdict.Result
 	against   *baseline.Result // nil without a baseline
@@ -39,11 +39,11 @@ type column struct {
 	memoryStep       *verdict.Step
 	effect           *verdict.Effect
 	against          []baseline.Cell
-	reused           bool // its samples come from an earlier run
 }
 
-func newSheet(run *record.Run) *sheet {
-	s := &sheet{run: run, result: verdict.Judge(run), shortfall: shortfall(run)}
+// New judges a run.
+func New(run *record.Run) *Sheet {
+	s := &Sheet{run: run, result: verdict.Judge(run), shortfall: shortfall(run)}
 	rows, columns := map[string]*row{}, map[string]*column{}
 	for _, series := range run.Plan.Series() {
 		r := &row{Series: series, workload: run.Plan.Workload(series.Workload)}
@@ -60,7 +60,7 @@ func newSheet(run *record.Run) *sheet {
 		if c := columns[cell.Unit.Key()]; cell.Case == plan.Control {
 			c.control = &s.result.Cells[i]
 		} else {
-			c.subject, c.reused = &s.result.Cells[i], cell.Reused
+			c.subject = &s.result.Cells[i]
 		}
 	}
 	for i, step := range s.result.Steps {
@@ -88,8 +88,12 @@ func newSheet(run *record.Run) *sheet {
 	return s
 }
 
-// compare adds the verdicts against a baseline.
-func (s *sheet) compare(earlier *record.Run, against *baseline.Result) {
+// Compare adds the verdicts against a baseline. An error means that the two runs cannot be compared.
+func (s *Sheet) Compare(earlier *record.Run) error {
+	against, err := baseline.Compare(earlier, s.run, s.result.Cells)
+	if err != nil {
+		return err
+	}
 	s.earlier, s.against = earlier, against
 	rows := map[string]*row{}
 	for _, r := range s.rows {
@@ -100,6 +104,20 @@ func (s *sheet) compare(earlier *record.Run, against *baseline.Result) {
 		c := r.column(cell.Release)
 		c.against, r.memory = append(c.against, cell), r.memory || cell.Metric == plan.Memory && cell.Change.Moved()
 	}
+	return nil
+}
+
+// Failed returns the cells that have no timing because something went wrong.
+func (s *Sheet) Failed() []plan.CellID {
+	return s.cells(func(c verdict.Cell) bool { return c.Status == verdict.Failed })
+}
+
+func (s *Sheet) cells(keep func(verdict.Cell) bool) []plan.CellID {
+	ids := []plan.CellID{} // which JSON does not write as null
+	for _, cell := range having(s.result.Cells, keep) {
+		ids = append(ids, cell.CellID)
+	}
+	return ids
 }
 
 // baseline returns a verdict against the baseline, or nil.
@@ -116,6 +134,9 @@ func (c *column) cell(which plan.Case) *verdict.Cell {
 	}
 	return c.subject
 }
+
+// reused reports whether the samples come from an earlier run.
+func (c *column) reused() bool { return c.subject != nil && c.subject.Reused }
 
 // column returns the row's column for a release, or nil.
 func (r *row) column(release string) *column {
@@ -138,7 +159,7 @@ func (r *row) steps(m plan.Metric) []verdict.Step {
 }
 
 // releases returns those that have a column in any row, oldest first.
-func (s *sheet) releases() []string {
+func (s *Sheet) releases() []string {
 	shown := map[string]bool{}
 	for _, r := range s.rows {
 		for _, c := range r.columns {
@@ -149,7 +170,7 @@ func (s *sheet) releases() []string {
 }
 
 // clock says what the times are, and which engine ran which release.
-func (s *sheet) clock() string {
+func (s *Sheet) clock() string {
 	var engines groups[string, string]
 	for _, cell := range s.result.Cells {
 		if cell.Engine != "" {

@@ -13,7 +13,7 @@ import (
 )
 
 // stepFindings gives each step that is news its own finding, and sums up the rest.
-func (s *sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
+func (s *Sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
 	steps := r.steps(m)
 	if len(steps) == 0 {
 		// A variant on one release has its effect to speak for it.
@@ -22,32 +22,30 @@ func (s *sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
 		}
 		return unranked([]phrase.Note{{Text: r.Label() + ": fewer than two releases were measured, so there is no pair to compare."}})
 	}
-	var doubts groups[verdict.Doubt, int]
+	var doubts groups[verdict.Doubt, *verdict.Step]
 	var same, steered []string
-	for i, step := range steps {
+	for _, step := range steps {
 		switch {
 		case step.Change.Moved() || len(step.Warnings)+len(step.Notes) > 0 || len(steps) == 1:
 			all = append(all, s.stepFinding(r, m, step))
 		case step.Change == verdict.Undecided && s.run.Bisection != nil && s.run.Bisection.Outcome == record.Narrowed:
 			steered = append(steered, phrase.Bracket(step.From, step.To))
 		case step.Change == verdict.Undecided:
-			doubts.add(step.Doubt, i)
+			doubts.add(step.Doubt, &step)
 		default:
 			same = append(same, phrase.Bracket(step.From, step.To))
 		}
 	}
 	for doubt, members := range doubts.all() {
-		var pairs []string
-		for _, i := range members {
-			pairs = append(pairs, phrase.Bracket(steps[i].From, steps[i].To))
-			if len(members) <= 3 {
-				all = append(all, s.stepFinding(r, m, steps[i]))
-			}
-		}
 		if len(members) > 3 {
+			pairs := phrase.ListOf(members, func(step *verdict.Step) string { return phrase.Bracket(step.From, step.To) })
 			all = append(all, finding{Note: phrase.Note{Tone: phrase.Undecided,
-				Text:    fmt.Sprintf("%s: %d pairs are undecided%s.", r.Label(), len(pairs), inMemory(m)),
-				Details: []string{"They are " + phrase.List(pairs) + ".", phrase.Sentence(phrase.Advice(doubt))}}})
+				Text:    fmt.Sprintf("%s: %d pairs are undecided%s.", r.Label(), len(members), inMemory(m)),
+				Details: []string{"They are " + pairs + ".", phrase.Sentence(phrase.Advice(doubt))}}})
+			continue
+		}
+		for _, step := range members {
+			all = append(all, s.stepFinding(r, m, *step))
 		}
 	}
 	if len(steered) > 0 {
@@ -73,8 +71,8 @@ func inMemory(m plan.Metric) string {
 	return ""
 }
 
-func (s *sheet) stepFinding(r *row, m plan.Metric, step verdict.Step) finding {
-	f := s.pairFinding(r, phrase.Bracket(step.From, step.To), m, step, s.onStep(m, step))
+func (s *Sheet) stepFinding(r *row, m plan.Metric, step verdict.Step) finding {
+	f := s.pairFinding(r, phrase.Bracket(step.From, step.To), m, step, gate.OnStep(&s.run.Plan, m, step))
 	f.Details = append(f.Details, s.gaps(r, step)...)
 	// A bisection ends on its commit anyway.
 	if c := s.run.Plan.Release(step.To).Commit; c != nil && step.Change.Moved() && s.run.Bisection == nil {
@@ -83,15 +81,15 @@ func (s *sheet) stepFinding(r *row, m plan.Metric, step verdict.Step) finding {
 	return f
 }
 
-func (s *sheet) driftFinding(r *row, drift verdict.Step) finding {
-	f := s.pairFinding(r, "the drift over "+phrase.Bracket(drift.From, drift.To), plan.Time, drift, s.onDrift(drift))
+func (s *Sheet) driftFinding(r *row, drift verdict.Step) finding {
+	f := s.pairFinding(r, "the drift over "+phrase.Bracket(drift.From, drift.To), plan.Time, drift, gate.OnDrift(&s.run.Plan, drift))
 	if drift.Change.Moved() {
 		f.Details = append(f.Details, fmt.Sprintf("No pair of neighbours in between shows a change of over %s by itself.", phrase.Percent(r.workload.Threshold)))
 	}
 	return f
 }
 
-func (s *sheet) pairFinding(r *row, pair string, m plan.Metric, step verdict.Step, ruling gate.Ruling) finding {
+func (s *Sheet) pairFinding(r *row, pair string, m plan.Metric, step verdict.Step, ruling gate.Ruling) finding {
 	f := s.compared(r.Label(), pair, m, step.Comparison, *r.column(step.From).subject, *r.column(step.To).subject)
 	for _, note := range step.Notes {
 		f.Details = append(f.Details, phrase.Sentence(note))
@@ -127,15 +125,6 @@ func (r *row) slight(ratio float64) bool {
 	return phrase.Factor(ratio) <= 1+max(r.workload.Threshold, 0.001) && ratio < 2
 }
 
-func (s *sheet) onStep(m plan.Metric, step verdict.Step) gate.Ruling {
-	if m == plan.Memory {
-		return gate.Ruling{Status: gate.OnMemory(&s.run.Plan, step.Workload, step.Change)}
-	}
-	return gate.OnStep(&s.run.Plan, step)
-}
-
-func (s *sheet) onDrift(drift verdict.Step) gate.Ruling { return gate.OnDrift(&s.run.Plan, drift) }
-
 // known says how a slowdown stands to the known steps that cover it.
 func known(r gate.Ruling) []string {
 	limit := fmt.Sprintf("its max_ratio of %.4g", r.Limit)
@@ -155,7 +144,7 @@ func known(r gate.Ruling) []string {
 }
 
 // gaps says why a step spans more than two neighbours.
-func (s *sheet) gaps(r *row, step verdict.Step) []string {
+func (s *Sheet) gaps(r *row, step verdict.Step) []string {
 	var why groups[string, string]
 	line := s.run.Plan.Line(r.Series)
 	for _, release := range step.Skipped {

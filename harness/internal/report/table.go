@@ -24,7 +24,7 @@ const (
 )
 
 // key returns the sentences that tell how to read the tables.
-func (s *sheet) key() []string {
+func (s *Sheet) key() []string {
 	sentences := []string{s.clock()}
 	if s.unsplit() {
 		sentences = append(sentences, splitKey)
@@ -32,7 +32,7 @@ func (s *sheet) key() []string {
 	return append(sentences, s.extraKey()...)
 }
 
-func (s *sheet) extraKey() (sentences []string) {
+func (s *Sheet) extraKey() (sentences []string) {
 	if slices.ContainsFunc(s.rows, (*row).shared) {
 		sentences = append(sentences, sharesKey)
 	}
@@ -110,7 +110,7 @@ func split(c *verdict.Cell) (user, sys string) {
 }
 
 // unsplit reports whether any cell is too short for its split to be shown.
-func (s *sheet) unsplit() bool {
+func (s *Sheet) unsplit() bool {
 	return slices.ContainsFunc(s.result.Cells, func(c verdict.Cell) bool { return c.Status == verdict.OK && *c.Median < leastSplit })
 }
 
@@ -165,7 +165,7 @@ func (c *column) effectEntry() doc.Cell {
 }
 
 func (c *column) reusedEntry() doc.Cell {
-	if !c.reused {
+	if !c.reused() {
 		return doc.Cell{}
 	}
 	return doc.Cell{Text: "reused"}

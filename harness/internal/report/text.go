@@ -8,7 +8,7 @@ import (
 )
 
 // text writes the matrix for a terminal. The findings come last, where the eye is.
-func (s *sheet) text(w io.Writer, term doc.Terminal) error {
+func (s *Sheet) text(w io.Writer, term doc.Terminal) error {
 	d := doc.Doc{doc.List(s.key())}
 	for _, r := range s.rows {
 		d = append(d, doc.Section{Title: r.Label(), Body: doc.Doc{r.across()}})

@@ -24,7 +24,7 @@ const (
 type format = func(io.Writer, *record.Run) error
 
 func textOn(term doc.Terminal) format {
-	return func(w io.Writer, run *record.Run) error { return Text(w, run, term) }
+	return func(w io.Writer, run *record.Run) error { return New(run).text(w, term) }
 }
 
 var formats = func() map[string]format {
@@ -35,9 +35,18 @@ var formats = func() map[string]format {
 	return all
 }()
 
+// compared judges a run, and compares it with earlier unless that is nil.
+func compared(run, earlier *record.Run) (*Sheet, error) {
+	s := New(run)
+	if earlier == nil {
+		return s, nil
+	}
+	return s, s.Compare(earlier)
+}
+
 func against(earlier *record.Run, name string) format {
 	return func(w io.Writer, run *record.Run) error {
-		r, err := New(run, earlier)
+		r, err := compared(run, earlier)
 		if err != nil {
 			return err
 		}
@@ -148,7 +157,7 @@ func TestSentences(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			run := c.run.Run(t)
 			runtest.Says(t, render(t, formats["text"], run), c.says...)
-			if got := newSheet(run).headline(); got != c.headline {
+			if got := New(run).headline(); got != c.headline {
 				t.Errorf("the headline is %q, want %q", got, c.headline)
 			}
 			for _, f := range formats {

@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
+	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -46,7 +49,7 @@ func lighter(a, b finding) int {
 }
 
 // findings returns all that the run shows but a bisection's outcome, row by row.
-func (s *sheet) findings() []finding {
+func (s *Sheet) findings() []finding {
 	all := unranked(s.caveats())
 	for _, r := range s.rows {
 		all = slices.Concat(all, s.stepFindings(r, plan.Time), s.effectFindings(r), unranked(r.timeoutNotes()))
@@ -76,7 +79,7 @@ func notesOf(findings []finding) (notes []phrase.Note) {
 
 // ending returns the findings for a terminal, where the eye is on the last line:
 // the largest slowdown last, and after it what bisect and explain made of it.
-func (s *sheet) ending() (findings, answers []phrase.Note) {
+func (s *Sheet) ending() (findings, answers []phrase.Note) {
 	all := slices.SortedStableFunc(slices.Values(s.findings()), lighter)
 	answers = s.answers()
 	if n := len(all); len(answers) == 0 && n > 0 && all[n-1].brief != "" && len(all[n-1].Details) > 0 {
@@ -86,21 +89,38 @@ func (s *sheet) ending() (findings, answers []phrase.Note) {
 }
 
 // summary returns the findings for a page, where the eye is on the first line.
-func (s *sheet) summary() []phrase.Note {
+func (s *Sheet) summary() []phrase.Note {
 	answers := s.answers()
 	slices.Reverse(answers)
 	return append(answers, notesOf(slices.SortedStableFunc(slices.Values(s.findings()), func(a, b finding) int { return lighter(b, a) }))...)
 }
 
-func (s *sheet) answers() []phrase.Note {
+// answers returns what bisect and explain found, the largest slowdown last.
+func (s *Sheet) answers() (notes []phrase.Note) {
 	if s.run.Bisection != nil {
-		return append([]phrase.Note{s.bisectionNote()}, causes(s.run)...)
+		notes = append(notes, s.bisectionNote())
 	}
-	return causes(s.run)
+	if file, err := store.ReadExplanations(s.run.Dir); err == nil { // why reports an error
+		notes = append(notes, explanation.Answers(file.Explanations)...)
+	}
+	return notes
+}
+
+// why has a section for each pair that explain has looked into.
+func (s *Sheet) why() doc.Section {
+	file, err := store.ReadExplanations(s.run.Dir)
+	if err != nil { // the samples are worth a report without them
+		return doc.Section{Title: "Why", Body: doc.Doc{doc.Notes{phrase.Warn("The findings of explain are left out: " + err.Error())}}}
+	}
+	why := doc.Section{Title: "Why"}
+	for _, e := range file.Explanations {
+		why.Body = append(why.Body, explanation.Page(&e))
+	}
+	return why
 }
 
 // compared words a comparison of two cells. The sentence starts with the row and the pair.
-func (s *sheet) compared(row, pair string, m plan.Metric, c verdict.Comparison, before, after verdict.Cell) finding {
+func (s *Sheet) compared(row, pair string, m plan.Metric, c verdict.Comparison, before, after verdict.Cell) finding {
 	sentence := func() string {
 		return fmt.Sprintf("%s: %s %s.", row, pair, phrase.Finding(s.run.Plan.Clock, m, c, before, after))
 	}
@@ -120,7 +140,7 @@ func (s *sheet) compared(row, pair string, m plan.Metric, c verdict.Comparison, 
 	return f
 }
 
-func (s *sheet) effectFinding(e verdict.Effect) finding {
+func (s *Sheet) effectFinding(e verdict.Effect) finding {
 	stock := plan.Series{Workload: e.Workload, Params: e.Params}.On(e.Release)
 	before, _ := verdict.Summarize(s.run.Cell(stock.Cell(plan.Subject)))
 	after, _ := verdict.Summarize(s.run.Cell(e.Cell(plan.Subject)))
@@ -129,7 +149,7 @@ func (s *sheet) effectFinding(e verdict.Effect) finding {
 	return f
 }
 
-func (s *sheet) effectFindings(r *row) (all []finding) {
+func (s *Sheet) effectFindings(r *row) (all []finding) {
 	var same []string
 	for _, c := range r.columns {
 		switch {
@@ -147,7 +167,7 @@ func (s *sheet) effectFindings(r *row) (all []finding) {
 }
 
 // sameFinding sums up comparisons that are the same. Which ends in its verb.
-func (s *sheet) sameFinding(r *row, which string, m plan.Metric) finding {
+func (s *Sheet) sameFinding(r *row, which string, m plan.Metric) finding {
 	text := "the same, within " + phrase.Percent(r.workload.Threshold) + phrase.Counting(s.run.Plan.Clock)
 	if m == plan.Memory {
 		text = "the same in peak memory"

@@ -24,8 +24,9 @@ const (
 
 // A Line is a series of points, from left to right.
 type Line struct {
-	Name   string
-	Points []Point
+	Name     string
+	Points   []Point
+	Segments [][4]float64 // set in a Plot
 }
 
 // A Point is a time, in seconds, and its interval.
@@ -53,6 +54,9 @@ type Band struct {
 	From, To float64
 	Label    string
 	Tone     phrase.Tone
+
+	X, Width, LabelX float64 // these are set in a Plot
+	LabelY           int
 }
 
 // A Plot is a chart that has been laid out.
@@ -63,29 +67,14 @@ type Plot struct {
 	MinWidth       int  // pixels; a narrower screen scrolls
 	Slanted        bool // the labels across are too wide to stand side by side
 	Across, Down   []Tick
-	Bands          []Box
-	Traces         []Trace
+	Bands          []Band
+	Traces         []Line // in the plot's units
 }
 
 // A Tick is a label on an axis.
 type Tick struct {
 	At    float64
 	Label string
-}
-
-// A Box is a band that has been laid out.
-type Box struct {
-	X, Width, LabelX float64
-	LabelY           int
-	Label            string
-	Tone             phrase.Tone
-}
-
-// A Trace is a line that has been laid out. Its points are in the plot's units.
-type Trace struct {
-	Name     string
-	Points   []Point
-	Segments [][4]float64
 }
 
 // Over plots lines against names: X is an index into names.
@@ -104,8 +93,9 @@ func Over(title string, names []string, lines []Line, bands []Band) Plot {
 		p.Height += longest * letter * 9 / 10
 	}
 	for i, b := range bands { // labels take turns on two levels, so that neighbours do not collide
-		middle := min(max(x((b.From+b.To)/2), 10), 82) // so that a label at either end stays in the figure
-		p.Bands = append(p.Bands, Box{x(b.From), round(x(b.To) - x(b.From)), middle, top - 6 - i%2*15, b.Label, b.Tone})
+		b.X, b.Width, b.LabelY = x(b.From), round(x(b.To)-x(b.From)), top-6-i%2*15
+		b.LabelX = min(max(x((b.From+b.To)/2), 10), 82) // so that a label at either end stays in the figure
+		p.Bands = append(p.Bands, b)
 	}
 	return p
 }
@@ -143,7 +133,7 @@ func layOut(title string, lines []Line, x func(float64) float64, logarithmic boo
 		p.Caption = "Time is on a logarithmic axis."
 	}
 	for _, line := range lines {
-		trace, last := Trace{Name: line.Name}, -1
+		trace, last := Line{Name: line.Name}, -1
 		for i, point := range line.Points {
 			point.X = x(point.X)
 			if point.Status == verdict.Failed {

@@ -41,9 +41,12 @@ func (d Doc) HTML(depth int) template.HTML {
 	}))
 }
 
-// Prose escapes a line of text for a page. A browser would break an arrow after its hyphen.
+// Escape escapes a line of text for a page.
+func Escape(text string) string { return html.EscapeString(sanitize.Line(text)) }
+
+// Prose is Escape for running text, in which a browser would break an arrow after its hyphen.
 func Prose(text string) template.HTML {
-	return template.HTML(strings.ReplaceAll(html.EscapeString(sanitize.Line(text)), "-&gt;", `<span class="arrow">-&gt;</span>`))
+	return template.HTML(strings.ReplaceAll(Escape(text), "-&gt;", `<span class="arrow">-&gt;</span>`))
 }
 
 // Sign returns the symbol that stands for a tone's colour.
@@ -99,7 +102,7 @@ func (t Table) html(w io.Writer) {
 		for i, c := range row {
 			// A phone shows each row as a card, in which every figure names its column.
 			fmt.Fprintf(w, `<td class="%s %s" data-column="%s">%s</td>`, class(t.Columns[i]), html.EscapeString(string(c.Tone)),
-				html.EscapeString(sanitize.Line(t.Columns[i].Title)), Prose(c.Text))
+				Escape(t.Columns[i].Title), Prose(c.Text))
 		}
 		fmt.Fprintln(w, "</tr>")
 	}

@@ -46,15 +46,6 @@ func (e writer) answer() []string {
 }
 
 func (e writer) since() string {
-	change := phrase.VerdictOn(e.metric(), e.Comparison)
-	if brief := e.Comparison; brief.Change.Moved() {
-		brief.Interval = nil
-		change = phrase.VerdictOn(e.metric(), brief)
-	}
-	verb := "is"
-	if e.Metric == plan.Memory && e.Comparison.Change.Moved() {
-		verb = "needs"
-	}
 	caveat := ""
 	if e.Metric != plan.Memory {
 		caveat = phrase.Counting(e.Clock)
@@ -66,7 +57,7 @@ func (e writer) since() string {
 	if e.Subject != "" {
 		title += ` ("` + e.Subject + `")`
 	}
-	return fmt.Sprintf("%s %s %s, from %s to %s%s.", title, verb, change, e.figure(0), e.figure(1), caveat)
+	return fmt.Sprintf("%s %s, from %s to %s%s.", title, phrase.Predicate(e.metric(), e.Comparison), e.figure(0), e.figure(1), caveat)
 }
 
 // whereSentence is the finest thing known of where the difference lies. It starts with a word of our own.

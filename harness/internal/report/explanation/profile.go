@@ -9,7 +9,6 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
-	"github.com/slowsince/slowsince/harness/internal/report/flame"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -31,7 +30,7 @@ func (e writer) profileSection() Section {
 		return s
 	}
 	s.Table = e.breakdownTable("function", p.Functions, functionLabel)
-	s.More = doc.Doc{e.callersTable(), flame.Graph(p, e.names()),
+	s.More = doc.Doc{e.callersTable(), flameGraph(p, e.names()),
 		e.breakdownTable("file", p.Files, fileLabel), e.breakdownTable("process", p.Processes, func(row evidence.Share) string { return row.Name })}
 	if len(p.Functions.Grown()) == 0 {
 		s.conclude("No function takes longer by more than the noise of the profile.")
@@ -103,17 +102,14 @@ func (e writer) addShare(table *doc.Table, label string, seconds [2]float64) {
 }
 
 func functionLabel(row evidence.Share) string {
-	if row.Name == "" {
-		return unnamed(row)
+	switch file := path.Base(row.File); {
+	case row.Name != "":
+		return fmt.Sprintf("%s (%s)", phrase.Function(row.Name), file)
+	case row.Offset != 0:
+		return fmt.Sprintf("unnamed code in %s (most at +%#x)", file, row.Offset)
+	default:
+		return "unnamed code in " + file
 	}
-	return fmt.Sprintf("%s (%s)", phrase.Function(row.Name), path.Base(row.File))
-}
-
-func unnamed(row evidence.Share) string {
-	if row.Offset == 0 {
-		return "unnamed code in " + path.Base(row.File)
-	}
-	return fmt.Sprintf("unnamed code in %s (most at +%#x)", path.Base(row.File), row.Offset)
 }
 
 func fileLabel(row evidence.Share) string {

@@ -25,14 +25,14 @@ func origin(b evidence.Binary) string {
 
 func (e writer) softwareSection() Section {
 	s := e.newSection("What changed", evidence.OfSoftware)
-	table := e.newTable("", false, doc.Column{Title: "content"})
+	s.Table = e.newTable("", false, doc.Column{Title: "content"})
 	var changed []string
 	if a, b := e.Software[0].Kernel, e.Software[1].Kernel; a != "" && b != "" {
 		state := "same version"
 		if a != b {
 			state, changed = "differs", append(changed, "the kernel")
 		}
-		table.Add("kernel", a, b, state)
+		s.Table.Add("kernel", a, b, state)
 	}
 	roles := map[string][2][]evidence.Binary{}
 	for i, side := range e.Software {
@@ -46,7 +46,7 @@ func (e writer) softwareSection() Section {
 	for _, role := range slices.Sorted(maps.Keys(roles)) {
 		pair := roles[role]
 		state := compareBinaries(pair[0], pair[1])
-		table.Add(roleLabel(role, pair), origins(pair[0]), origins(pair[1]), state)
+		s.Table.Add(roleLabel(role, pair), origins(pair[0]), origins(pair[1]), state)
 		if unknown = unknown || state == "unknown"; state != "same" && state != "unknown" {
 			if name := changeName(role, pair); !slices.Contains(changed, name) {
 				changed = append(changed, name)
@@ -56,11 +56,10 @@ func (e writer) softwareSection() Section {
 	a, b := e.Software[0], e.Software[1]
 	for _, path := range evidence.DifferingPaths(a.Pushed, b.Pushed) {
 		if !loadedFrom(roles, path) {
-			table.Add(path, pushedAs(a, path), pushedAs(b, path), "differs")
+			s.Table.Add(path, pushedAs(a, path), pushedAs(b, path), "differs")
 			changed = append(changed, "the pushed "+path)
 		}
 	}
-	s.Table = table
 	if c := e.Calls; c != nil && (!c.Traces[0].Complete() || !c.Traces[1].Complete()) {
 		s.note("A trace is incomplete, so programs and libraries may be missing.")
 		unknown = true

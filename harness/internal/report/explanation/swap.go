@@ -42,10 +42,10 @@ func (e writer) swapSection() Section {
 	if culprit := e.Swap.Culprit(); culprit != nil {
 		s.note("The mixture that is named as the culprit gave that result in two independent set-ups.")
 		if needed := neededBy(*culprit); len(needed) > 0 {
-			s.note("It also had %s, which cannot be left behind.", partList(needed, partName))
+			s.note("It also had %s, which cannot be left behind.", phrase.ListOf(needed, partName))
 		}
 	} else if len(e.Swap.Untried) > 0 {
-		s.note("No mixture that ran had %s.", partList(e.Swap.Untried, partName))
+		s.note("No mixture that ran had %s.", phrase.ListOf(e.Swap.Untried, partName))
 	}
 	if e.Swap.Cut {
 		s.note("The search stopped after %s, to stay within about ten times the run's own time.", phrase.Count(len(e.Swap.Trials), "mixture"))
@@ -59,11 +59,11 @@ func shareOf(t evidence.Trial) string {
 
 // mixtureName names what was chosen, and the first few things that came with it.
 func mixtureName(t evidence.Trial) string {
-	name := partList(t.Leads(), partName)
+	name := phrase.ListOf(t.Leads(), partName)
 	if needed := neededBy(t); len(needed) > 2 {
 		name += fmt.Sprintf(" (and %d more)", len(needed))
 	} else if len(needed) > 0 {
-		name += " (and " + partList(needed, partName) + ")"
+		name += " (and " + phrase.ListOf(needed, partName) + ")"
 	}
 	return name
 }
@@ -94,11 +94,11 @@ func (e writer) culpritSentence() string {
 		}
 	}
 	if len(parts) > 1 {
-		return startOf(parts, partList(parts, e.partChange)) + " together give " + share + "."
+		return startOf(parts, phrase.ListOf(parts, e.partChange)) + " together give " + share + "."
 	}
 	with := ""
 	if needed := neededBy(*culprit); len(needed) > 0 && e.Swap.Cut {
-		with = ", with " + partList(needed, partName) + " which it needs"
+		with = ", with " + phrase.ListOf(needed, partName) + " which it needs"
 	}
 	return startOf(parts, e.partChange(parts[0])) + " alone gives " + share + with + "."
 }
@@ -117,7 +117,7 @@ func (e writer) noCulprit() string {
 		return "No culprit could be isolated by swapping parts."
 	}
 	return fmt.Sprintf("No culprit could be isolated by swapping parts: the most that a mixture gave is %s of the step, with %s.",
-		percent(best.Share), partList(best.Leads(), e.partChange))
+		percent(best.Share), phrase.ListOf(best.Leads(), e.partChange))
 }
 
 // startOf gives text a capital, unless it starts with a package's name.
@@ -126,14 +126,6 @@ func startOf(parts []evidence.Part, text string) string {
 		return "The " + rest
 	}
 	return text
-}
-
-func partList(parts []evidence.Part, name func(evidence.Part) string) string {
-	var names []string
-	for _, p := range parts {
-		names = append(names, name(p))
-	}
-	return phrase.List(names)
 }
 
 func partName(p evidence.Part) string {

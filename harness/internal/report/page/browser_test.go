@@ -31,11 +31,11 @@ func pages(t *testing.T) map[string][]byte {
 		"real":   runtest.Open(t, filepath.Join("..", "testdata", "format-1")),
 	} {
 		var out bytes.Buffer
-		var earlier *record.Run
+		var err error
+		r := report.New(run)
 		if name == "served" {
-			earlier = runtest.Served().Each("", func(s *record.Sample) { s.Real /= 2 }).Run(t)
+			err = r.Compare(runtest.Served().Each("", func(s *record.Sample) { s.Real /= 2 }).Run(t))
 		}
-		r, err := report.New(run, earlier)
 		if err == nil {
 			err = r.Write(&out, "html", doc.Terminal{})
 		}

@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -128,7 +127,7 @@ func Shade(c verdict.Comparison) string {
 	if !c.Change.Moved() {
 		return ""
 	}
-	depth, by := "1", math.Max(*c.Ratio, 1 / *c.Ratio)
+	depth, by := "1", phrase.Factor(*c.Ratio)
 	if by >= 3 {
 		depth = "3"
 	} else if by >= 1.25 {

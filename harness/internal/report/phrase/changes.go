@@ -14,18 +14,14 @@ func Changes(c baseline.Changes) (sentences []string) {
 			sentences = append(sentences, sentence)
 		}
 	}
-	var packages, files []string
-	for _, p := range c.Packages {
-		packages = append(packages, p.Name+" "+Bracket(cmp.Or(p.From, "none"), cmp.Or(p.To, "none")))
-	}
-	for _, f := range c.Files {
-		files = append(files, f.Name)
-	}
+	between := func(from, to string) string { return Bracket(cmp.Or(from, "none"), cmp.Or(to, "none")) }
+	packages := ListOf(c.Packages, func(p baseline.Change) string { return p.Name + " " + between(p.From, p.To) })
+	files := ListOf(c.Files, func(f baseline.Change) string { return f.Name })
 	if c.Commit != nil {
-		sentences = append(sentences, "Its commit changed: "+Bracket(cmp.Or(Hash(c.Commit.From), "none"), cmp.Or(Hash(c.Commit.To), "none"))+".")
+		sentences = append(sentences, "Its commit changed: "+between(Hash(c.Commit.From), Hash(c.Commit.To))+".")
 	}
-	add(c.Image, strings.TrimSuffix("Its image changed: "+List(packages), ": ")+".")
-	add(len(files) > 0, "Its files changed: "+List(files)+".")
+	add(c.Image, strings.TrimSuffix("Its image changed: "+packages, ": ")+".")
+	add(len(c.Files) > 0, "Its files changed: "+files+".")
 	add(c.Setup, "Its setup changed.")
 	add(c.Machine, "Its machine changed.")
 	add(c.Variant, "The variant changed.")

@@ -67,9 +67,6 @@ func ShortOn(m plan.Metric, c verdict.Comparison) string {
 	return Ratio(Factor(*c.Ratio)) + " " + word
 }
 
-// Verdict is VerdictOn for time.
-func Verdict(c verdict.Comparison) string { return VerdictOn(plan.Time, c) }
-
 // VerdictOn gives a comparison with its interval: "124x faster (123x to 125x)",
 // "3.08x more memory (3.01x to 3.15x)" or "the same (-0.4% to +0.4%)".
 func VerdictOn(m plan.Metric, c verdict.Comparison) string {
@@ -96,6 +93,16 @@ func VerdictOn(m plan.Metric, c verdict.Comparison) string {
 		return fmt.Sprintf("%s (%s to %s)", text, Ratio(min(a, b)), Ratio(max(a, b)))
 	}
 	return fmt.Sprintf("%s (%s to %s)", text, Delta(c.Interval[0]), Delta(c.Interval[1]))
+}
+
+// Predicate is a verdict with its verb, and a change without its interval: "is 1.50x slower" or "needs 3.08x more memory".
+func Predicate(m plan.Metric, c verdict.Comparison) string {
+	if c.Change.Moved() {
+		if c.Interval = nil; m == plan.Memory {
+			return "needs " + VerdictOn(m, c)
+		}
+	}
+	return "is " + VerdictOn(m, c)
 }
 
 // Finding is the end of a sentence about two cells, without its full stop: "is 1.50x
@@ -142,14 +149,4 @@ func Spoken(m plan.Metric, c verdict.Cell) string {
 		return "a time-out at " + Seconds(*c.Limit)
 	}
 	return Figure(m, c)
-}
-
-// Doubts says why a comparison is undecided, and what to do about it.
-func Doubts(c verdict.Comparison) (sentences []string) {
-	for _, clause := range []string{c.Detail, Advice(c.Doubt)} {
-		if clause != "" {
-			sentences = append(sentences, Sentence(clause))
-		}
-	}
-	return sentences
 }

@@ -20,3 +20,13 @@ var advice = map[verdict.Doubt]string{
 
 // Advice says what a doubt is and what to do about it.
 func Advice(d verdict.Doubt) string { return advice[d] }
+
+// Doubts says why a comparison is undecided, and what to do about it.
+func Doubts(c verdict.Comparison) (sentences []string) {
+	for _, clause := range []string{c.Detail, Advice(c.Doubt)} {
+		if clause != "" {
+			sentences = append(sentences, Sentence(clause))
+		}
+	}
+	return sentences
+}

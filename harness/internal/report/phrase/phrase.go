@@ -5,6 +5,7 @@ package phrase
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -78,6 +79,15 @@ func List(items []string) string {
 	}
 }
 
+// ListOf is List for the names of items.
+func ListOf[T any](items []T, name func(T) string) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = name(item)
+	}
+	return List(names)
+}
+
 // Sentence makes a sentence of a clause that starts with a word of our own.
 func Sentence(clause string) string {
 	if clause == "" {
@@ -105,15 +115,6 @@ func Row(id plan.CellID) string {
 
 // Cell names a cell.
 func Cell(id plan.CellID) string { return Row(id) + " on " + id.Release }
-
-// Cells names several cells.
-func Cells(ids []plan.CellID) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = Cell(id)
-	}
-	return List(names)
-}
 
 // Time gives a cell as a table shows it: the median, ">= " and the limit, or "failed".
 func Time(c verdict.Cell) string {
@@ -143,3 +144,8 @@ func Commit(c plan.Commit) string {
 	}
 	return text
 }
+
+var importPath = regexp.MustCompile(`^([\w.~%-]+/)+`)
+
+// Function shortens a function's name: Go's lose the folders of their package.
+func Function(name string) string { return importPath.ReplaceAllString(name, "") }

@@ -56,13 +56,13 @@ func Check(run *record.Run, judged verdict.Result, against *baseline.Result) Res
 		}
 	}
 	for _, step := range judged.Steps {
-		count(plan.Time, OnStep(p, step))
+		count(plan.Time, OnStep(p, plan.Time, step))
 	}
 	for _, drift := range judged.Drifts {
 		count(plan.Time, OnDrift(p, drift))
 	}
 	for _, step := range judged.MemorySteps {
-		count(plan.Memory, Ruling{Status: OnMemory(p, step.Workload, step.Change)})
+		count(plan.Memory, OnStep(p, plan.Memory, step))
 	}
 	if against != nil {
 		for _, cell := range against.Cells {
@@ -107,8 +107,8 @@ func onChange(c verdict.Change) Status {
 	return map[verdict.Change]Status{verdict.Slower: Slowdown, verdict.Undecided: Undecided}[c]
 }
 
-// OnMemory rules on a verdict on peak memory, which counts only where the workload asks for it.
-func OnMemory(p *plan.Plan, workload string, c verdict.Change) Status {
+// onMemory rules on a verdict on peak memory, which counts only where the workload asks for it.
+func onMemory(p *plan.Plan, workload string, c verdict.Change) Status {
 	if p.Workload(workload).MemoryThreshold == 0 {
 		return Pass
 	}
@@ -120,7 +120,7 @@ func OnMemory(p *plan.Plan, workload string, c verdict.Change) Status {
 func OnBaseline(p *plan.Plan, c baseline.Cell) Status {
 	switch {
 	case c.Metric == plan.Memory:
-		return OnMemory(p, c.Workload, c.Change)
+		return onMemory(p, c.Workload, c.Change)
 	case c.Case == plan.Control && c.Change == verdict.Undecided:
 		return Pass
 	}

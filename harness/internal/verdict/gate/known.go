@@ -17,8 +17,11 @@ type Ruling struct {
 	Hidden  bool    // a time-out hides whether it keeps to that limit
 }
 
-// OnStep rules on a step. An entry covers its own pair, and a step bridged across it.
-func OnStep(p *plan.Plan, step verdict.Step) Ruling {
+// OnStep rules on a step. An entry covers the time of its own pair, and of a step bridged across it.
+func OnStep(p *plan.Plan, m plan.Metric, step verdict.Step) Ruling {
+	if m == plan.Memory {
+		return Ruling{Status: onMemory(p, step.Workload, step.Change)}
+	}
 	return rule(p, step, func(k plan.Known) bool {
 		from, to := p.ReleaseIndex(k.From), p.ReleaseIndex(k.To)
 		return p.ReleaseIndex(step.From) <= from && from < to && to <= p.ReleaseIndex(step.To)
@@ -31,11 +34,8 @@ func OnDrift(p *plan.Plan, drift verdict.Step) Ruling {
 }
 
 func rule(p *plan.Plan, step verdict.Step, covers func(plan.Known) bool) Ruling {
-	switch step.Change {
-	case verdict.Same, verdict.Faster:
-		return Ruling{}
-	case verdict.Undecided:
-		return Ruling{Status: Undecided}
+	if step.Change != verdict.Slower {
+		return Ruling{Status: onChange(step.Change)}
 	}
 	var entries []int
 	var covering []plan.Known
