@@ -120,9 +120,3 @@ func (v value) outputs() (files []plan.File, outputs []plan.Output) {
 	}
 	return files, outputs
 }
-
-func (v value) check(err error) {
-	if err != nil {
-		v.failf("%v", err)
-	}
-}

@@ -65,24 +65,16 @@ func (v value) hostPath() (string, fs.FileMode) {
 	mode, err := v.r.host.mode(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		v.failf("the host file %s does not exist (looked for %s)%s", v.describe(), name, relativeHint)
-	} else if err != nil {
-		v.failf("%v", err)
 	}
+	v.check(err)
 	return name, mode
 }
 
-// regularFile is hostPath for what must be a file. Reading a pipe or a device might never end.
-func (v value) regularFile() (string, fs.FileMode) {
-	name, mode := v.hostPath()
-	if !mode.IsRegular() {
+// hostFile returns a regular file with its digest. Reading a pipe or a device might never end.
+func (v value) hostFile() plan.File {
+	if _, mode := v.hostPath(); !mode.IsRegular() {
 		v.failf("%s is not a regular file", v.describe())
 	}
-	return name, mode
-}
-
-// hostFile returns a regular file with its digest.
-func (v value) hostFile() plan.File {
-	v.regularFile()
 	return v.fileOrFolder()
 }
 
@@ -92,9 +84,7 @@ func (v value) fileOrFolder() plan.File {
 		return plan.File{}
 	}
 	f, err := v.r.host.describe(name)
-	if err != nil {
-		v.failf("%v", err)
-	}
+	v.check(err)
 	return f
 }
 

@@ -96,14 +96,13 @@ func readImage(f fields) (bootable.Kind, image.Spec, string) {
 	return bootable.Kind{}, image.Spec{}, ""
 }
 
-// noPackages says why a release cannot have packages, or returns "" if it can.
-func noPackages(r plan.Release) string {
+// checkPackages refuses packages for a release whose kind of image has none.
+func checkPackages(at value, r plan.Release, advice string) {
 	for _, kind := range images.Kinds() {
 		if kind.Name == r.Image.Kind && !kind.Packages {
-			return fmt.Sprintf("packages are for Debian images, and release %q is %s", r.Name, kind.Title)
+			at.failf("packages are for Debian images, and release %q is %s; %s", r.Name, kind.Title, advice)
 		}
 	}
-	return ""
 }
 
 // A form lets a kind of image read its keys.

@@ -5,6 +5,7 @@ package matrix
 
 import (
 	"context"
+	_ "embed" // for Starter
 	"fmt"
 	"math"
 	"path/filepath"
@@ -56,6 +57,11 @@ func (e *Error) Error() string {
 
 // Stdin stands for the standard input where a matrix file is named.
 const Stdin = "-"
+
+// Starter is a commented matrix file that runs as it is.
+//
+//go:embed starter.yaml
+var Starter string
 
 // Load reads the matrix file at path, and digests the host files that it names,
 // and lists the commits of its repositories.
@@ -163,7 +169,8 @@ func samples(v value) plan.Samples {
 // A nameSet holds the names taken so far, each with the line that took it.
 type nameSet map[string]int
 
-func (s nameSet) claim(name, kind string, at value) {
+func (s nameSet) claim(name, kind string, entry fields) {
+	at := entry.get("name") // which is the entry itself if it has only a default name
 	if line, taken := s[name]; taken {
 		at.failf("duplicate %s name %s, first used on line %d; give one of them another \"name\"", kind, quote(name), line)
 	}

@@ -26,13 +26,12 @@ func (v value) shorthand(key string, keys []string) fields {
 func (r *reader) releases(v value, base machine, names nameSet) []plan.Release {
 	f := v.shorthand("image", releaseKeys)
 	release := imageAndMachine(f, base)
-	release.Packages = slices.Compact(slices.Sorted(slices.Values(packages(f.get("packages")))))
+	release.Packages = addPackages(nil, f.get("packages"))
 	if len(release.Packages) > 0 {
-		takesPackages(f.get("packages"), release, `push the program with "files"`)
+		checkPackages(f.get("packages"), release, `push the program with "files"`)
 	}
-	at := v
 	if name := f.get("name"); name.present() {
-		release.Name, at = name.name(), name
+		release.Name = name.name()
 	}
 	var all []plan.Release
 	if f.get("git").present() {
@@ -42,7 +41,7 @@ func (r *reader) releases(v value, base machine, names nameSet) []plan.Release {
 		all = append(all, release)
 	}
 	for _, each := range all {
-		names.claim(each.Name, "release", at)
+		names.claim(each.Name, "release", f)
 	}
 	return all
 }
@@ -53,9 +52,8 @@ func change(f fields) plan.Layer {
 
 func (r *reader) variant(v value, names nameSet) plan.Variant {
 	f := v.fields(variantKeys)
-	name := f.require("name", "name: tuned")
-	variant := plan.Variant{Name: name.name(), Only: r.only(f.get("only")), Layer: change(f)}
-	names.claim(variant.Name, "variant", name)
+	variant := plan.Variant{Name: f.require("name", "name: tuned").name(), Only: r.only(f.get("only")), Layer: change(f)}
+	names.claim(variant.Name, "variant", f)
 	return variant
 }
 

@@ -18,6 +18,12 @@ type value struct {
 
 func (v value) failf(format string, args ...any) { v.r.failAt(v.line, v.key, format, args...) }
 
+func (v value) check(err error) {
+	if err != nil {
+		v.failf("%v", err)
+	}
+}
+
 // present is false after a mistake too, which ends the walk quickly.
 func (v value) present() bool { return v.node != nil && v.r.err == nil }
 

@@ -27,12 +27,12 @@ func (r *reader) workload(v value, w plan.Workload, names nameSet) plan.Workload
 		w.Params = params(f.get("params"))
 	}
 	r.fill(f, &w)
-	at := v
-	if name := f.get("name"); name.present() {
-		at = name
+	names.claim(w.Name, "workload", f)
+	for _, release := range r.plan.Releases {
+		if len(w.Packages) > 0 && (len(w.Only) == 0 || slices.Contains(w.Only, release.Name)) {
+			checkPackages(f.get("packages"), release, `limit the workload with "only", or push the program with "files"`)
+		}
 	}
-	names.claim(w.Name, "workload", at)
-	r.checkPackages(f, &w)
 	r.countCells(v, &w)
 	return w
 }
@@ -45,10 +45,7 @@ func (r *reader) builtIn(use value, w *plan.Workload) {
 	}
 	file := use.oneOf(names...) + ".yaml"
 	data, err := fs.ReadFile(guest.Workloads(), file)
-	if err != nil {
-		use.failf("%v", err)
-		return
-	}
+	use.check(err)
 	inner := &reader{file: file, host: r.host}
 	if root := inner.document(data); inner.err == nil {
 		f := root.fields(workloadKeys)
@@ -87,9 +84,7 @@ func (r *reader) fill(f fields, w *plan.Workload) {
 	}
 	w.Only = r.only(f.get("only"))
 	w.Files = append(w.Files, f.get("files").files()...)
-	w.Packages = append(w.Packages, packages(f.get("packages"))...)
-	slices.Sort(w.Packages) // the order must not make a second image
-	w.Packages = slices.Compact(w.Packages)
+	w.Packages = addPackages(w.Packages, f.get("packages"))
 	w.Timeout = f.get("timeout").duration(w.Timeout)
 	w.Threshold = f.get("threshold").percentage(w.Threshold)
 	w.MemoryThreshold = f.get("memory_threshold").percentage(w.MemoryThreshold)
@@ -98,11 +93,10 @@ func (r *reader) fill(f fields, w *plan.Workload) {
 // packageName is from Debian Policy 5.6.1, less a final "-", which tells apt to remove.
 var packageName = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+]$`)
 
-func packages(v value) []string {
+func addPackages(names []string, v value) []string {
 	if !v.given() || v.node.Value == "" && len(v.node.Content) == 0 {
-		return nil
+		return names
 	}
-	var names []string
 	for _, item := range v.oneOrMore() {
 		name := item.text()
 		if !packageName.MatchString(name) {
@@ -110,24 +104,8 @@ func packages(v value) []string {
 		}
 		names = append(names, name)
 	}
-	return names
-}
-
-func (r *reader) checkPackages(f fields, w *plan.Workload) {
-	if len(w.Packages) == 0 {
-		return
-	}
-	for _, release := range r.plan.Releases {
-		if len(w.Only) == 0 || slices.Contains(w.Only, release.Name) {
-			takesPackages(f.get("packages"), release, `limit the workload with "only", or push the program with "files"`)
-		}
-	}
-}
-
-func takesPackages(at value, release plan.Release, advice string) {
-	if why := noPackages(release); why != "" {
-		at.failf("%s; %s", why, advice)
-	}
+	slices.Sort(names) // the order must not make a second image
+	return slices.Compact(names)
 }
 
 // countCells multiplies, so that a huge sweep is refused without being expanded.
