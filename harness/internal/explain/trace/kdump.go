@@ -27,24 +27,11 @@ func kdumpType(record string) (kind, text string) {
 
 // onDescriptor holds the calls whose first argument is a descriptor. Those that
 // take a path say so themselves, with a NAMI record.
-var onDescriptor = set(`read readv pread preadv write writev pwrite pwritev lseek close fstat fstatfs
+var onDescriptor = strings.Fields(`read readv pread preadv write writev pwrite pwritev lseek close fstat fstatfs
 	fcntl ioctl fsync fdatasync ftruncate flock fchdir fchmod fchown fchflags futimes fpathconf
 	getdirentries getdents dup dup2 sendfile sendto sendmsg recvfrom recvmsg connect accept`)
 
-func set(words string) map[string]bool {
-	all := map[string]bool{}
-	for _, word := range strings.Fields(words) {
-		all[word] = true
-	}
-	return all
-}
-
-func kdumpRecord(t *tally, line string) bool {
-	word, rest := field(line)
-	pid, err := strconv.Atoi(word)
-	if err != nil {
-		return false
-	}
+func kdumpRecord(t *tally, pid int, rest string) bool {
 	kind, text := kdumpType(rest)
 	if kind == "" {
 		if !strings.HasSuffix(rest, " Events dropped.") {
@@ -82,7 +69,7 @@ func kdumpCall(t *tally, pid int, text string) bool {
 		if prot := number(args[2]); prot > 0 && prot&protExec != 0 || strings.Contains(args[2], "PROT_EXEC") {
 			t.load(p.file)
 		}
-	case onDescriptor[name]:
+	case slices.Contains(onDescriptor, name):
 		p.fd = number(args[0])
 		p.file = p.files[p.fd]
 	case strings.HasSuffix(name, "at"):

@@ -1,6 +1,9 @@
 package trace
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 const (
 	// home is where every script starts.
@@ -89,9 +92,5 @@ func (ps *processes) open(p *process, fd int, file string) {
 }
 
 func forks(call string) bool {
-	switch call {
-	case "fork", "vfork", "rfork", "pdfork", "clone", "clone3":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"fork", "vfork", "rfork", "pdfork", "clone", "clone3"}, call)
 }

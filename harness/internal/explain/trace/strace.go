@@ -2,6 +2,7 @@ package trace
 
 import (
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -11,12 +12,7 @@ import (
 // strings that are not empty are paths.
 func Strace(from io.Reader, limit int64) (*Summary, error) { return scan(from, limit, straceRecord) }
 
-func straceRecord(t *tally, line string) bool {
-	word, rest := field(line)
-	pid, err := strconv.Atoi(word)
-	if err != nil {
-		return false
-	}
+func straceRecord(t *tally, pid int, rest string) bool {
 	if strings.HasPrefix(rest, "+++ ") || strings.HasPrefix(rest, "--- ") || strings.HasPrefix(rest, "[ ") {
 		return true // an exit, a signal, or a change between 32 and 64 bits
 	}
@@ -110,29 +106,17 @@ func quoted(text string) string {
 	return ""
 }
 
-// unescape undoes C's escapes. strconv would refuse octal of under three digits.
-func unescape(text string) string {
-	if !strings.Contains(text, `\`) {
-		return text
-	}
-	var out []byte
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c == '\\' && i+1 < len(text) {
-			i++
-			c = text[i]
-			if named := strings.IndexByte("fnrtv", c); named >= 0 {
-				c = "\f\n\r\t\v"[named]
-			} else if isOctal(c) {
-				c -= '0'
-				for end := min(i+3, len(text)); i+1 < end && isOctal(text[i+1]); i++ {
-					c = c<<3 | (text[i+1] - '0')
-				}
-			}
-		}
-		out = append(out, c)
-	}
-	return string(out)
-}
+var escape = regexp.MustCompile(`\\([0-7]{1,3}|.)`)
 
-func isOctal(c byte) bool { return c >= '0' && c <= '7' }
+// unescape undoes C's escapes. strconv.Unquote would refuse octal of under three digits.
+func unescape(text string) string {
+	return escape.ReplaceAllStringFunc(text, func(escaped string) string {
+		if octal, err := strconv.ParseUint(escaped[1:], 8, 16); err == nil {
+			return string([]byte{byte(octal)})
+		}
+		if named := strings.Index("fnrtv", escaped[1:]); named >= 0 {
+			return string("\f\n\r\t\v"[named])
+		}
+		return escaped[1:]
+	})
+}

@@ -12,6 +12,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -68,12 +69,17 @@ type tally struct {
 	Summary
 	processes
 	targets int
-	loaded  map[string]bool
 }
 
-// scan passes each line to record, which reports whether it understood it.
-func scan(from io.Reader, limit int64, record func(*tally, string) bool) (*Summary, error) {
-	t := &tally{Summary: Summary{Calls: map[string]*Call{}}, loaded: map[string]bool{}}
+// scan passes each line to record, as the process's id that it starts with and
+// the rest. record reports whether it understood it.
+func scan(from io.Reader, limit int64, record func(t *tally, pid int, rest string) bool) (*Summary, error) {
+	t := &tally{Summary: Summary{Calls: map[string]*Call{}}}
+	understood := func(line string) bool {
+		word, rest := field(line)
+		pid, err := strconv.Atoi(word)
+		return err == nil && record(t, pid, rest)
+	}
 	lines := bufio.NewReaderSize(from, maxLine)
 	var size int64
 	for n, overlong := int64(0), false; ; n++ {
@@ -89,7 +95,7 @@ func scan(from io.Reader, limit int64, record func(*tally, string) bool) (*Summa
 			return &t.Summary, nil
 		case err != nil:
 			return &t.Summary, err
-		case overlong || len(line) > 1 && !record(t, string(line[:len(line)-1])):
+		case overlong || len(line) > 1 && !understood(string(line[:len(line)-1])):
 			t.Skipped++
 			overlong = false
 		}
@@ -133,8 +139,7 @@ func (t *tally) touch(name, file string) {
 }
 
 func (t *tally) load(file string) {
-	if path.IsAbs(file) && !t.loaded[file] && len(t.loaded) < maxLoaded {
-		t.loaded[file] = true
+	if path.IsAbs(file) && len(t.Loaded) < maxLoaded && !slices.Contains(t.Loaded, file) {
 		t.Loaded = append(t.Loaded, file)
 	}
 }
