@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/profile"
+	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -155,6 +157,15 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 	return use(g)
 }
 
+// ask runs a script in the side's own guest. With an error, it still returns what that printed.
+func (s *side) ask(ctx context.Context, stage, text string, limit time.Duration) (string, error) {
+	var answer strings.Builder
+	err := s.with(ctx, s.cell.Params, stage, func(g Guest) error {
+		return g.Stream(ctx, text, limit, script.Bounded(&answer, script.MaxAnswer))
+	})
+	return answer.String(), err
+}
+
 // passingSetup is for a guest that is wanted only once. Set-up 0 would get a snapshot.
 const passingSetup = 1
 
@@ -169,17 +180,23 @@ func (s *side) open(ctx context.Context, r plan.Recipe, setup int) (Guest, error
 // sample adds samples of the side's command until they are enough. With an
 // error, it still returns those that it has.
 func (s *side) sample(ctx context.Context, params plan.Params, stage string, samples []record.Sample, enough func([]record.Sample) bool) ([]record.Sample, error) {
-	err := s.with(ctx, params, stage, func(g Guest) error {
-		for !enough(samples) {
-			sample, err := g.Sample(ctx, s.cell.Case)
-			if err != nil {
-				return err
-			}
-			samples = append(samples, sample)
-		}
-		return nil
+	err := s.with(ctx, params, stage, func(g Guest) (err error) {
+		samples, err = s.sampleIn(ctx, g, samples, enough)
+		return err
 	})
 	return samples, err
+}
+
+// sampleIn is sample, in a guest that is open.
+func (s *side) sampleIn(ctx context.Context, g Guest, samples []record.Sample, enough func([]record.Sample) bool) ([]record.Sample, error) {
+	for !enough(samples) {
+		sample, err := g.Sample(ctx, s.cell.Case)
+		if err != nil {
+			return samples, err
+		}
+		samples = append(samples, sample)
+	}
+	return samples, nil
 }
 
 // excuse turns a guest's failure into a gap, and returns any other error.

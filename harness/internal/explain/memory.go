@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
-	"github.com/slowsince/slowsince/harness/internal/explain/script"
 )
 
 //go:embed scripts/memory.sh
@@ -30,15 +29,12 @@ const (
 func (x *Explainer) watchMemory(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	var peaks [2]map[evidence.Process]int64
 	err := x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
-		var answer script.Answer
 		pause := fmt.Sprintf("%.3f", max(s.usage.Real/wantedLooks, leastPause))
-		err := s.with(ctx, s.cell.Params, "watch the memory of", func(g Guest) error {
-			return g.Stream(ctx, s.asSample(memoryScript, pause), s.workload.Timeout+traceTime, &answer)
-		})
+		answer, err := s.ask(ctx, "watch the memory of", s.asSample(memoryScript, pause), s.workload.Timeout+traceTime)
 		if err != nil && !s.endedWell(err) {
 			return s.excuse(evidence.OfMemory, "the watch", err)
 		}
-		peaks[i] = parsePeaks(answer.String())
+		peaks[i] = parsePeaks(answer)
 		return nil
 	})
 	if peaks[0] != nil && peaks[1] != nil {

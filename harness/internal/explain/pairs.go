@@ -150,7 +150,7 @@ func rank(run *record.Run, pair Pair) float64 {
 		if param := axis(run.Plan.Workload(cell.Workload)); param != nil {
 			size += sizeOf(cell.Params[param.Name])
 		}
-		if usageOf(run.Cell(cell).Samples).TimedOut {
+		if verdict.TimedOut(run.Cell(cell).Samples) {
 			sign = -1
 		}
 	}

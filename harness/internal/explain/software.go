@@ -29,14 +29,11 @@ const (
 
 // identify asks a guest about its kernel, its servers and the files that the command loaded.
 func (s *side) identify(ctx context.Context, loaded []string) error {
-	var answer script.Answer
-	err := s.with(ctx, s.cell.Params, "inspect", func(g Guest) error {
-		return g.Stream(ctx, script.With(softwareScript, loaded...), softwareTime, &answer)
-	})
+	answer, err := s.ask(ctx, "inspect", script.With(softwareScript, loaded...), softwareTime)
 	if err != nil {
 		return s.excuse(evidence.OfSoftware, "the look-up", err)
 	}
-	s.software = parseSoftware(answer.String())
+	s.software = parseSoftware(answer)
 	s.software.Kernel += s.kernelChanges()
 	s.software.Pushed = plan.Layer{Files: pushed(s.recipe)}.Portable().Files
 	s.software.Servers = s.recipe.Image.OS() == image.OSLinux

@@ -24,7 +24,6 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	// New libraries run old programs, but seldom the reverse, so the older
 	// release is the one that is given parts, even if it is the slower.
 	base, _ := e.Sides()
-	seconds := max(e.Usage[0].Real, e.Usage[1].Real)
 	if a, b := x.Run.Plan.ReleaseIndex(e.Cells[0].Release), x.Run.Plan.ReleaseIndex(e.Cells[1].Release); a < b {
 		base = 0
 	} else if b < a {
@@ -38,14 +37,15 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	case e.Usage[0].TimedOut || e.Usage[1].TimedOut:
 		limit("the experiment, which needs a time on both sides. Raise timeout, or lower the size")
 		return nil
-	case sides[0].isDown() || sides[1].isDown():
+	case sides[0].down != nil || sides[1].down != nil:
 		limit("the experiment, since a guest does not come up")
 		return nil
 	}
 
+	seconds := max(e.Usage[0].Real, e.Usage[1].Real)
 	experiment := swap.Experiment{Figure: func(s record.Sample) float64 { return s.Real }, Floor: x.apartNoise(seconds), Limit: limit,
 		Trials:  min(mostTrials, int(swapRuns*(sides[0].ownCost()+sides[1].ownCost())/x.guestCost(seconds))),
-		Measure: sides[base].measure, Ask: x.ask}
+		Measure: sides[base].measure, Ask: x.fetchParts}
 	if e.Metric == plan.Memory {
 		experiment.Figure = func(s record.Sample) float64 { return float64(s.MaxRSS + s.ServerRSS) }
 		experiment.Floor = memoryNoise / float64(max(e.Usage[0].Memory(), e.Usage[1].Memory(), 1))
@@ -53,12 +53,12 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	if e.Profile != nil {
 		experiment.Suspects = e.Profile.Files.Grown()
 	}
-	for i, to := range []*swap.Side{&experiment.Base, &experiment.Donor} {
-		s := sides[base^i]
-		var err error
-		if *to, err = s.forSwap(ctx); err != nil {
-			return s.excuse(evidence.OfSwap, "the experiment", err)
-		}
+	var err error
+	if experiment.Base, err = sides[base].forSwap(ctx); err != nil {
+		return sides[base].excuse(evidence.OfSwap, "the experiment", err)
+	}
+	if experiment.Donor, err = sides[1-base].forSwap(ctx); err != nil {
+		return sides[1-base].excuse(evidence.OfSwap, "the experiment", err)
 	}
 	result, err := experiment.Run(ctx)
 	if err == nil {
@@ -66,8 +66,6 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	}
 	return err
 }
-
-func (s *side) isDown() bool { return s.down != nil }
 
 // forSwap takes new samples where the run's cannot stand beside a mixture's: on
 // the wall clock, which drifts, and where they all show one throw of a setup script.
@@ -91,24 +89,18 @@ func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
 }
 
 // measure samples the side's command in a guest of any recipe.
-func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) (samples []record.Sample, err error) {
+func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) ([]record.Sample, error) {
 	g, err := s.open(ctx, r, setup)
 	if err != nil {
 		return nil, err
 	}
 	defer g.Close()
 	s.Progress(r.Unit.Place(), "swap "+r.Unit.Series.Label())
-	for !s.enough(samples) {
-		sample, err := g.Sample(ctx, s.cell.Case)
-		if err != nil {
-			return nil, err
-		}
-		samples = append(samples, sample)
-	}
-	return samples, nil
+	return s.sampleIn(ctx, g, nil, s.enough)
 }
 
-func (x *Explainer) ask(ctx context.Context, r plan.Recipe, script string, stdout io.Writer) error {
+// fetchParts runs a script in a guest of any recipe.
+func (x *Explainer) fetchParts(ctx context.Context, r plan.Recipe, script string, stdout io.Writer) error {
 	g, err := x.Open(ctx, r, passingSetup)
 	if err != nil {
 		return err

@@ -105,27 +105,26 @@ func (s *side) climb(ctx context.Context, param *plan.Param) error {
 	sizes = slices.SortedFunc(slices.Values(sizes), bySize)
 	left := sweepRuns * s.ownCost()
 	for _, size := range slices.CompactFunc(sizes, func(a, b plan.Value) bool { return bySize(a, b) == 0 }) {
-		params, at := s.cell.Params.With(param.Name, size), param.Name+"="+size.Text
+		cell, at := s.cell, param.Name+"="+size.Text
+		cell.Params = cell.Params.With(param.Name, size)
 		// The wall clock drifts, so the run's times do not mix with new ones.
-		samples := s.known(params, s.Run.Plan.Clock.Repeatable() || len(sizes) == len(param.Values))
-		var err error
+		samples := s.known(cell, s.Run.Plan.Clock.Repeatable() || len(sizes) == len(param.Values))
 		if samples == nil {
 			cost := s.guestCost(s.foresee(sizeOf(size)))
 			if cost > left {
 				s.gap(evidence.OfGrowth, "%s on %s, which would take several times as long as the run did", at, s.name())
 				continue
 			}
-			samples, err = s.time(ctx, params)
-			if len(samples) > 0 {
-				cost = s.guestCost(samples[0].Real)
+			var err error
+			if samples, err = s.sample(ctx, cell.Params, "sweep", nil, s.enough); err != nil {
+				if err = s.excuse(evidence.OfGrowth, at, err); err != nil || s.down != nil {
+					return err
+				}
+				left -= cost
+				continue
 			}
-			left -= cost
-		}
-		if err != nil {
-			if err = s.excuse(evidence.OfGrowth, at, err); err != nil || s.down != nil {
-				return err
-			}
-			continue
+			left -= s.guestCost(samples[0].Real)
+			s.remember(cell, samples)
 		}
 		usage := usageOf(samples)
 		if usage.TimedOut {
@@ -133,7 +132,7 @@ func (s *side) climb(ctx context.Context, param *plan.Param) error {
 			return nil
 		}
 		noise := max(s.apartNoise(usage.Real), medianError(samples)/usage.Real)
-		s.rungs = append(s.rungs, rung{growth.Point{Size: sizeOf(size), Seconds: usage.Real, Noise: noise}, params, usage})
+		s.rungs = append(s.rungs, rung{growth.Point{Size: sizeOf(size), Seconds: usage.Real, Noise: noise}, cell.Params, usage})
 	}
 	return nil
 }
@@ -168,33 +167,24 @@ func (s *side) foresee(size float64) float64 {
 	return guess
 }
 
-// known returns the samples that there are at one point of the sweep, or nil.
-func (s *side) known(params plan.Params, fromRun bool) []record.Sample {
-	cell := s.cell
-	cell.Params = params
-	if recorded := s.Run.Cell(cell); fromRun && verdict.Measured(recorded) {
+// known returns the samples that there are of a cell, or nil.
+func (x *Explainer) known(cell plan.CellID, fromRun bool) []record.Sample {
+	if recorded := x.Run.Cell(cell); fromRun && verdict.Measured(recorded) {
 		return recorded.Samples
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.timed[cell.Key()]
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.timed[cell.Key()]
 }
 
-// time takes samples of the side's command at one point of the sweep.
-func (s *side) time(ctx context.Context, params plan.Params) ([]record.Sample, error) {
-	cell := s.cell
-	cell.Params = params
-	samples, err := s.sample(ctx, params, "sweep", nil, s.enough)
-	if err != nil {
-		return nil, err
+// remember keeps samples for known.
+func (x *Explainer) remember(cell plan.CellID, samples []record.Sample) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.timed == nil {
+		x.timed = map[string][]record.Sample{}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.timed == nil {
-		s.timed = map[string][]record.Sample{}
-	}
-	s.timed[cell.Key()] = samples
-	return samples, nil
+	x.timed[cell.Key()] = samples
 }
 
 func (x *Explainer) enough(samples []record.Sample) bool {

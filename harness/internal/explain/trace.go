@@ -57,7 +57,7 @@ const (
 // An attempt is a size to trace at: for each side, its parameters and what it takes untraced.
 type attempt [2]rung
 
-// attempts returns the sizes that both sides can be traced at, the most promising first.
+// attempts returns the size to trace both sides at, and a smaller one if there is any.
 func attempts(sides [2]*side) []attempt {
 	own := attempt{{params: sides[0].cell.Params, usage: sides[0].usage}, {params: sides[1].cell.Params, usage: sides[1].usage}}
 	all := []attempt{own}
@@ -76,7 +76,10 @@ func attempts(sides [2]*side) []attempt {
 	for len(all) > 1 && (!fits(all[0], 0) || !fits(all[0], 1)) {
 		all = all[1:]
 	}
-	return slices.Delete(all, 1, max(1, min(2, len(all)-1))) // a second try is at a quarter of the size
+	if len(all) > 2 {
+		return []attempt{all[0], all[2]} // a second try is at a quarter of the size
+	}
+	return all
 }
 
 func (s *side) tracer() tracer { return tracers[s.recipe.Image.OS()] }
@@ -89,8 +92,7 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Expla
 	}
 	var sums [2]*trace.Summary
 	var calls evidence.Calls
-	tries := attempts(sides)
-	for _, at := range tries[:min(len(tries), 2)] {
+	for _, at := range attempts(sides) {
 		err := x.both(ctx, sides, func(ctx context.Context, i int, s *side) (err error) {
 			sums[i], calls.Traces[i], err = s.traceAt(ctx, at[i])
 			return s.excuse(evidence.OfCalls, s.tracer().name, err)
@@ -169,7 +171,7 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 		case sum.Total == 0 && errors.As(err, new(*record.Failure)):
 			return err
 		case sum.Total == 0:
-			return failure("it recorded no calls in time")
+			return &record.Failure{Stage: "script", Message: "it recorded no calls in time"}
 		case sum.Cut:
 			t.Cut = "the limit on its size or time"
 		case errors.Is(err, errTraceTime):
@@ -187,12 +189,6 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 		t.Processes = exits.Count
 	}
 	return sum, t, nil
-}
-
-func failure(message string) error {
-	f := &record.Failure{}
-	f.Stage, f.Message = "script", message
-	return f
 }
 
 func (s *side) traceScript(at rung) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 const (
@@ -38,13 +39,7 @@ func usageOf(samples []record.Sample) evidence.Usage {
 	median := func(figure func(record.Sample) int64) int64 {
 		return int64(math.Round(figures(samples, func(s record.Sample) float64 { return float64(figure(s)) }).Quantile(0.5)))
 	}
-	timeouts := 0
-	for _, s := range samples {
-		if s.TimedOut {
-			timeouts++
-		}
-	}
-	u := evidence.Usage{Samples: len(samples), TimedOut: 2*timeouts >= len(samples), Real: reals(samples).Quantile(0.5),
+	u := evidence.Usage{Samples: len(samples), TimedOut: verdict.TimedOut(samples), Real: reals(samples).Quantile(0.5),
 		MaxRSS:       median(func(s record.Sample) int64 { return s.MaxRSS }),
 		ServerRSS:    median(func(s record.Sample) int64 { return s.ServerRSS }),
 		DiskRequests: median(func(s record.Sample) int64 { return s.DiskRequests + s.DiskFlushes }),

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/profile/symbols"
+	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/internal/cache"
@@ -71,16 +71,6 @@ func describeLinux(ctx context.Context, g Guest, c *cache.Cache, files []*file) 
 // kallsyms returns the kernel's symbols, which take a guest seconds to list.
 func kallsyms(ctx context.Context, g perf.Reader, c *cache.Cache) ([]byte, error) {
 	const path = "/proc/kallsyms"
-	fetch := func() ([]byte, error) {
-		parts, err := g.ReadRanges(ctx, []perf.Range{{Path: path, Length: maxKallsyms}})
-		if err != nil {
-			return nil, err
-		}
-		return parts[0].Data, nil
-	}
-	if c == nil {
-		return fetch()
-	}
 	// The notes hold the build id. The others show where this boot put the kernel and its modules.
 	var ranges []perf.Range
 	for _, name := range []string{"/sys/kernel/notes", "/proc/version", "/proc/modules", path} {
@@ -95,11 +85,11 @@ func kallsyms(ctx context.Context, g perf.Reader, c *cache.Cache) ([]byte, error
 		key.Inputs = append(key.Inputs, fmt.Sprintf("%x", sha256.Sum256(part.Data)))
 	}
 	entry, err := c.Get(ctx, key, func(dir string) error {
-		text, err := fetch()
+		whole, err := g.ReadRanges(ctx, []perf.Range{{Path: path, Length: maxKallsyms}})
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(filepath.Join(dir, "kallsyms"), text, 0o600)
+		return os.WriteFile(filepath.Join(dir, "kallsyms"), whole[0].Data, 0o600)
 	})
 	if err != nil {
 		return nil, err
@@ -115,13 +105,13 @@ func findPackages(ctx context.Context, g Guest, files []*file) error {
 	}
 	// Before /usr was merged, packages listed their files under /bin and /lib.
 	names := func(f *file) []string { return []string{f.path, strings.TrimPrefix(f.path, "/usr")} }
-	script := "cd /var/lib/dpkg/info 2>/dev/null || exit 0\ngrep -Fx"
+	grep := "cd /var/lib/dpkg/info 2>/dev/null || exit 0\ngrep -Fx"
 	for _, f := range files {
 		for _, name := range names(f) {
-			script += " -e " + remote.Quote(name)
+			grep += " -e " + remote.Quote(name)
 		}
 	}
-	out, err := output(ctx, g, script+" /dev/null *.list || :", 1<<20)
+	out, err := output(ctx, g, grep+" /dev/null *.list || :", 1<<20)
 	for line := range strings.Lines(string(out)) {
 		list, path, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ".list:")
 		for _, f := range files {
@@ -133,21 +123,9 @@ func findPackages(ctx context.Context, g Guest, files []*file) error {
 	return err
 }
 
-// output runs a script of ours, and returns at most limit bytes of what it prints.
-func output(ctx context.Context, g Guest, script string, limit int) ([]byte, error) {
-	out := &boundedBuffer{left: limit}
-	err := g.Stream(ctx, script, scriptLimit, out)
-	return out.data.Bytes(), err
-}
-
-type boundedBuffer struct {
-	data bytes.Buffer
-	left int
-}
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.left -= len(p); b.left < 0 {
-		return 0, errors.New("the guest sends too much")
-	}
-	return b.data.Write(p)
+// output runs a script of ours, and returns what it prints, which may be limit bytes at most.
+func output(ctx context.Context, g Guest, text string, limit int) ([]byte, error) {
+	var out bytes.Buffer
+	err := g.Stream(ctx, text, scriptLimit, script.Bounded(&out, int64(limit)))
+	return out.Bytes(), err
 }

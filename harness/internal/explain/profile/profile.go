@@ -36,7 +36,7 @@ type Request struct {
 	Seconds float64 // what one call was measured to take
 	Clock   plan.Clock
 	OS      string       // image.OSLinux or image.OSFreeBSD
-	Cache   *cache.Cache // keeps kernels' symbols; may be nil
+	Cache   *cache.Cache // keeps kernels' symbols
 }
 
 // A Profile is where one call of a command spends its time.

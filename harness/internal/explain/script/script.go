@@ -4,7 +4,8 @@ package script
 import (
 	"fmt"
 	"io"
-	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 )
@@ -18,20 +19,8 @@ func With(script string, args ...string) string {
 	return set + "\n" + script
 }
 
-// maxAnswer is ample: a line for each of 3000 packages is a quarter of it.
-const maxAnswer = 4 << 20
-
-// An Answer is a guest's text, which must be short.
-type Answer struct{ text strings.Builder }
-
-func (a *Answer) Write(p []byte) (int, error) {
-	if a.text.Len()+len(p) > maxAnswer {
-		return 0, tooLong(maxAnswer)
-	}
-	return a.text.Write(p)
-}
-
-func (a *Answer) String() string { return a.text.String() }
+// MaxAnswer bounds a guest's text. It is ample: a line for each of 3000 packages is a quarter of it.
+const MaxAnswer = 4 << 20
 
 // Bounded returns a writer that fails once a guest has sent more than limit bytes.
 func Bounded(w io.Writer, limit int64) io.Writer { return &bounded{w, limit, limit} }
@@ -43,9 +32,7 @@ type bounded struct {
 
 func (b *bounded) Write(p []byte) (int, error) {
 	if b.left -= int64(len(p)); b.left < 0 {
-		return 0, tooLong(b.limit)
+		return 0, fmt.Errorf("the guest's answer is over %s", humanize.IBytes(uint64(b.limit)))
 	}
 	return b.w.Write(p)
 }
-
-func tooLong(limit int64) error { return fmt.Errorf("the guest's answer is over %d MB", limit>>20) }

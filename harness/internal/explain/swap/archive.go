@@ -32,15 +32,9 @@ const (
 	guestArchive = "/var/tmp/slowsince-swap.tar"
 )
 
-// archives keeps the files of the donor's image on the host, as tar files that
-// are never unpacked there.
-type archives struct {
-	*Experiment
-	dir string
-}
-
-// layer returns what puts the image's parts of a set in place.
-func (a *archives) layer(ctx context.Context, set []*part) (l plan.Layer, err error) {
+// layer returns what puts the image's parts of a set in place. The donor's files
+// lie in the host's folder dir, as tar files that are never unpacked there.
+func (x *Experiment) layer(ctx context.Context, dir string, set []*part) (l plan.Layer, err error) {
 	var names []string
 	moved := map[string]string{}
 	for _, p := range set {
@@ -56,15 +50,15 @@ func (a *archives) layer(ctx context.Context, set []*part) (l plan.Layer, err er
 		return l, nil
 	}
 	slices.Sort(names) // equal sets then share their snapshots
-	packed, err := os.Create(filepath.Join(a.dir, "donor.tar"))
+	packed, err := os.Create(filepath.Join(dir, "donor.tar"))
 	if err != nil {
 		return l, err
 	}
 	defer packed.Close()
-	if err := a.Ask(ctx, bare(a.Donor.Recipe), script.With(packScript, names...), script.Bounded(packed, maxArchive)); err != nil {
+	if err := x.Ask(ctx, bare(x.Donor.Recipe), script.With(packScript, names...), script.Bounded(packed, maxArchive)); err != nil {
 		return l, err
 	}
-	out, err := os.Create(filepath.Join(a.dir, "mixture.tar"))
+	out, err := os.Create(filepath.Join(dir, "mixture.tar"))
 	if err != nil {
 		return l, err
 	}
@@ -74,7 +68,7 @@ func (a *archives) layer(ctx context.Context, set []*part) (l plan.Layer, err er
 		return l, err
 	}
 	l.Files = []plan.File{{Guest: guestArchive, Host: out.Name(), Mode: 0o600, SHA256: fmt.Sprintf("%x", sum.Sum(nil))}}
-	l.Setup = script.With(unpackScript, guestArchive, a.Base.Image.Tools)
+	l.Setup = script.With(unpackScript, guestArchive, x.Base.Image.Tools)
 	return l, nil
 }
 

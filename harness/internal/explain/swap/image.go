@@ -79,8 +79,8 @@ func (x *Experiment) inventory(ctx context.Context, s Side) (inventory, error) {
 		paths = append(paths, b.Path)
 	}
 	paths = append(append(paths, "--"), x.dataFiles()...)
-	var answer script.Answer
-	if err := x.Ask(ctx, bare(s.Recipe), script.With(inventoryScript, paths...), &answer); err != nil {
+	var answer strings.Builder
+	if err := x.Ask(ctx, bare(s.Recipe), script.With(inventoryScript, paths...), script.Bounded(&answer, script.MaxAnswer)); err != nil {
 		return inventory{}, err
 	}
 	inv := parseInventory(answer.String())

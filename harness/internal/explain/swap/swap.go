@@ -66,20 +66,18 @@ func (x *Experiment) Run(ctx context.Context) (*evidence.Swap, error) {
 	}
 	parts := slices.Concat(recipeParts(x.Base.Recipe, x.Donor.Recipe), ofImage)
 	rank(parts, x.Suspects, x.Donor.Used)
-	files := &archives{Experiment: x, dir: dir}
-	return search(parts, x.Trials, func(set []*part) (evidence.Trial, error) { return x.try(ctx, files, set) })
+	return search(parts, x.Trials, func(set []*part) (evidence.Trial, error) {
+		t, err := x.try(ctx, dir, set)
+		if f, ok := errors.AsType[*record.Failure](err); ok {
+			return evidence.Trial{Skipped: "it does not run (" + evidence.Reason(f) + ")"}, nil
+		}
+		return t, err
+	})
 }
 
-func (x *Experiment) try(ctx context.Context, files *archives, set []*part) (evidence.Trial, error) {
-	t, err := x.measure(ctx, files, set)
-	if f, ok := errors.AsType[*record.Failure](err); ok {
-		return evidence.Trial{Skipped: "it does not run (" + evidence.Reason(f) + ")"}, nil
-	}
-	return t, err
-}
-
-func (x *Experiment) measure(ctx context.Context, files *archives, set []*part) (t evidence.Trial, err error) {
-	layer, err := files.layer(ctx, set)
+// try measures one mixture, whose archives it keeps in dir.
+func (x *Experiment) try(ctx context.Context, dir string, set []*part) (t evidence.Trial, err error) {
+	layer, err := x.layer(ctx, dir, set)
 	if err != nil {
 		return t, err
 	}
@@ -90,7 +88,7 @@ func (x *Experiment) measure(ctx context.Context, files *archives, set []*part) 
 
 	// What looks like the culprit must hold in a second, independent set-up.
 	var samples []record.Sample
-	for setup := 1; setup == 1 || setup == 2 && t.Reproduces(); setup++ {
+	for setup := 1; setup <= 2; setup++ {
 		more, err := x.Measure(ctx, r, setup)
 		if err != nil {
 			return t, err
@@ -99,9 +97,8 @@ func (x *Experiment) measure(ctx context.Context, files *archives, set []*part) 
 			return alone, nil
 		}
 		samples = append(samples, more...)
-		t = x.judge(samples)
 	}
-	return t, nil
+	return x.judge(samples), nil
 }
 
 // judge places a mixture between the two sides.
