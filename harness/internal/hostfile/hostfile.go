@@ -13,6 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"syscall"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 )
@@ -101,7 +102,8 @@ func hex(h hash.Hash) string { return fmt.Sprintf("%x", h.Sum(nil)) }
 
 // header is in GNU's format, the only one with long names that FreeBSD 5's tar reads.
 func header(root, name string, info fs.FileInfo) (h *tar.Header, err error) {
-	h = &tar.Header{Format: tar.FormatGNU, Mode: chmodBits(info.Mode()), ModTime: info.ModTime()}
+	mode := info.Sys().(*syscall.Stat_t).Mode & 0o7777 // fs.FileMode has other bits for setuid, setgid and sticky
+	h = &tar.Header{Format: tar.FormatGNU, Mode: int64(mode), ModTime: info.ModTime()}
 	if h.Name, err = filepath.Rel(root, name); err != nil {
 		return nil, err
 	}
@@ -117,16 +119,6 @@ func header(root, name string, info fs.FileInfo) (h *tar.Header, err error) {
 		err = fmt.Errorf("%s is not a regular file, a folder or a symbolic link", name)
 	}
 	return h, err
-}
-
-func chmodBits(mode fs.FileMode) int64 {
-	bits := int64(mode.Perm())
-	for flag, bit := range map[fs.FileMode]int64{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000} {
-		if mode&flag != 0 {
-			bits |= bit
-		}
-	}
-	return bits
 }
 
 func copyFile(w io.Writer, name string, size int64, buffer []byte) error {
