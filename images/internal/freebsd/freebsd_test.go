@@ -18,36 +18,30 @@ import (
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func TestCDHoldsTheReleasesOwnFiles(t *testing.T) {
 	for version, second := range map[string]string{"5.0": "sets/crypto.tgz", "6.2": "sets/generic.tgz"} {
-		system := must(settest.Release(version).Load(t))
+		system := testkit.Must(settest.Release(version).Load(t))
 		dir := t.TempDir()
 		path := filepath.Join(dir, "cd")
 		if err := prepare(dir, path, filepath.Join(dir, "disk"), defaultDiskSize, system); err != nil {
 			t.Fatal(err)
 		}
-		file := must(os.Open(path))
+		file := testkit.Must(os.Open(path))
 		defer file.Close()
-		root := must(iso9660.Open(file, must(file.Stat()).Size()))
+		root := testkit.Must(iso9660.Open(file, testkit.Must(file.Stat()).Size()))
 		for name, want := range map[string]string{
 			"boot/loader": "boot/loader", "usr/bin/tar": "usr/bin/bsdtar", "usr/bin/gzip": "usr/bin/gunzip",
 			distset.KernelPath: version + "-RELEASE", "etc/rc": qemu.MarkDone, "boot/loader.rc": "\nstart\n",
 			"sets/base.tgz": "\x1f\x8b", second: "\x1f\x8b", "dev": "", "mnt": "",
 		} {
-			if got := must(io.ReadAll(must(root.Find(name)).Content())); !strings.Contains(string(got), want) {
+			if got := testkit.Must(io.ReadAll(testkit.Must(root.Find(name)).Content())); !strings.Contains(string(got), want) {
 				t.Errorf("%s: /%s holds %.40q, want %q in it", version, name, got, want)
 			}
 		}
-		tree := must(installerTree(system, keys{}))
+		tree := testkit.Must(installerTree(system, keys{}))
 		if tree["usr/libexec/ld-elf.so.1"] == nil || tree["usr/lib/libc.so.5"] == nil || tree["usr/share/noise"] != nil {
 			t.Errorf("%s: the CD lacks the linker or libc, or has what it does not need", version)
 		}
@@ -64,18 +58,18 @@ func TestUnusableSetsOrDiskAreRefused(t *testing.T) {
 		"a disk of 10 MiB is too small":             {settest.File("x", ""), 10 << 20},
 	} {
 		dir := t.TempDir()
-		err := prepare(dir, filepath.Join(dir, "cd"), filepath.Join(dir, "disk"), c.size, must(settest.Release("5.4", c.extra).Load(t)))
+		err := prepare(dir, filepath.Join(dir, "cd"), filepath.Join(dir, "disk"), c.size, testkit.Must(settest.Release("5.4", c.extra).Load(t)))
 		settest.WantError(t, err, want)
 	}
 }
 
 func TestEveryChangeToTheGuestIsDocumented(t *testing.T) {
-	manual := string(must(os.ReadFile("../../../docs/freebsd.md")))
-	tree := must(installerTree(must(settest.Release("5.4").Load(t)), keys{}))
-	archive := tar.NewReader(must(gzip.NewReader(tree["sets/settings.tgz"])))
+	manual := string(testkit.Must(os.ReadFile("../../../docs/freebsd.md")))
+	tree := testkit.Must(installerTree(testkit.Must(settest.Release("5.4").Load(t)), keys{}))
+	archive := tar.NewReader(testkit.Must(gzip.NewReader(tree["sets/settings.tgz"])))
 	changed := map[string]string{}
 	for h, err := archive.Next(); !errors.Is(err, io.EOF); h, err = archive.Next() {
-		changed[must(h, err).Name] = string(must(io.ReadAll(archive)))
+		changed[testkit.Must(h, err).Name] = string(testkit.Must(io.ReadAll(archive)))
 		if !strings.Contains(manual, "/"+h.Name) || strings.Contains(h.Name, "nsswitch") {
 			t.Errorf("/%s is changed", h.Name)
 		}
@@ -141,7 +135,7 @@ func TestMediaFromTheEnvironment(t *testing.T) {
 	named, own := t.TempDir(), t.TempDir()
 	t.Setenv(mediaVariable, named)
 	for media, want := range map[string]string{"": named, own: own} {
-		_, err := get(t.Context(), bootable.Request{Spec: image.Spec{Version: "5.1", Arch: "i386", Media: media}, Cache: must(cache.Open(t.TempDir()))})
+		_, err := get(t.Context(), bootable.Request{Spec: image.Spec{Version: "5.1", Arch: "i386", Media: media}, Cache: testkit.Must(cache.Open(t.TempDir()))})
 		settest.WantError(t, err, "the folder "+want+" holds no")
 	}
 }

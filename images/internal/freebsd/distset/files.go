@@ -51,10 +51,7 @@ func (s *System) unpack(ctx context.Context, set Set) error {
 		name := set.installed(h.Name)
 		switch h.Typeflag {
 		case tar.TypeReg:
-			content, err := s.keep(func(w io.Writer) error {
-				_, err := io.Copy(w, archive)
-				return err
-			})
+			content, err := s.keep(archive)
 			if err != nil {
 				return unreadable(err)
 			}

@@ -1,6 +1,7 @@
 package distset
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -62,7 +63,8 @@ type System struct {
 	files map[string]member
 	// spool holds the archives and their members one after another. Unpacking
 	// them would lose names that differ only in case, on a Mac.
-	spool *os.File
+	spool   *os.File
+	spooled int64 // bytes
 }
 
 // Load reads the base set from src, and then each set that base turns out to
@@ -95,26 +97,21 @@ func (s *System) add(ctx context.Context, src Source, kind Kind) error {
 	} else if err != nil {
 		return err
 	}
-	digest := sha256.New()
-	archive, err := s.keep(func(w io.Writer) error {
-		for i, p := range pieces {
-			data, err := src(ctx, Request{
-				Name: kind.Dir + "/" + kind.Name + "." + p.suffix, Limit: p.size, Check: p.check,
-				Stage: fmt.Sprintf("%s %d/%d", kind.Name, i+1, len(pieces)),
-			})
-			if err != nil {
-				return err
-			}
-			if _, err := io.MultiWriter(w, digest).Write(data); err != nil {
-				return err
-			}
+	start, digest := s.spooled, sha256.New()
+	for i, p := range pieces {
+		data, err := src(ctx, Request{
+			Name: kind.Dir + "/" + kind.Name + "." + p.suffix, Limit: p.size, Check: p.check,
+			Stage: fmt.Sprintf("%s %d/%d", kind.Name, i+1, len(pieces)),
+		})
+		if err != nil {
+			return err
 		}
-		return nil
-	})
-	if err != nil {
-		return err
+		digest.Write(data)
+		if _, err := s.keep(bytes.NewReader(data)); err != nil {
+			return err
+		}
 	}
-	set := Set{Kind: kind, SHA256: hex.EncodeToString(digest.Sum(nil)), Archive: archive}
+	set := Set{Kind: kind, SHA256: hex.EncodeToString(digest.Sum(nil)), Archive: io.NewSectionReader(s.spool, start, s.spooled-start)}
 	s.Sets = append(s.Sets, set)
 	if err := s.unpack(ctx, set); err != nil {
 		return fmt.Errorf("the %s set: %w", kind.Name, err)
@@ -147,15 +144,9 @@ func readIndex(ctx context.Context, src Source, kind Kind) (pieces []piece, err 
 	return pieces, nil
 }
 
-// keep adds to the spool what write writes, and returns it.
-func (s *System) keep(write func(io.Writer) error) (*io.SectionReader, error) {
-	start, err := s.spool.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return nil, err
-	}
-	if err := write(s.spool); err != nil {
-		return nil, err
-	}
-	end, err := s.spool.Seek(0, io.SeekCurrent)
-	return io.NewSectionReader(s.spool, start, end-start), err
+// keep adds content to the spool, and returns it.
+func (s *System) keep(content io.Reader) (*io.SectionReader, error) {
+	n, err := io.Copy(s.spool, content)
+	s.spooled += n
+	return io.NewSectionReader(s.spool, s.spooled-n, n), err
 }

@@ -133,7 +133,7 @@ func TestKernelTellsReleaseAndCPU(t *testing.T) {
 		settest.WantError(t, load(t, settest.Release("5.4", member)).Expect("5.4-RELEASE"), want)
 	}
 
-	// The kernel is searched a mebibyte at a time; here its banner lies across two.
+	// The banner may lie far into the kernel.
 	header, banner, _ := strings.Cut(settest.Kernel("5.4-RELEASE-p3", elf.EM_386), "@")
 	big := kernel(header + string(bytes.Repeat([]byte{0}, 1<<20-30)) + banner)
 	if err := load(t, settest.Release("5.4", big)).Expect("5.4-RELEASE"); err != nil {

@@ -49,21 +49,16 @@ func New() *Client {
 	}
 }
 
-// An UnreachableError means that the server, or the way to it, is at fault.
-type UnreachableError struct {
-	URL string
-	Err error
-}
-
-func (e *UnreachableError) Error() string { return fmt.Sprintf("cannot reach %s: %v", e.URL, e.Err) }
-func (e *UnreachableError) Unwrap() error { return e.Err }
+// ErrUnreachable means that the server, or the way to it, is at fault.
+var ErrUnreachable = errors.New("cannot reach")
 
 // Fetch makes the file at path a copy of the one at u, going on from what it
-// already holds. It stops one byte past limit. The error is an *UnreachableError,
-// or matches fs.ErrNotExist if the server has no such file, or else is the host's own.
+// already holds. It stops one byte past limit. The error matches ErrUnreachable,
+// or fs.ErrNotExist if the server has no such file, or else is the host's own.
 func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64) error {
+	unreachable := func(cause error) error { return fmt.Errorf("%w %s: %w", ErrUnreachable, u.Redacted(), cause) }
 	if h := c.recall(u); h.failure != nil && time.Since(h.failedAt) < retryHostAfter {
-		return &UnreachableError{u.Redacted(), h.failure}
+		return unreachable(h.failure)
 	}
 	contactBy := time.Now().Add(c.Contact)
 	stallLimit := func() time.Duration {
@@ -83,7 +78,7 @@ func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64
 			return err
 		}
 		if fault.final {
-			return &UnreachableError{u.Redacted(), fault}
+			return unreachable(fault)
 		}
 		if size > most {
 			most, failures = size, 0
@@ -91,7 +86,7 @@ func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64
 		pause := max(c.Backoff<<failures, fault.retryAfter)
 		if failures++; failures == attempts || pause >= stallLimit() {
 			c.learn(u, host{failure: fault, failedAt: time.Now()})
-			return &UnreachableError{u.Redacted(), fault}
+			return unreachable(fault)
 		}
 		select {
 		case <-ctx.Done():

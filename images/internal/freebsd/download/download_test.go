@@ -138,7 +138,7 @@ func TestFetchGivesUp(t *testing.T) {
 	} {
 		r := newRig(t, c.handler)
 		_, err := r.fetch(t.Context())
-		if _, ok := errors.AsType[*UnreachableError](err); !ok || !strings.Contains(err.Error(), want) || len(r.asked()) != c.requests {
+		if !errors.Is(err, ErrUnreachable) || !strings.Contains(err.Error(), want) || len(r.asked()) != c.requests {
 			t.Errorf("got %v after %d requests, want %q after %d", err, len(r.asked()), want, c.requests)
 		}
 	}

@@ -69,14 +69,14 @@ var Catalogue = []Release{
 // Name returns the release's name as its kernel and its folder have it.
 func (r Release) Name() string { return r.Version + "-RELEASE" }
 
-// publishedSet returns the digest of a set, or the zero Digest.
-func (r Release) publishedSet(name string) Digest {
+// publishedSet returns the SHA-256 of a set, or "" if none was published.
+func (r Release) publishedSet(name string) string {
 	for _, d := range r.Published {
 		if d.Of == name {
-			return d
+			return d.SHA256
 		}
 	}
-	return Digest{}
+	return ""
 }
 
 func (r Release) isPublished(file cache.Digest) bool {

@@ -115,7 +115,7 @@ func (f Finder) onDisc(ctx context.Context, path string) (*Media, error) {
 	}
 	// The name is not the file's, which may differ from host to host.
 	iso := &image.Medium{Name: f.Release.Name() + " ISO", SHA256: sum.SHA256, Published: f.Release.isPublished(sum)}
-	return &Media{ID: sum.SHA256, release: f.Release, iso: iso, load: load}, nil
+	return &Media{ID: sum.SHA256, release: f.Release, iso: iso, Load: load}, nil
 }
 
 // amongDiscs returns the first ISO in dir that has the release's sets. An ISO

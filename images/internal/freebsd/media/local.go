@@ -50,7 +50,7 @@ func (f Finder) looseSets(ctx context.Context, root string) (*Media, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Media{ID: sum.SHA256, release: f.Release, load: func(ctx context.Context) (*distset.System, error) {
+	return &Media{ID: sum.SHA256, release: f.Release, Load: func(ctx context.Context) (*distset.System, error) {
 		system, err := f.read(ctx, f.folderSource(root))
 		return system, about(root, err)
 	}}, nil

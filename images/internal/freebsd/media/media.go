@@ -36,10 +36,11 @@ type Finder struct {
 // Media are the sets of a release, found but not yet read.
 type Media struct {
 	ID string // changes with their content
+	// Load reads and checks the sets. The caller closes them.
+	Load func(context.Context) (*distset.System, error)
 
 	release Release
 	iso     *image.Medium // nil for loose sets
-	load    func(context.Context) (*distset.System, error)
 }
 
 // Find returns the media at where, a URL or a host path. With "" they are those
@@ -93,9 +94,6 @@ func (f Finder) read(ctx context.Context, src distset.Source) (*distset.System, 
 	return system, nil
 }
 
-// Load reads and checks the sets. The caller closes them.
-func (m *Media) Load(ctx context.Context) (*distset.System, error) { return m.load(ctx) }
-
 // Provenance lists what system, the result of Load, was read from. It leaves
 // the digest to the installer.
 func (m *Media) Provenance(system *distset.System) image.Provenance {
@@ -105,7 +103,7 @@ func (m *Media) Provenance(system *distset.System) image.Provenance {
 		p.Media = append(p.Media, *m.iso)
 	}
 	for _, set := range system.Sets {
-		published := m.iso != nil && m.iso.Published || m.release.publishedSet(set.Name).SHA256 == set.SHA256
+		published := m.iso != nil && m.iso.Published || m.release.publishedSet(set.Name) == set.SHA256
 		p.Media = append(p.Media, image.Medium{Name: set.Name, SHA256: set.SHA256, Published: published})
 		if !published {
 			unvouched = append(unvouched, set.Name)
@@ -119,7 +117,7 @@ func (m *Media) Provenance(system *distset.System) image.Provenance {
 			m.release.Version, strings.Join(unvouched, ", "))}
 	}
 	for _, set := range system.Sets {
-		if want := m.release.publishedSet(set.Name).SHA256; want != "" && want != set.SHA256 {
+		if want := m.release.publishedSet(set.Name); want != "" && want != set.SHA256 {
 			p.Notes = append(p.Notes, fmt.Sprintf("The %s set of FreeBSD %s differs from the digest published by %s.", set.Name, m.release.Version, m.release.Credit))
 		}
 	}

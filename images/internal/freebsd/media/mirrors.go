@@ -47,17 +47,15 @@ func (m *mirrors) fetch(ctx context.Context, req distset.Request) ([]byte, error
 	var down []string
 	for i, root := range m.roots {
 		data, err := m.fetchFrom(ctx, root.JoinPath(req.Name), path, req)
-		_, unreachable := errors.AsType[*download.UnreachableError](err)
-		_, spoilt := errors.AsType[contentError](err)
 		switch {
 		case err == nil:
 			m.roots[0], m.roots[i], m.found = root, m.roots[0], true
 			return data, nil
-		case unreachable:
+		case errors.Is(err, download.ErrUnreachable):
 			if !slices.Contains(down, root.Host) {
 				faults, down = append(faults, err), append(down, root.Host)
 			}
-		case spoilt:
+		case errors.As(err, new(contentError)):
 			faults = append(faults, err)
 		case errors.Is(err, fs.ErrNotExist):
 			absences = append(absences, err)

@@ -40,7 +40,7 @@ func (r *remote) pin(system *distset.System) error {
 		return err
 	}
 	for _, set := range system.Sets {
-		if want := r.Release.publishedSet(set.Name).SHA256; want != "" && want != set.SHA256 && !r.Release.SecondHand {
+		if want := r.Release.publishedSet(set.Name); want != "" && want != set.SHA256 && !r.Release.SecondHand {
 			return fmt.Errorf("the %s set has the SHA-256 %s, but the one published is %s (by %s). To use it all the same, download the sets yourself and give their folder as the media",
 				set.Name, set.SHA256, want, r.Release.Credit)
 		}
@@ -52,7 +52,11 @@ func (r *remote) pin(system *distset.System) error {
 	if pinned != nil {
 		return nil
 	}
-	return savePins(r.pinFile(), pins{r.address, digestsOf(system)})
+	data, _ := json.MarshalIndent(pins{r.address, digestsOf(system)}, "", "  ") // strings always encode
+	if err := os.MkdirAll(r.folder(pinFolder), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(r.pinFile(), append(data, '\n'), 0o600)
 }
 
 func digestsOf(system *distset.System) map[string]string {
@@ -78,15 +82,4 @@ func (r *remote) pinned() (map[string]string, error) {
 		return nil, fmt.Errorf("the record of the first download, %s, is damaged: delete it and run again", r.pinFile())
 	}
 	return p.SHA256, nil
-}
-
-func savePins(path string, value pins) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, append(data, '\n'), 0o600)
 }

@@ -58,7 +58,7 @@ func (f Finder) remote(ctx context.Context, mirrors, layouts []string) (*Media, 
 	if err != nil {
 		return nil, err
 	}
-	return &Media{ID: strings.Join(slices.Sorted(maps.Values(pinned)), " "), release: f.Release, load: r.load}, nil
+	return &Media{ID: strings.Join(slices.Sorted(maps.Values(pinned)), " "), release: f.Release, Load: r.load}, nil
 }
 
 func parseMirror(address string) (*url.URL, error) {
@@ -115,7 +115,7 @@ func (r *remote) download(ctx context.Context, dir string) (*distset.System, err
 		}
 		system.Close()
 	}
-	_, unreachable := errors.AsType[*download.UnreachableError](err)
+	unreachable := errors.Is(err, download.ErrUnreachable)
 	if interrupted := unreachable || ctx.Err() != nil; !interrupted || !m.hasPieces() {
 		_ = os.RemoveAll(m.dir) // "images prune" takes what stays
 	}
