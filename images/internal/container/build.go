@@ -74,10 +74,6 @@ func complete(tree *layers.Tree, workDir string) error {
 
 // addBase puts around the image what boots it and lets us in. The kernel and the keys' other half go to dir.
 func addBase(tree *layers.Tree, base *debian.Base, dir string) error {
-	files, err := rootfs.Keys(dir)
-	if err != nil {
-		return err
-	}
 	libraries, err := os.ReadDir(base.Path("lib"))
 	errs := []error{err}
 	read := func(name string) []byte {
@@ -98,19 +94,18 @@ func addBase(tree *layers.Tree, base *debian.Base, dir string) error {
 		data := read(name)
 		errs = append(errs, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 	}
-	for _, f := range append(files,
-		rootfs.File{Name: rootfs.ToolDir + "/init", Data: initScript, Mode: 0o755},
-		rootfs.File{Name: toolsDir + "/bin/strace", Data: straceScript, Mode: 0o755},
-		rootfs.File{Name: "etc/passwd", Data: []byte("root:*:0:0::/:" + spareShell + "\nsshd:*:100:65534::/run/sshd:/bin/false\n"), Mode: 0o644},
-		rootfs.File{Name: "etc/group", Data: []byte("root:*:0:\ntty:*:5:\n"), Mode: 0o644},
-	) {
-		errs = append(errs, tree.WriteFile(f.Name, f.Data, f.Mode))
-	}
 	for _, name := range []string{"proc", "sys", "dev", "run/sshd"} {
 		errs = append(errs, tree.EnsureFolder(name, 0o755))
 	}
-	return errors.Join(append(errs, tree.Symlink(toolsDir+"/busybox", rootfs.ToolDir+"/busybox"),
-		tree.Symlink(toolsDir+"/lib", "lib64"), tree.Symlink(toolsDir+"/lib", "usr/lib/x86_64-linux-gnu"))...)
+	return errors.Join(append(errs,
+		rootfs.AddKeys(tree, dir),
+		tree.WriteFile(rootfs.ToolDir+"/init", initScript, 0o755),
+		tree.WriteFile(toolsDir+"/bin/strace", straceScript, 0o755),
+		tree.WriteFile("etc/passwd", []byte("root:*:0:0::/:"+spareShell+"\nsshd:*:100:65534::/run/sshd:/bin/false\n"), 0o644),
+		tree.WriteFile("etc/group", []byte("root:*:0:\ntty:*:5:\n"), 0o644),
+		tree.Symlink(toolsDir+"/busybox", rootfs.ToolDir+"/busybox"),
+		tree.Symlink(toolsDir+"/lib", "lib64"),
+		tree.Symlink(toolsDir+"/lib", "usr/lib/x86_64-linux-gnu"))...)
 }
 
 func writeDisk(ctx context.Context, tree *layers.Tree, size int64, dir string) error {

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/slowsince/slowsince/images/internal/debian"
@@ -51,14 +52,11 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	return img, nil
 }
 
+// env returns those of the image's variables that a process can be given.
 func (s source) env() []string {
-	var env []string
-	for _, pair := range s.config.Config.Env {
-		if strings.Index(pair, "=") > 0 && !strings.ContainsRune(pair, 0) {
-			env = append(env, pair)
-		}
-	}
-	return env
+	return slices.DeleteFunc(slices.Clone(s.config.Config.Env), func(pair string) bool {
+		return strings.Index(pair, "=") < 1 || strings.ContainsRune(pair, 0)
+	})
 }
 
 func (s source) workDir() string { return path.Join("/", s.config.Config.WorkingDir) }

@@ -1,7 +1,6 @@
 package container
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -197,7 +196,7 @@ func openArchive(path string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	unzipped, err := gzip.NewReader(bufio.NewReader(io.NewSectionReader(f, 0, math.MaxInt64)))
+	unzipped, err := gzip.NewReader(io.NewSectionReader(f, 0, math.MaxInt64))
 	if err != nil {
 		return f, nil //nolint:nilerr // it is not compressed
 	}

@@ -28,27 +28,21 @@ import (
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func imageFor(arch string) v1.Image {
-	img := must(random.Image(2000, 2))
-	config := must(img.ConfigFile())
+	img := testkit.Must(random.Image(2000, 2))
+	config := testkit.Must(img.ConfigFile())
 	config.OS, config.Architecture = "linux", arch
-	return must(mutate.ConfigFile(img, config))
+	return testkit.Must(mutate.ConfigFile(img, config))
 }
 
 // indexOf takes images by their platform.
 func indexOf(images map[string]v1.Image, order ...string) v1.ImageIndex {
 	var index v1.ImageIndex = empty.Index
 	for _, platform := range order {
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: images[platform], Descriptor: v1.Descriptor{Platform: must(v1.ParsePlatform(platform))}})
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: images[platform], Descriptor: v1.Descriptor{Platform: testkit.Must(v1.ParsePlatform(platform))}})
 	}
 	return index
 }
@@ -59,7 +53,7 @@ func load(t *testing.T, spec image.Spec, used image.Provenance) (source, error) 
 	if err != nil {
 		return src, err
 	}
-	scratch := must(qemu.Scratch(t.TempDir()))
+	scratch := testkit.Must(qemu.Scratch(t.TempDir()))
 	defer scratch.Close()
 	return src, src.unpack(t.Context(), layers.New(scratch), func(string) {})
 }
@@ -77,7 +71,7 @@ func newRegistry(t *testing.T) (host string, push func(tag string, content remot
 	t.Cleanup(server.Close)
 	host = server.Listener.Addr().String()
 	return host, func(tag string, content remote.Taggable) {
-		if err := remote.Push(must(name.NewTag(host+"/app:"+tag)), content); err != nil {
+		if err := remote.Push(testkit.Must(name.NewTag(host+"/app:"+tag)), content); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -96,23 +90,25 @@ func TestImagesAreFoundOrRefused(t *testing.T) {
 	dir := t.TempDir()
 	at := func(file string) string { return filepath.Join(dir, file) }
 	tagged := func(tag string) layout.Option { return layout.WithAnnotations(map[string]string{layoutTag: tag}) }
-	oci, spoilt := must(layout.Write(at("layout"), empty.Index)), must(layout.Write(at("spoilt"), empty.Index))
-	blob := func(i int) string { return at("spoilt/blobs/sha256/" + must(must(ours.Layers())[i].Digest()).Hex) }
+	oci, spoilt := testkit.Must(layout.Write(at("layout"), empty.Index)), testkit.Must(layout.Write(at("spoilt"), empty.Index))
+	blob := func(i int) string {
+		return at("spoilt/blobs/sha256/" + testkit.Must(testkit.Must(ours.Layers())[i].Digest()).Hex)
+	}
 	err := errors.Join(oci.AppendIndex(multi, tagged("multi")), oci.AppendImage(arm, tagged("arm")),
-		spoilt.AppendImage(ours), os.WriteFile(blob(1), must(os.ReadFile(blob(0))), 0o600),
-		tarball.WriteToFile(at("one.tar"), must(name.NewTag("app:1")), ours),
-		tarball.MultiWriteToFile(at("two.tar"), map[name.Tag]v1.Image{must(name.NewTag("docker.io/library/app:1")): ours, must(name.NewTag("app:2")): arm}))
-	whole := must(os.ReadFile(at("one.tar")))
+		spoilt.AppendImage(ours), os.WriteFile(blob(1), testkit.Must(os.ReadFile(blob(0))), 0o600),
+		tarball.WriteToFile(at("one.tar"), testkit.Must(name.NewTag("app:1")), ours),
+		tarball.MultiWriteToFile(at("two.tar"), map[name.Tag]v1.Image{testkit.Must(name.NewTag("docker.io/library/app:1")): ours, testkit.Must(name.NewTag("app:2")): arm}))
+	whole := testkit.Must(os.ReadFile(at("one.tar")))
 	var zipped bytes.Buffer
 	w := gzip.NewWriter(&zipped)
-	must(w.Write(whole))
+	testkit.Must(w.Write(whole))
 	if err := errors.Join(err, w.Close(), os.WriteFile(at("one.tar.gz"), zipped.Bytes(), 0o600), os.WriteFile(at("short.tar"), whole[:len(whole)/2], 0o600)); err != nil {
 		t.Fatal(err)
 	}
 
 	app := inRegistry + host + "/app"
 	for ref, want := range map[string]string{
-		app + ":one": "", app + ":multi": "", app + "@" + must(multi.Digest()).String(): "",
+		app + ":one": "", app + ":multi": "", app + "@" + testkit.Must(multi.Digest()).String(): "",
 		app + ":arm":                       `an image for "linux/arm64", and only linux/amd64`,
 		app + ":others":                    `an image for "linux/arm64", and only linux/amd64`,
 		app + ":none":                      `has no tag or digest "none" in app`,
@@ -130,7 +126,7 @@ func TestImagesAreFoundOrRefused(t *testing.T) {
 	} {
 		_, file, _ := split(ref)
 		src, err := load(t, image.Spec{Ref: ref, Path: at(file)}, image.Provenance{})
-		if want == "" && (err != nil || src.id != must(ours.ConfigName()).Hex) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
+		if want == "" && (err != nil || src.id != testkit.Must(ours.ConfigName()).Hex) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%s: got the image %.12s and %v, want %q", ref, src.id, err, want)
 		}
 	}
@@ -140,9 +136,9 @@ func TestARunKeepsItsImageWhenTheTagMoves(t *testing.T) {
 	host, push := newRegistry(t)
 	spec := image.Spec{Ref: inRegistry + host + "/app:latest"}
 	push("latest", imageFor("amd64"))
-	first := must(load(t, spec, image.Provenance{}))
+	first := testkit.Must(load(t, spec, image.Provenance{}))
 	push("latest", imageFor("amd64"))
-	if must(load(t, spec, image.Provenance{Media: first.media})).id != first.id || must(load(t, spec, image.Provenance{})).id == first.id {
+	if testkit.Must(load(t, spec, image.Provenance{Media: first.media})).id != first.id || testkit.Must(load(t, spec, image.Provenance{})).id == first.id {
 		t.Error("the run's image and the tag's are mixed up")
 	}
 }

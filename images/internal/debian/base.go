@@ -60,7 +60,7 @@ func GetBase(ctx context.Context, req bootable.Request) (*Base, error) {
 }
 
 func buildBase(ctx context.Context, req bootable.Request, dir string) error {
-	b := &builder{Request: req, dir: dir, work: filepath.Join(dir, "work"), provenance: image.Provenance{Packages: map[string]string{}}}
+	b := newBuilder(req, dir)
 	err := b.fetch(ctx, []extraction{{suite: req.Spec.Version, arch: req.Spec.Arch, tree: "tree", busybox: true,
 		include: []string{"openssh-server", "strace", "bash-static", "usr-is-merged"}, kernelPackage: cloudKernel}})
 	if err != nil {
@@ -68,7 +68,7 @@ func buildBase(ctx context.Context, req bootable.Request, dir string) error {
 	}
 	defer b.tree.Close()
 	b.Progress("build: the kernel and sshd")
-	for _, sub := range []string{"boot", toolDir} {
+	for _, sub := range []string{"boot", rootfs.ToolDir} {
 		err = errors.Join(err, b.tree.MkdirAll(sub, 0o755))
 	}
 	if err = errors.Join(err, b.addKernel(ctx), os.Mkdir(filepath.Join(dir, "bin"), 0o700), os.Mkdir(filepath.Join(dir, "lib"), 0o700),
@@ -76,7 +76,7 @@ func buildBase(ctx context.Context, req bootable.Request, dir string) error {
 		os.WriteFile(filepath.Join(dir, "sshd_config"), script("sshd_config"), 0o600)); err != nil {
 		return err
 	}
-	for _, program := range []string{"usr/sbin/sshd", "usr/bin/strace", "usr/bin/bash-static", toolDir + "/busybox"} {
+	for _, program := range []string{"usr/sbin/sshd", "usr/bin/strace", "usr/bin/bash-static", rootfs.ToolDir + "/busybox"} {
 		if err := b.copyWithLibraries(program, "bin"); err != nil {
 			return err
 		}

@@ -30,8 +30,11 @@ type builder struct {
 	provenance image.Provenance
 }
 
-func build(ctx context.Context, req bootable.Request, dir string) error {
-	b := &builder{Request: req, dir: dir, work: filepath.Join(dir, "work")}
+func newBuilder(req bootable.Request, dir string) *builder {
+	return &builder{Request: req, dir: dir, work: filepath.Join(dir, "work"), provenance: image.Provenance{Packages: map[string]string{}}}
+}
+
+func (b *builder) build(ctx context.Context) error {
 	if err := b.copyOwnKernel(); err != nil {
 		return err
 	}
@@ -41,15 +44,15 @@ func build(ctx context.Context, req bootable.Request, dir string) error {
 		return err
 	}
 	defer b.tree.Close()
-	req.Progress("build: disk")
+	b.Progress("build: disk")
 	for _, step := range []func(context.Context) error{b.register, b.addKernel, b.addSystem, b.install} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
 	inputs, _ := json.Marshal(b.provenance)
-	b.provenance.Digest = fmt.Sprintf("%x", sha256.Sum256(append(inputs, req.Spec.Arch+recipe()...)))
-	return errors.Join(bootable.SaveProvenance(dir, b.provenance), os.RemoveAll(b.work))
+	b.provenance.Digest = fmt.Sprintf("%x", sha256.Sum256(append(inputs, b.Spec.Arch+recipe()...)))
+	return errors.Join(bootable.SaveProvenance(b.dir, b.provenance), os.RemoveAll(b.work))
 }
 
 // copyOwnKernel makes sure that the image gets the very bytes that its key stands
@@ -102,14 +105,6 @@ func (b *builder) packagesIn(sub string) ([]string, error) {
 	return files, err
 }
 
-func (b *builder) register(ctx context.Context) error {
-	debs, err := b.packagesIn("debs")
-	if err == nil {
-		b.provenance.Packages, err = register(ctx, b.tree, debs, b.Spec.Packages)
-	}
-	return err
-}
-
 // addKernel puts the kernel and the initramfs both beside the disk, where QEMU
 // boots them from, and in the guest's /boot.
 func (b *builder) addKernel(ctx context.Context) error {
@@ -118,7 +113,7 @@ func (b *builder) addKernel(ctx context.Context) error {
 		return err
 	}
 	kit := &bootKit{dir: filepath.Join(b.work, "kit"), modules: map[string]string{}}
-	kernel := filepath.Join(kit.dir, kernelFile)
+	kernel := filepath.Join(kit.dir, rootfs.KernelFile)
 	if own := b.Spec.Kernel; own != nil && own.Path != "" {
 		b.provenance.Media = []image.Medium{{Name: "kernel", SHA256: own.SHA256}}
 		b.provenance.Notes = append(b.provenance.Notes, "it runs on the user's own kernel")
@@ -152,8 +147,8 @@ func (b *builder) addKernel(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	errs := []error{b.tree.WriteFile(toolDir+"/busybox", kit.busybox, 0o755)}
-	for name, data := range map[string][]byte{kernelFile: vmlinuz, initrdFile: initrd} {
+	errs := []error{b.tree.WriteFile(rootfs.ToolDir+"/busybox", kit.busybox, 0o755)}
+	for name, data := range map[string][]byte{rootfs.KernelFile: vmlinuz, rootfs.InitrdFile: initrd} {
 		errs = append(errs, os.WriteFile(filepath.Join(b.dir, name), data, 0o600),
 			b.tree.WriteFile("boot/"+name+"-"+kit.release, data, 0o644),
 			b.tree.Symlink(name+"-"+kit.release, "boot/"+name))
@@ -163,22 +158,15 @@ func (b *builder) addKernel(ctx context.Context) error {
 
 // addSystem adds our init, sshd's settings and the keys.
 func (b *builder) addSystem(context.Context) error {
-	files, err := rootfs.Keys(b.dir)
-	if err != nil {
-		return err
-	}
-	errs := []error{b.tree.MkdirAll("usr/sbin", 0o755)}
-	for _, f := range append(files, []rootfs.File{
-		{Name: toolDir + "/init", Data: script("init.sh"), Mode: 0o755},
-		{Name: toolDir + "/first-boot", Data: script("first-boot.sh"), Mode: 0o755},
-		{Name: toolDir + "/mount.sh", Data: script("mount.sh"), Mode: 0o644},
-		{Name: toolDir + "/sshd_config", Data: script("sshd_config"), Mode: 0o644},
-		{Name: "usr/sbin/policy-rc.d", Data: []byte("#!/bin/sh\nexit 101\n"), Mode: 0o755}, // packages start no services
-		{Name: "etc/hosts", Data: []byte(rootfs.Hosts), Mode: 0o644},
-	}...) {
-		errs = append(errs, b.tree.WriteFile(f.Name, f.Data, f.Mode))
-	}
-	return errors.Join(errs...)
+	return errors.Join(
+		rootfs.AddKeys(b.tree, b.dir),
+		b.tree.WriteFile(rootfs.ToolDir+"/init", script("init.sh"), 0o755),
+		b.tree.WriteFile(rootfs.ToolDir+"/first-boot", script("first-boot.sh"), 0o755),
+		b.tree.WriteFile(rootfs.ToolDir+"/mount.sh", script("mount.sh"), 0o644),
+		b.tree.WriteFile(rootfs.ToolDir+"/sshd_config", script("sshd_config"), 0o644),
+		b.tree.MkdirAll("usr/sbin", 0o755),
+		b.tree.WriteFile("usr/sbin/policy-rc.d", []byte("#!/bin/sh\nexit 101\n"), 0o755), // packages start no services
+		b.tree.WriteFile("etc/hosts", []byte(rootfs.Hosts), 0o644))
 }
 
 func (b *builder) install(ctx context.Context) error {
@@ -187,7 +175,7 @@ func (b *builder) install(ctx context.Context) error {
 		return err
 	}
 	m := rootfs.Machine(b.Spec.Arch, b.dir)
-	m.Memory, m.Append = 512<<20, m.Append+" slowsince_init=/"+toolDir+"/first-boot"
+	m.Memory, m.Append = 512<<20, m.Append+" slowsince_init=/"+rootfs.ToolDir+"/first-boot"
 	b.Progress("build: first boot")
 	config := qemu.Config{Machine: m, Engine: qemu.TCG, Disk: qemu.Disk{Path: raw, Format: "raw"}, Log: b.Console}
 	configured := 0
@@ -197,8 +185,7 @@ func (b *builder) install(ctx context.Context) error {
 			b.Progress(fmt.Sprintf("build: configure %d/%d", configured, max(len(b.provenance.Packages), configured)))
 		}
 	}
-	err = qemu.Install(ctx, config, func(step string) { b.Progress("build: " + step) })
-	if err != nil {
+	if err := qemu.Install(ctx, config, func(step string) { b.Progress("build: " + step) }); err != nil {
 		return err
 	}
 	return qemu.Compact(ctx, raw, filepath.Join(b.dir, bootable.DiskFile))

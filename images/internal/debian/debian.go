@@ -23,12 +23,6 @@ var scripts embed.FS
 // recipeVersion goes up when the Go code changes what an image holds.
 const recipeVersion = 1
 
-const (
-	kernelFile = rootfs.KernelFile
-	initrdFile = rootfs.InitrdFile
-	toolDir    = rootfs.ToolDir
-)
-
 func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	if err := checkHost(); err != nil {
 		return nil, err
@@ -37,7 +31,7 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	img, err := req.Cached(ctx, label, inputs, func(dir string) error { return build(ctx, req, dir) })
+	img, err := req.Cached(ctx, label, inputs, func(dir string) error { return newBuilder(req, dir).build(ctx) })
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +39,8 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	if k := req.Spec.Kernel; k != nil {
 		img.Machine.Append = strings.TrimSpace(img.Machine.Append + " " + k.Append)
 	}
-	img.Reboot = rootfs.Reboot("/" + toolDir + "/busybox")
-	img.GuestKernel, img.GuestInitrd = "/boot/"+kernelFile, "/boot/"+initrdFile
+	img.Reboot = rootfs.Reboot("/" + rootfs.ToolDir + "/busybox")
+	img.GuestKernel, img.GuestInitrd = "/boot/"+rootfs.KernelFile, "/boot/"+rootfs.InitrdFile
 	return img, nil
 }
 

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/slowsince/slowsince/images/internal/rootfs"
 	"github.com/slowsince/slowsince/internal/process"
 )
 
@@ -22,12 +22,10 @@ import (
 // configured. Writing it on the host spares the guest unpacking them all again
 // under emulation.
 type database struct {
-	tree     *os.Root
+	*builder
 	status   bytes.Buffer
 	owners   bytes.Buffer // a script for what an unprivileged tar could not set
 	preinsts bytes.Buffer // a line for each preinst to run: package, architecture, path
-	versions map[string]string
-	wanted   []string // the packages that the user named
 }
 
 // unconfigured are packages whose scripts are not run unless the user names
@@ -82,7 +80,7 @@ func (db *database) add(ctx context.Context, deb string) error {
 	control := files["control"]
 	delete(files, "control")
 	name, arch := field(control, "Package"), field(control, "Architecture")
-	db.versions[name] = field(control, "Version")
+	db.provenance.Packages[name] = field(control, "Version")
 	info := "var/lib/dpkg/info/" + name
 	if field(control, "Multi-Arch") == "same" {
 		info += ":" + arch
@@ -97,7 +95,7 @@ func (db *database) add(ctx context.Context, deb string) error {
 		}
 	}
 	state := "unpacked"
-	if slices.Contains(unconfigured, name) && !slices.Contains(db.wanted, name) {
+	if slices.Contains(unconfigured, name) && !slices.Contains(db.Spec.Packages, name) {
 		state = "installed"
 	} else if files["preinst"] != nil && field(control, "Essential") != "yes" && name != "libc6" {
 		// Bootstrapping tools also unpack the essential packages before their preinsts.
@@ -132,22 +130,26 @@ func (db *database) scan(ctx context.Context, deb string, conffiles []string) (l
 	return list, conffilesField, err
 }
 
-// register writes the database for the packages in debs, and returns their versions.
-func register(ctx context.Context, tree *os.Root, debs, wanted []string) (map[string]string, error) {
-	db := &database{tree: tree, versions: map[string]string{}, wanted: wanted}
-	for _, dir := range []string{"var/lib/dpkg/info", "var/lib/dpkg/updates", toolDir} {
-		if err := tree.MkdirAll(dir, 0o755); err != nil {
-			return nil, err
+// register writes the database for the packages that were unpacked, and notes their versions.
+func (b *builder) register(ctx context.Context) error {
+	debs, err := b.packagesIn("debs")
+	if err != nil {
+		return err
+	}
+	db := &database{builder: b}
+	for _, dir := range []string{"var/lib/dpkg/info", "var/lib/dpkg/updates", rootfs.ToolDir} {
+		if err := b.tree.MkdirAll(dir, 0o755); err != nil {
+			return err
 		}
 	}
 	for _, deb := range debs {
 		if err := db.add(ctx, deb); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return db.versions, errors.Join(
-		tree.WriteFile("var/lib/dpkg/status", db.status.Bytes(), 0o644),
-		tree.WriteFile("var/lib/dpkg/info/format", []byte("1\n"), 0o644),
-		tree.WriteFile(toolDir+"/owners.sh", db.owners.Bytes(), 0o644),
-		tree.WriteFile(toolDir+"/preinsts", db.preinsts.Bytes(), 0o644))
+	return errors.Join(
+		b.tree.WriteFile("var/lib/dpkg/status", db.status.Bytes(), 0o644),
+		b.tree.WriteFile("var/lib/dpkg/info/format", []byte("1\n"), 0o644),
+		b.tree.WriteFile(rootfs.ToolDir+"/owners.sh", db.owners.Bytes(), 0o644),
+		b.tree.WriteFile(rootfs.ToolDir+"/preinsts", db.preinsts.Bytes(), 0o644))
 }

@@ -2,7 +2,6 @@ package debian
 
 import (
 	"archive/tar"
-	"bufio"
 	"bytes"
 	"context"
 	"debug/elf"
@@ -18,6 +17,8 @@ import (
 	"github.com/cavaliergopher/cpio"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+
+	"github.com/slowsince/slowsince/images/internal/rootfs"
 )
 
 // drivers are the modules that reach the disk and the network. ext4 asks for
@@ -54,7 +55,7 @@ func (k *bootKit) take(ctx context.Context, deb string) error {
 		}
 		if release, ok := strings.CutPrefix(name, "/boot/vmlinuz-"); ok {
 			k.release = release
-			return writeFile(filepath.Join(k.dir, kernelFile), body)
+			return writeFile(filepath.Join(k.dir, rootfs.KernelFile), body)
 		}
 		if m := moduleFile.FindStringSubmatch(name); m != nil {
 			file := filepath.Join(k.dir, path.Base(name))
@@ -77,27 +78,23 @@ func writeFile(name string, from io.Reader) error {
 	return errors.Join(err, f.Close())
 }
 
+// readModule returns a module without its compression.
 func readModule(file string) ([]byte, error) {
-	f, err := os.Open(file)
+	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	var r io.Reader = bufio.NewReader(f)
 	switch path.Ext(file) {
 	case ".xz":
-		r, err = xz.NewReader(r)
-	case ".zst":
-		var d *zstd.Decoder
-		if d, err = zstd.NewReader(r); err == nil {
-			defer d.Close()
-			r = d
+		r, err := xz.NewReader(bytes.NewReader(data))
+		if err != nil {
+			return nil, err
 		}
+		return io.ReadAll(r)
+	case ".zst":
+		return zstd.DecodeTo(nil, data)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(r)
+	return data, nil
 }
 
 func dependencies(module []byte) ([]string, error) {

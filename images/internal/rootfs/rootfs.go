@@ -60,29 +60,28 @@ func Reboot(busybox string) string {
 	return "echo u > /proc/sysrq-trigger; sync; " + busybox + " reboot -f"
 }
 
-// A File is one of ours, to be put into a tree.
-type File struct {
-	Name string
-	Data []byte
-	Mode os.FileMode
+// A Tree is a guest's files while they are put together.
+type Tree interface {
+	WriteFile(name string, data []byte, mode os.FileMode) error
 }
 
-// Keys makes an image's SSH keys. It saves the host's half in dir, and returns the guest's.
-func Keys(dir string) ([]File, error) {
+// AddKeys makes an image's SSH keys. It saves the host's half in dir, and the guest's in tree.
+func AddKeys(tree Tree, dir string) error {
 	_, user, userErr := ed25519.GenerateKey(nil)
 	_, host, err := ed25519.GenerateKey(nil)
 	if err = errors.Join(userErr, err); err != nil {
-		return nil, err
+		return err
 	}
 	authorized, err := bootable.SaveKeys(dir, user, host)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	hostKey, err := ssh.MarshalPrivateKey(host, "")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return []File{{ToolDir + "/authorized_keys", authorized, 0o644}, {ToolDir + "/host_key", pem.EncodeToMemory(hostKey), 0o600}}, nil
+	return errors.Join(tree.WriteFile(ToolDir+"/authorized_keys", authorized, 0o644),
+		tree.WriteFile(ToolDir+"/host_key", pem.EncodeToMemory(hostKey), 0o600))
 }
 
 // Format makes a raw ext4 disk of the folder work/tree, and returns its path. The
