@@ -147,6 +147,35 @@ func TestExplain(t *testing.T) {
 	}
 }
 
+// A traced is a guest whose command has a given trace.
+type traced struct {
+	model
+	trace string
+}
+
+func (g *traced) Stream(_ context.Context, _ string, _ time.Duration, stdout io.Writer) error {
+	_, err := io.WriteString(stdout, g.trace)
+	return err
+}
+
+func TestATraceStartsInTheImagesWorkingFolder(t *testing.T) {
+	for workDir, want := range map[string]string{"": "/root/server", "/app": "/app/server"} {
+		s := &side{workload: &plan.Workload{}, Explainer: &Explainer{
+			Progress: func(_, _ string) {},
+			Recipe:   func(context.Context, plan.Unit) (plan.Recipe, error) { return plan.Recipe{}, nil },
+			Image: func(context.Context, plan.Recipe) (*bootable.Image, error) {
+				return &bootable.Image{WorkDir: workDir}, nil
+			},
+			Open: func(context.Context, plan.Recipe, int) (Guest, error) {
+				return &traced{trace: "1 execve(\"./server\", 0x1000, 0x2000) = 0\n"}, nil
+			},
+		}}
+		if sum, _, err := s.traceAt(t.Context(), rung{}); err != nil || !slices.Equal(sum.Loaded, []string{want}) {
+			t.Errorf("in %q: got %+v, %v", workDir, sum, err)
+		}
+	}
+}
+
 func TestAnErrorOfTheHostIsNoGap(t *testing.T) {
 	full := errors.New("the disk is full")
 	if _, _, err := explainModel(t, func(*model) error { return full }); !errors.Is(err, full) {

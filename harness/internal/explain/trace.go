@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the scripts
 	"errors"
@@ -147,6 +148,10 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 	tr := s.tracer()
 	t = evidence.Trace{Tracer: tr.name, Params: at.params, Seconds: at.usage.Real}
 	err = s.with(ctx, at.params, "trace", func(g Guest) error {
+		img, err := s.Image(ctx, s.recipe)
+		if err != nil {
+			return err
+		}
 		limited, cancel := context.WithTimeoutCause(ctx, traceTime, errTraceTime)
 		defer cancel()
 		from, to := io.Pipe()
@@ -155,12 +160,12 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 			ended <- g.Stream(limited, s.traceScript(at), traceTime, to)
 			to.Close()
 		}()
-		sum, _ = tr.parse(from, tr.limit) // the pipe is closed without an error
+		sum, _ = tr.parse(from, cmp.Or(img.WorkDir, "/root"), tr.limit) // the pipe is closed without an error
 		from.Close()
 		if sum.Cut {
 			cancel()
 		}
-		err := <-ended
+		err = <-ended
 		// FreeBSD 5.0 marks no loss in the trace itself.
 		if strings.Contains(g.Console(), "Out of ktrace request objects.") {
 			sum.Drops = max(sum.Drops, 1)

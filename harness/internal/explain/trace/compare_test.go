@@ -17,7 +17,7 @@ func traced(t *testing.T, records map[string]int) *Summary {
 			text.WriteString("1 " + strings.ReplaceAll(record, "%", fmt.Sprint(i)) + " = 0\n")
 		}
 	}
-	s, err := Strace(strings.NewReader(text.String()), million)
+	s, err := Strace(strings.NewReader(text.String()), "/root", million)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,9 @@ import (
 
 // Kdump is the Parser for kdump's output from "ktrace -i -t cn". It names no
 // descriptor's file, so the parser follows open, dup, close and fork itself.
-func Kdump(from io.Reader, limit int64) (*Summary, error) { return scan(from, limit, kdumpRecord) }
+func Kdump(from io.Reader, dir string, limit int64) (*Summary, error) {
+	return scan(from, dir, limit, kdumpRecord)
+}
 
 var kdumpTypes = []string{"CALL", "RET", "NAMI", "PSIG", "GIO", "CSW", "USER", "STRU"}
 

@@ -59,7 +59,7 @@ var longName = strings.Repeat("x", maxPath-20)
 func TestAMillionRecordsTakeUnder50MB(t *testing.T) {
 	for _, c := range floods {
 		from := &flood{cycle: c.cycle}
-		s, err := c.parse(from, million)
+		s, err := c.parse(from, "/root", million)
 		if err != nil || s.Total != c.calls || s.Cut || s.Skipped > 0 {
 			t.Fatalf("%s: %d calls, cut %t, %d skipped, %v", c.name, s.Total, s.Cut, s.Skipped, err)
 		}
@@ -75,7 +75,7 @@ func BenchmarkAMillionRecords(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
 				from := &flood{cycle: c.cycle}
-				if _, err := c.parse(from, million); err != nil {
+				if _, err := c.parse(from, "/root", million); err != nil {
 					b.Fatal(err)
 				}
 				b.ReportMetric(float64(from.peak)/1e6, "live-MB")

@@ -143,7 +143,7 @@ func digest(s *Summary) string {
 
 func checkCases(t *testing.T, parse Parser, cases []parseCase) {
 	for _, c := range cases {
-		s, err := parse(iotest.OneByteReader(strings.NewReader(c.text())), 100)
+		s, err := parse(iotest.OneByteReader(strings.NewReader(c.text())), "/root", 100)
 		if got := digest(s); err != nil || s.Cut || got != c.want {
 			t.Errorf("%s: error %v, cut %t\n got %s\nwant %s", c.name, err, s.Cut, got, c.want)
 		}
@@ -166,12 +166,12 @@ func TestHowATraceEnds(t *testing.T) {
 		"a torn line":        {call + "1 read(3</et", 1, false},
 		"lines but no calls": {strings.Repeat("\n", 1000) + call, 0, true},
 	} {
-		if s, err := Strace(strings.NewReader(c.trace), 10); err != nil || s.Total != c.total || s.Cut != c.cut {
+		if s, err := Strace(strings.NewReader(c.trace), "/root", 10); err != nil || s.Total != c.total || s.Cut != c.cut {
 			t.Errorf("%s: %+v, %v", name, s, err)
 		}
 	}
 	broken := errors.New("broken")
-	if s, err := Strace(io.MultiReader(strings.NewReader(call), iotest.ErrReader(broken)), 10); !errors.Is(err, broken) || s.Total != 1 {
+	if s, err := Strace(io.MultiReader(strings.NewReader(call), iotest.ErrReader(broken)), "/root", 10); !errors.Is(err, broken) || s.Total != 1 {
 		t.Errorf("a read error gave %+v, %v", s, err)
 	}
 }
@@ -182,7 +182,7 @@ func fuzzParser(f *testing.F, parse Parser, seeds []parseCase) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		const limit = 50
-		s, err := parse(strings.NewReader(text), limit)
+		s, err := parse(strings.NewReader(text), "/root", limit)
 		if err != nil || s.Total > limit+1 {
 			t.Fatalf("%d calls, %v", s.Total, err)
 		}

@@ -6,9 +6,6 @@ import (
 )
 
 const (
-	// home is where every script starts.
-	home = "/root"
-
 	maxOpenFiles = 256    // of one process
 	maxTracked   = 10_000 // open files and processes, in all
 	// processWeight is a process's own share of that, for the paths that it holds.
@@ -28,9 +25,10 @@ type process struct {
 
 // processes follows working directories and descriptors across forks.
 type processes struct {
-	byPID   map[int]*process
-	forking *process // the last to have entered a fork
-	tracked int
+	startDir string // of a process whose parent is not known
+	byPID    map[int]*process
+	forking  *process // the last to have entered a fork
+	tracked  int
 }
 
 // get returns a process. A child's first call may come before its parent's fork
@@ -43,7 +41,7 @@ func (ps *processes) get(pid int) *process {
 }
 
 func (ps *processes) spawn(parent *process, pid int) *process {
-	p := &process{cwd: home, files: map[int]string{}}
+	p := &process{cwd: ps.startDir, files: map[int]string{}}
 	if parent != nil {
 		p.cwd = parent.cwd
 		maps.Copy(p.files, parent.files)

@@ -10,7 +10,9 @@ import (
 // Strace is the Parser for "strace -f -y -s 0 -o FILE". With those options every
 // line starts with a process's id, a descriptor reads 3</etc/passwd>, and the only
 // strings that are not empty are paths.
-func Strace(from io.Reader, limit int64) (*Summary, error) { return scan(from, limit, straceRecord) }
+func Strace(from io.Reader, dir string, limit int64) (*Summary, error) {
+	return scan(from, dir, limit, straceRecord)
+}
 
 func straceRecord(t *tally, pid int, rest string) bool {
 	if strings.HasPrefix(rest, "+++ ") || strings.HasPrefix(rest, "--- ") || strings.HasPrefix(rest, "[ ") {

@@ -60,9 +60,9 @@ func (s *Summary) Paths() []string {
 	return slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(cmp.Compare(uses[b], uses[a]), cmp.Compare(a, b)) })
 }
 
-// A Parser sums a trace up, and stops reading after limit calls. With an error,
-// it still returns what it read.
-type Parser func(from io.Reader, limit int64) (*Summary, error)
+// A Parser sums up the trace of a command that started in the folder dir, and stops
+// reading after limit calls. With an error, it still returns what it read.
+type Parser func(from io.Reader, dir string, limit int64) (*Summary, error)
 
 // A tally is the state that both parsers share.
 type tally struct {
@@ -73,8 +73,8 @@ type tally struct {
 
 // scan passes each line to record, as the process's id that it starts with and
 // the rest. record reports whether it understood it.
-func scan(from io.Reader, limit int64, record func(t *tally, pid int, rest string) bool) (*Summary, error) {
-	t := &tally{Summary: Summary{Calls: map[string]*Call{}}}
+func scan(from io.Reader, dir string, limit int64, record func(t *tally, pid int, rest string) bool) (*Summary, error) {
+	t := &tally{Summary: Summary{Calls: map[string]*Call{}}, processes: processes{startDir: dir}}
 	understood := func(line string) bool {
 		word, rest := field(line)
 		pid, err := strconv.Atoi(word)
