@@ -65,7 +65,7 @@ func (x *Experiment) imageParts(ctx context.Context) ([]*part, error) {
 	switch from, to := x.Donor.Image, x.Base.Image; {
 	case base.kernel == donor.kernel && base.build == donor.build:
 	case from.GuestKernel == "" || to.GuestKernel == "":
-		x.Limit("the kernel, which a disk boots by itself")
+		x.Limit("the kernel, which can be swapped only between two Debian images")
 	default:
 		parts = append(parts, &part{Part: evidence.Part{Kind: evidence.KernelPart, Versions: [2]string{base.kernel, donor.kernel}},
 			copies: []fileCopy{{from.GuestKernel, to.GuestKernel}, {from.GuestInitrd, to.GuestInitrd}}})

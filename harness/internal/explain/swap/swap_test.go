@@ -130,6 +130,21 @@ func TestFreeBSDSaysWhatCannotBeSwapped(t *testing.T) {
 	}
 }
 
+func TestAContainerImageSaysThatItsKernelCannotBeSwapped(t *testing.T) {
+	said := ""
+	x := Experiment{
+		Base:  Side{Recipe: plan.Recipe{Image: image.Spec{Kind: image.Debian}}, Image: &bootable.Image{ID: "a", GuestKernel: "/boot/vmlinuz"}},
+		Donor: Side{Recipe: plan.Recipe{Image: image.Spec{Kind: image.Container}}, Image: &bootable.Image{ID: "b"}},
+		Limit: func(clause string) { said = clause },
+		Ask: func(_ context.Context, r plan.Recipe, _ string, stdout io.Writer) error {
+			_, err := fmt.Fprintln(stdout, "kernel", r.Image.Kind)
+			return err
+		}}
+	if parts, err := x.imageParts(t.Context()); err != nil || len(parts) != 0 || !strings.Contains(said, "only between two Debian images") {
+		t.Errorf("got %v, %q, %v", parts, said, err)
+	}
+}
+
 func TestADamagedArchiveIsTheGuestsFailure(t *testing.T) {
 	if err := repack(io.Discard, strings.NewReader(strings.Repeat("x", 2000)), nil); !errors.As(err, new(*record.Failure)) {
 		t.Errorf("got %v", err)
