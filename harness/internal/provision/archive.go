@@ -4,10 +4,8 @@ import (
 	"archive/tar"
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +14,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
-	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // clearScript makes way for the files. It prints the number of each folder that
@@ -42,34 +39,22 @@ func (g *Guest) pushArchive(ctx context.Context, owner string, files []plan.File
 	for i, f := range files {
 		fmt.Fprintln(&clear, map[bool]string{false: "file", true: "folder"}[f.Folder], i, remote.Quote(f.Guest))
 	}
+	if err := g.putScript(ctx, "clear", clear.String()); err != nil {
+		return err
+	}
+	var existing string
+	if err := g.try(ctx, stage, func(ctx context.Context) (err error) {
+		existing, err = g.conn.Ask(ctx, g.shell()+" "+ScriptPath("clear"))
+		return g.blameFiles(stage, err)
+	}); err != nil {
+		return err
+	}
 	// Without -P, bsdtar refuses a path through a link, such as /home. Busybox follows it, and lacks the flag.
-	unpack := "umask 022; cd / && exec tar -xpPf -"
+	unpack := "cd / && exec tar -xpPf -"
 	if g.image.Tools != "" {
-		unpack = "umask 022; cd / && PATH=" + g.image.Tools + " exec tar -xpf -"
+		unpack = "cd / && exec tar -xpf -"
 	}
-	if err := errors.Join(g.putScript(ctx, "clear", clear.String()), g.putScript(ctx, "unpack", "PATH="+searchPath+"; "+unpack)); err != nil {
-		return err
-	}
-	return g.try(ctx, stage, func(ctx context.Context) error {
-		existing, err := g.conn.Ask(ctx, g.shell()+" "+ScriptPath("clear"))
-		if err == nil {
-			err = g.conn.Feed(ctx, ScriptPath("unpack"), func(w io.Writer) error {
-				return pack(g.metered(w, owner, files), files, strings.Fields(existing))
-			})
-		}
-		if status, ok := errors.AsType[*remote.StatusError](err); ok {
-			f := g.failure(record.CommandFault, stage, "they could not be put in place")
-			if f.Stderr = status.Output; strings.Contains(f.Stderr, "No space left") {
-				f.Message = `the guest's disk is full; give it more room, as in "machine: {disk: 8G}"`
-			}
-			return f
-		}
-		// The digest keys the snapshot, so other content would spoil the cache.
-		if errors.As(err, new(*hostfile.ChangedError)) || errors.As(err, new(*fs.PathError)) {
-			return g.failure(record.CommandFault, stage, err.Error())
-		}
-		return err
-	})
+	return g.feed(ctx, stage, unpack, func(w io.Writer) error { return pack(g.metered(w, owner, files), files, strings.Fields(existing)) })
 }
 
 func pack(w io.Writer, files []plan.File, existing []string) error {

@@ -43,9 +43,7 @@ func (g *Guest) reconnect(ctx context.Context) error {
 				return err
 			}
 		}
-		limited, cancel := context.WithTimeout(ctx, g.provider.Watchdog/4)
-		defer cancel()
-		if g.conn, err = remote.Attach(limited, g.agentAddress, g.token(), g.target()); err != nil {
+		if g.conn, err = remote.Attach(ctx, g.agentAddress, g.token(), g.target()); err != nil {
 			g.conn, err = remote.Dial(ctx, g.target()) // a setup may have closed the port, or killed the agent
 		}
 		return err

@@ -1,14 +1,17 @@
 package provision
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -29,38 +32,46 @@ func (g *Guest) push(ctx context.Context, owner string, files []plan.File) error
 	return nil
 }
 
-// installScript puts $from in the place of $to. The last step is a rename
+// installScript puts its stdin in the place of $to. The last step is a rename
 // within one directory, which a running program or a loaded library survives.
 const installScript = `
-mkdir -p "$dir"
+[ -d "$dir" ] || mkdir -p "$dir"
 [ ! -d "$to" ] || { echo "$to is a directory" >&2; exit 1; }
-[ ! -f "$to" ] || "$SLOWSINCE_AGENT" unlock "$to"
-mv -f "$from" "$to.slowsince"
+[ ! -f "$to" ] || ` + agentPath + ` unlock "$to"
+cat >"$to.slowsince"
 chown 0:0 "$to.slowsince"
 chmod "$mode" "$to.slowsince"
-mv -f "$to.slowsince" "$to"`
+exec mv -f "$to.slowsince" "$to"`
 
 func (g *Guest) pushFile(ctx context.Context, owner string, f plan.File) error {
-	stage := fmt.Sprintf("files of %s: %s", owner, f.Guest)
-	host, err := os.Open(f.Host)
-	if err != nil {
-		return g.failure(record.CommandFault, stage, err.Error())
-	}
-	defer host.Close()
-	const upload = guestDir + "/upload"
-	sum := sha256.New()
-	if err := g.try(ctx, stage, func(ctx context.Context) error {
-		return g.conn.Put(ctx, upload, io.TeeReader(host, g.metered(sum, owner, []plan.File{f})))
-	}); err != nil {
+	script := fmt.Sprintf("to=%s dir=%s mode=%o%s", remote.Quote(f.Guest), remote.Quote(path.Dir(f.Guest)), f.Mode, installScript)
+	return g.feed(ctx, fmt.Sprintf("files of %s: %s", owner, f.Guest), script, func(w io.Writer) error {
+		return hostfile.Copy(g.metered(w, owner, []plan.File{f}), f)
+	})
+}
+
+// feed runs a script that puts files in place, with what write writes as its stdin.
+func (g *Guest) feed(ctx context.Context, stage, script string, write func(io.Writer) error) error {
+	if err := g.putScript(ctx, "receive", "set -e; umask 022; PATH="+cmp.Or(g.image.Tools, searchPath)+"; "+script); err != nil {
 		return err
+	}
+	return g.try(ctx, stage, func(ctx context.Context) error {
+		return g.blameFiles(stage, g.conn.Feed(ctx, ScriptPath("receive"), write))
+	})
+}
+
+// blameFiles makes a failure of the user's out of an error that a fresh guest would meet again.
+func (g *Guest) blameFiles(stage string, err error) error {
+	if status, ok := errors.AsType[*remote.StatusError](err); ok {
+		f := g.failure(record.CommandFault, stage, "they could not be put in place")
+		if f.Stderr = status.Output; strings.Contains(f.Stderr, "No space left") {
+			f.Message = `the guest's disk is full; give it more room, as in "machine: {disk: 8G}"`
+		}
+		return f
 	}
 	// The digest keys the snapshot, so other content would spoil the cache.
-	if fmt.Sprintf("%x", sum.Sum(nil)) != f.SHA256 {
-		return g.failure(record.CommandFault, stage, f.Host+" has changed since the plan was made")
+	if errors.As(err, new(*hostfile.ChangedError)) || errors.As(err, new(*fs.PathError)) {
+		return g.failure(record.CommandFault, stage, err.Error())
 	}
-	script := fmt.Sprintf("from=%s to=%s dir=%s mode=%o%s", upload, remote.Quote(f.Guest), remote.Quote(path.Dir(f.Guest)), f.Mode, installScript)
-	if err := g.putScript(ctx, "install", script); err != nil {
-		return err
-	}
-	return g.mustRun(ctx, g.untimed(stage, "install", g.withTools(g.releaseEnv())))
+	return err
 }

@@ -10,7 +10,7 @@ import (
 // and has read take all of that. Unlike Stream, it needs no SSH login. An error
 // from read closes the connection.
 func (c *Conn) Consume(ctx context.Context, command string, read func(io.Reader) error) error {
-	return c.guard(ctx, func() error {
+	return c.guard(ctx, func(context.Context) error {
 		if _, err := fmt.Fprintf(c.commands, "%s </dev/null 2>/dev/null; echo \"%s$?\"\n", command, endMark); err != nil {
 			return fmt.Errorf("the connection to the guest broke: %w", err)
 		}

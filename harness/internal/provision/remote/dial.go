@@ -42,6 +42,8 @@ type Conn struct {
 	commands io.Writer
 	replies  *bufio.Reader
 	ping     func(context.Context) // returns when the guest has answered
+	// another returns one more of the agent's shells. It is nil unless attached.
+	another func(context.Context) (*net.TCPConn, error)
 
 	mu     sync.Mutex   // Close may be called while client is being set
 	direct net.Conn     // nil unless attached
@@ -190,13 +192,13 @@ func (c *Conn) watch(ctx context.Context, f func() error) error {
 			return err
 		}
 	}
-	return c.guard(ctx, f)
+	return c.guard(ctx, func(context.Context) error { return f() })
 }
 
 // guard runs f, and closes the connection, which is the only way to stop f, if
 // ctx ends or the guest stops answering. Keep-alives are rare, since the guest
 // answers them in the time of a sample.
-func (c *Conn) guard(ctx context.Context, f func() error) error {
+func (c *Conn) guard(ctx context.Context, f func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := c.target.Watchdog
@@ -213,7 +215,7 @@ func (c *Conn) guard(ctx context.Context, f func() error) error {
 		}
 	}()
 	stop := context.AfterFunc(ctx, c.Close)
-	err := f()
+	err := f(ctx)
 	if !stop() {
 		return context.Cause(ctx)
 	}

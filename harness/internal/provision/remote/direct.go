@@ -10,17 +10,23 @@ import (
 )
 
 // Attach returns a connection whose commands go to the shell that "agent serve"
-// gives out at address. It logs in over SSH only when files or streams need that.
+// gives out at address. It logs in over SSH only for SFTP, streams and terminals.
 func Attach(ctx context.Context, address, token string, t Target) (*Conn, error) {
-	direct, admitted, err := knock(ctx, address, token)
+	c := newConn(t)
+	c.another = func(ctx context.Context) (*net.TCPConn, error) {
+		ctx, cancel := context.WithTimeout(ctx, t.Watchdog/4)
+		defer cancel()
+		shell, admitted, err := knock(ctx, address, token)
+		if err == nil && !admitted {
+			shell.Close()
+			return nil, errors.New("the guest's agent refuses the token")
+		}
+		return shell, err
+	}
+	direct, err := c.another(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if !admitted {
-		direct.Close()
-		return nil, errors.New("the guest's agent refuses the token")
-	}
-	c := newConn(t)
 	c.direct, c.commands, c.replies = direct, direct, bufio.NewReaderSize(direct, maxLine)
 	c.ping = func(ctx context.Context) {
 		// QEMU accepts a connection by itself, so only the guest's refusal shows life.
@@ -31,10 +37,12 @@ func Attach(ctx context.Context, address, token string, t Target) (*Conn, error)
 	return c, nil
 }
 
-func knock(ctx context.Context, address, token string) (conn net.Conn, admitted bool, err error) {
-	if conn, err = (&net.Dialer{}).DialContext(ctx, "tcp", address); err != nil {
+func knock(ctx context.Context, address, token string) (*net.TCPConn, bool, error) {
+	dialled, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
+	if err != nil {
 		return nil, false, err
 	}
+	conn := dialled.(*net.TCPConn)
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })()
 	answer := make([]byte, 1)
 	if _, err = io.WriteString(conn, token); err == nil {

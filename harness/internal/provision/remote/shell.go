@@ -58,7 +58,7 @@ func (e *StatusError) Error() string { return fmt.Sprintf("status %s: %s", e.Sta
 // Ask runs a command of ours as root and returns the little that it prints.
 // Reusing one shell costs the guest far less than a session each time.
 func (c *Conn) Ask(ctx context.Context, command string) (output string, err error) {
-	err = c.guard(ctx, func() (err error) {
+	err = c.guard(ctx, func(context.Context) (err error) {
 		output, err = c.ask(command)
 		return err
 	})
@@ -69,9 +69,14 @@ func (c *Conn) ask(command string) (string, error) {
 	if _, err := fmt.Fprintf(c.commands, "{ %s\n} </dev/null 2>&1; echo \"%s$?\"\n", command, endMark); err != nil {
 		return "", fmt.Errorf("the connection to the guest broke: %w", err)
 	}
+	return readReply(c.replies)
+}
+
+// readReply returns what a command printed before the mark with its status.
+func readReply(replies *bufio.Reader) (string, error) {
 	var output strings.Builder
 	for {
-		line, err := c.replies.ReadSlice('\n')
+		line, err := replies.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) || output.Len() > maxReply {
 			return "", errors.New("the guest's reply is too long")
 		} else if err != nil {
