@@ -1,11 +1,16 @@
-# Container images as releases. They are fetched without a container engine, with
-# the login that "docker login" has stored, and all run on one Linux kernel.
-# An image may also be "docker-archive:./app.tar" or "oci:./layout:v2".
+# Container images as releases. Make two small ones, and compare them:
+#
+#   examples/containers/make-images.sh
+#   slowsince run -f examples/containers.yaml
+#
+# An image may also be in a registry, as in "docker://python:3.12-slim", or in
+# a file from "docker save", as in "docker-archive:./app.tar".
 releases:
-  - docker://python:3.11-slim
-  - docker://python:3.12-slim
-  - docker://python:3.13-slim
+  - oci:containers/layout:v2
+  - oci:containers/layout:v3
 workloads:
-  - name: json
-    run: python3 -c 'import json; json.loads(json.dumps(list(range(200000))))'
-    control: python3 -c 'import json'
+  - name: dedupe
+    params: {lines: 300}
+    size: lines
+    setup: seq "$lines" > /tmp/lines
+    run: dedupe /tmp/lines
