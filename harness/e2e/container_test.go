@@ -14,7 +14,10 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/internal/process"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 // spinner works for as long as the file "rounds" in its folder says, times $SCALE.
@@ -76,13 +79,13 @@ func shell(t *testing.T, dir, script string) {
 // startRegistry returns the address of a registry on loopback that admits only alice.
 func startRegistry(t *testing.T, password string) string {
 	dir := t.TempDir()
-	write(t, dir, "htpasswd", fmt.Sprintf("alice:%s\n", must(bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost))), 0o600)
+	write(t, dir, "htpasswd", fmt.Sprintf("alice:%s\n", testkit.Must(bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost))), 0o600)
 	write(t, dir, "config.yml", fmt.Sprintf(`{version: 0.1, http: {addr: "127.0.0.1:0"}, storage: {filesystem: {rootdirectory: %q}},
   auth: {htpasswd: {realm: test, path: %q}}}`, filepath.Join(dir, "data"), filepath.Join(dir, "htpasswd")), 0o600)
 	var log buffer
 	cmd := exec.Command("docker-registry", "serve", filepath.Join(dir, "config.yml"))
 	cmd.Stderr = &log
-	t.Cleanup(must(process.Start(cmd)).Kill)
+	t.Cleanup(testkit.Must(process.Start(cmd)).Kill)
 	listening := regexp.MustCompile(`listening on (127\.0\.0\.1:\d+)`)
 	for range 600 {
 		if m := listening.FindStringSubmatch(log.String()); m != nil {
@@ -128,5 +131,16 @@ func TestLongContainers(t *testing.T) {
 	}
 	if report := as("", "report", "run").expect(0).stdout.String(); !strings.Contains(report, "Debian's Linux 6.1") {
 		t.Errorf("the report does not name the kernel:\n%s", report)
+	}
+}
+
+func TestLongTheContainerExample(t *testing.T) {
+	long(t)
+	dir := t.TempDir()
+	examples := remote.Quote(testkit.Must(filepath.Abs("../../examples")))
+	shell(t, dir, "cp -R "+examples+"/builds "+examples+"/containers* .; containers/make-images.sh")
+	r := command(t, dir, "run", "-f", "containers.yaml", "--json").expect(0).result()
+	if s := step(t, r, "dedupe", "v2"); s.Change != verdict.Slower || len(s.Warnings) > 0 {
+		t.Errorf("got %+v, want v3 slower with the same output", s)
 	}
 }

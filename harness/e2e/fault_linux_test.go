@@ -16,6 +16,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 func faultTest(t *testing.T) {
@@ -80,11 +81,11 @@ func startSampling(t *testing.T, dir string, samples int, args ...string) (*call
 	c.start()
 	eventually(func() bool { return strings.Count(records(dir), "\n") >= samples || !running(c.Process.Pid) })
 	var guests []int
-	for _, file := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", c.Process.Pid))) {
+	for _, file := range testkit.Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", c.Process.Pid))) {
 		children, _ := os.ReadFile(file)
 		for _, pid := range strings.Fields(string(children)) {
 			if name, _ := os.ReadFile("/proc/" + pid + "/comm"); strings.HasPrefix(string(name), "qemu-system") {
-				guests = append(guests, must(strconv.Atoi(pid)))
+				guests = append(guests, testkit.Must(strconv.Atoi(pid)))
 			}
 		}
 	}
@@ -122,7 +123,7 @@ func TestFaultSignalThenResume(t *testing.T) {
 			}
 
 			manifest := filepath.Join(dir, "out", store.ManifestFile)
-			write(t, "", manifest, strings.ReplaceAll(string(must(os.ReadFile(manifest))), `"digest": "`, `"digest": "0`), 0o644)
+			write(t, "", manifest, strings.ReplaceAll(string(testkit.Must(os.ReadFile(manifest))), `"digest": "`, `"digest": "0`), 0o644)
 			if log := command(t, dir, "run", "--out", "out", "--resume").expect(2).stderr.String(); !strings.Contains(log, "image") {
 				t.Errorf("a changed image: %s", log)
 			}
@@ -204,8 +205,8 @@ func TestFaultDamagedSnapshots(t *testing.T) {
 	dir := twoSpinsProject(t)
 	command(t, dir, "run").expect(0)
 	for release, name := range map[string]string{"a": "state.s2", "b": "overlay.s2"} {
-		for _, file := range must(filepath.Glob(filepath.Join(cacheDir, "snapshots", release+"-spin-*", name))) {
-			data := must(os.ReadFile(file))
+		for _, file := range testkit.Must(filepath.Glob(filepath.Join(cacheDir, "snapshots", release+"-spin-*", name))) {
+			data := testkit.Must(os.ReadFile(file))
 			data[len(data)/2] ^= 1
 			write(t, "", file, string(data), 0o600)
 		}
@@ -251,11 +252,11 @@ func TestFaultTwoRunsWithoutRootShareAColdCache(t *testing.T) {
 		t.Errorf("the image was built %d times", builds)
 	}
 
-	keys := must(filepath.Glob(filepath.Join(cache, "images", "*", "user.key")))
-	if len(keys) != 1 || must(os.Stat(keys[0])).Mode().Perm() != 0o600 || must(os.Stat(filepath.Dir(keys[0]))).Mode().Perm() != 0o700 {
+	keys := testkit.Must(filepath.Glob(filepath.Join(cache, "images", "*", "user.key")))
+	if len(keys) != 1 || testkit.Must(os.Stat(keys[0])).Mode().Perm() != 0o600 || testkit.Must(os.Stat(filepath.Dir(keys[0]))).Mode().Perm() != 0o700 {
 		t.Fatalf("want one key that only its owner can read, got %v", keys)
 	}
-	secret := strings.Split(string(must(os.ReadFile(keys[0]))), "\n")[3]
+	secret := strings.Split(string(testkit.Must(os.ReadFile(keys[0]))), "\n")[3]
 	_ = fs.WalkDir(os.DirFS(filepath.Join(dir, "one")), ".", func(name string, _ fs.DirEntry, _ error) error {
 		if data, _ := os.ReadFile(filepath.Join(dir, "one", name)); strings.Contains(string(data), secret) || strings.Contains(string(data), "PRIVATE KEY") {
 			t.Errorf("%s holds a key", name)
@@ -282,7 +283,7 @@ func TestFaultFullDisk(t *testing.T) {
 		if said := c.expect(3).stderr.String(); !strings.Contains(strings.ToLower(said), "no space left") || len(c.result().Cells) > 0 {
 			t.Errorf("the cause is not named, or is blamed on the image:\n%s", said)
 		}
-		if left := must(filepath.Glob(filepath.Join(cache, "images", "*"))); len(left) > 0 {
+		if left := testkit.Must(filepath.Glob(filepath.Join(cache, "images", "*"))); len(left) > 0 {
 			t.Errorf("left in the cache: %v", left)
 		}
 	})

@@ -17,18 +17,12 @@ import (
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func debianImage(t *testing.T, spec image.Spec) *bootable.Image {
 	spec.Kind = image.Debian
-	img := must(images.Get(t.Context(), bootable.Request{Spec: spec, Cache: must(cache.Open(cacheDir)), Progress: func(string) {}}))
+	img := testkit.Must(images.Get(t.Context(), bootable.Request{Spec: spec, Cache: testkit.Must(cache.Open(cacheDir)), Progress: func(string) {}}))
 	t.Cleanup(func() { _ = img.Close() })
 	return img
 }
@@ -45,19 +39,19 @@ workloads:
 `)
 	img := debianImage(t, image.Spec{Version: "trixie", Arch: "i386", Packages: []string{"extlinux", "sudo"}})
 	disk := filepath.Join(dir, "disk.qcow2")
-	must(process.Output(t.Context(), "cp", img.Disk.Path, disk))
+	testkit.Must(process.Output(t.Context(), "cp", img.Disk.Path, disk))
 	write(t, dir, "id", string(img.Login.Key), 0o600)
 	write(t, dir, "tool", "#!/bin/sh\nuname -m\n", 0o755)
 
 	m := img.Machine
 	m.Memory = 256 << 20
-	vm := must(qemu.Start(t.Context(), qemu.Config{Machine: m, Engine: qemu.TCG, Disk: qemu.Disk{Path: disk, Format: "qcow2"}}))
+	vm := testkit.Must(qemu.Start(t.Context(), qemu.Config{Machine: m, Engine: qemu.TCG, Disk: qemu.Disk{Path: disk, Format: "qcow2"}}))
 	defer vm.Close()
 	alive, cancel := vm.While(t.Context())
 	defer cancel()
-	conn := must(remote.Dial(alive, remote.Target{Address: vm.Address(), Login: img.Login, Shell: "/bin/sh", Watchdog: time.Minute}))
+	conn := testkit.Must(remote.Dial(alive, remote.Target{Address: vm.Address(), Login: img.Login, Shell: "/bin/sh", Watchdog: time.Minute}))
 	defer conn.Close()
-	must(conn.Ask(alive, `set -e; export PATH=/usr/sbin:/usr/bin
+	testkit.Must(conn.Ask(alive, `set -e; export PATH=/usr/sbin:/usr/bin
 		useradd -m -p '*' alice; echo 'alice ALL=NOPASSWD: ALL' > /etc/sudoers.d/alice
 		echo 'default /boot/vmlinuz initrd=/boot/initrd.img `+m.Append+`' > /boot/syslinux.cfg
 		extlinux --install /boot`))
@@ -67,9 +61,9 @@ workloads:
 		t.Fatal(err)
 	}
 
-	before := sha256.Sum256(must(os.ReadFile(disk)))
+	before := sha256.Sum256(testkit.Must(os.ReadFile(disk)))
 	command(t, dir, "run").expect(0)
-	if sha256.Sum256(must(os.ReadFile(disk))) != before {
+	if sha256.Sum256(testkit.Must(os.ReadFile(disk))) != before {
 		t.Error("the user's disk was written to")
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 // The guest is an empty container image, because a Debian one is built anew for
@@ -20,10 +21,10 @@ func TestLongOtherQEMU(t *testing.T) {
 	if folder == "" {
 		folder = t.TempDir()
 	}
-	bin := strings.TrimSpace(must(process.Output(t.Context(), "../../scripts/other-qemu.sh", folder)))
-	said := must(process.Output(t.Context(), filepath.Join(bin, qemu.Program("amd64")), "--version"))
+	bin := strings.TrimSpace(testkit.Must(process.Output(t.Context(), "../../scripts/other-qemu.sh", folder)))
+	said := testkit.Must(process.Output(t.Context(), filepath.Join(bin, qemu.Program("amd64")), "--version"))
 	version, _, _ := strings.Cut(strings.TrimPrefix(said, "QEMU emulator version "), "\n")
-	if version == must(qemu.Version()) {
+	if version == testkit.Must(qemu.Version()) {
 		t.Skipf("QEMU %s is the installed one, which all other tests use", version)
 	}
 	dir := project(t, `
@@ -36,7 +37,7 @@ workloads: [{name: count, run: 'for ((i = 0; i < 2000; i++)); do :; done'}]
 		c := command(t, dir, "run", "--json", "--out", out)
 		c.Env = append(c.Env, "PATH="+bin+":"+os.Getenv("PATH"))
 		medians = append(medians, *subject(t, c.expect(0).result(), "layout", "count").Median)
-		if manifest := string(must(os.ReadFile(filepath.Join(dir, out, "manifest.json")))); !strings.Contains(manifest, version) {
+		if manifest := string(testkit.Must(os.ReadFile(filepath.Join(dir, out, "manifest.json")))); !strings.Contains(manifest, version) {
 			t.Errorf("the run was not on QEMU %s:\n%s", version, manifest)
 		}
 	}

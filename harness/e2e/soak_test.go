@@ -20,6 +20,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/process"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 // soakTest keeps every core busy until the test ends.
@@ -28,7 +29,7 @@ func soakTest(t *testing.T) {
 		t.Skip("takes up to half an hour; \"make test-soak\" runs it")
 	}
 	for range runtime.NumCPU() {
-		t.Cleanup(must(process.Start(exec.Command("/bin/sh", "-c", "while :; do :; done"))).Kill)
+		t.Cleanup(testkit.Must(process.Start(exec.Command("/bin/sh", "-c", "while :; do :; done"))).Kill)
 	}
 }
 

@@ -14,9 +14,10 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
-func newBuilder(t *testing.T) *Builder { return builderOn(t, must(cache.Open(t.TempDir()))) }
+func newBuilder(t *testing.T) *Builder { return builderOn(t, testkit.Must(cache.Open(t.TempDir()))) }
 
 func builderOn(t *testing.T, c *cache.Cache) *Builder {
 	b := &Builder{Cache: c, Progress: func(string, string) {}}
@@ -25,17 +26,17 @@ func builderOn(t *testing.T, c *cache.Cache) *Builder {
 }
 
 func release(t *testing.T, repo Repo, ref, script, output string) plan.Release {
-	return plan.Release{Name: ref, Commit: &plan.Commit{Hash: must(repo.Resolve(t.Context(), ref)),
+	return plan.Release{Name: ref, Commit: &plan.Commit{Hash: testkit.Must(repo.Resolve(t.Context(), ref)),
 		Source: &plan.Source{GitDir: string(repo), Build: script, Timeout: time.Minute, Outputs: []plan.Output{{Guest: "/out", Path: output}}}}}
 }
 
 func content(t *testing.T, b *Builder, r plan.Release) string {
 	t.Helper()
-	build := must(b.Get(t.Context(), r))
+	build := testkit.Must(b.Get(t.Context(), r))
 	if build.Failure != nil {
 		t.Fatalf("%+v", build.Failure)
 	}
-	return string(must(os.ReadFile(build.Files[0].Host)))
+	return string(testkit.Must(os.ReadFile(build.Files[0].Host)))
 }
 
 func TestABuildLeavesTheRepositoryAlone(t *testing.T) {
@@ -45,12 +46,12 @@ func TestABuildLeavesTheRepositoryAlone(t *testing.T) {
 	}
 	t.Setenv("GIT_DIR", string(repo)) // as within a hook
 	t.Setenv("GIT_INDEX_FILE", filepath.Join(string(repo), "index"))
-	before := must(hostfile.Describe(dir))
+	before := testkit.Must(hostfile.Describe(dir))
 	const script = "cat name > real; git describe --tags >> real; ln -s real out; git tag mine; git add real; mkdir -p ro/x; chmod 500 ro"
 	if got := content(t, newBuilder(t), release(t, repo, "q", script, "out")); got != "qq\n" {
 		t.Errorf("the build gave %q", got)
 	}
-	if after := must(hostfile.Describe(dir)); after != before {
+	if after := testkit.Must(hostfile.Describe(dir)); after != before {
 		t.Error("the repository has changed")
 	}
 }
@@ -62,7 +63,7 @@ func TestBuildsAreCachedByCommitAndScript(t *testing.T) {
 	store := newBuilder(t).Cache
 	for _, r := range [][2]string{{"a", script}, {"b", script}, {"a", script}, {"a", script + " again"}} {
 		b := builderOn(t, store)
-		if build := must(b.Get(t.Context(), release(t, repo, r[0], r[1], "name"))); !strings.HasPrefix(build.Log, "the log") {
+		if build := testkit.Must(b.Get(t.Context(), release(t, repo, r[0], r[1], "name"))); !strings.HasPrefix(build.Log, "the log") {
 			t.Errorf("the log is %q", build.Log)
 		}
 		b.Close()
@@ -70,7 +71,7 @@ func TestBuildsAreCachedByCommitAndScript(t *testing.T) {
 	b := builderOn(t, store)
 	b.Refresh = true
 	content(t, b, release(t, repo, "b", script, "name"))
-	if got := string(must(os.ReadFile(count))); got != "abab" {
+	if got := string(testkit.Must(os.ReadFile(count))); got != "abab" {
 		t.Errorf("built %q", got)
 	}
 }
@@ -90,7 +91,7 @@ func TestAStoredScriptNeverRuns(t *testing.T) {
 	mark := filepath.Join(t.TempDir(), "ran")
 	trusted := release(t, repo, "a", "touch "+mark, "name")
 	var stored plan.Release
-	if err := json.Unmarshal(must(json.Marshal(trusted)), &stored); err != nil {
+	if err := json.Unmarshal(testkit.Must(json.Marshal(trusted)), &stored); err != nil {
 		t.Fatal(err)
 	}
 	b := newBuilder(t)
@@ -119,7 +120,7 @@ func TestFailedBuilds(t *testing.T) {
 		if strings.Contains(script, "sleep") {
 			r.Commit.Source.Timeout = 2 * time.Second
 		}
-		f := must(newBuilder(t).Get(t.Context(), r)).Failure
+		f := testkit.Must(newBuilder(t).Get(t.Context(), r)).Failure
 		if f == nil || !strings.Contains(f.Message, want[0]) || !strings.HasSuffix(f.Stderr, want[1]) || len(f.Stderr) > 100 {
 			t.Errorf("%s: %+v", script, f)
 		}
@@ -139,10 +140,10 @@ func TestGuessesAreBuiltAndGivenUp(t *testing.T) {
 		guesses = append(guesses, release(t, repo, name, "sleep 600 > "+dir+"/$(cat name)", "name"))
 	}
 	b.Ahead(guesses)
-	first := must(os.Open(filepath.Join(dir, "a")))
+	first := testkit.Must(os.Open(filepath.Join(dir, "a")))
 	defer first.Close()
 	b.Ahead(guesses[1:])
-	second := must(os.Open(filepath.Join(dir, "b")))
+	second := testkit.Must(os.Open(filepath.Join(dir, "b")))
 	defer second.Close()
 	if _, err := first.Read(make([]byte, 1)); err == nil {
 		t.Error("the first guess still runs")
@@ -151,7 +152,7 @@ func TestGuessesAreBuiltAndGivenUp(t *testing.T) {
 	if _, err := second.Read(make([]byte, 1)); err == nil {
 		t.Error("a build outlives the builder")
 	}
-	if items := must(b.Cache.List()); len(items) > 0 {
+	if items := testkit.Must(b.Cache.List()); len(items) > 0 {
 		t.Errorf("the cache holds %+v", items)
 	}
 }

@@ -8,14 +8,8 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/source/gittest"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func written(t *testing.T, h *gittest.History) (repo Repo, dir string) {
 	t.Helper()
@@ -23,7 +17,7 @@ func written(t *testing.T, h *gittest.History) (repo Repo, dir string) {
 	if err := h.Write(dir); err != nil {
 		t.Fatal(err)
 	}
-	return must(Open(t.Context(), dir)), dir
+	return testkit.Must(Open(t.Context(), dir)), dir
 }
 
 func names(revs []Rev) string {
@@ -71,7 +65,7 @@ func TestRanges(t *testing.T) {
 			t.Errorf("%s: %q, %v; want %q", ends, got, err, want)
 		}
 	}
-	c := must(repo.Describe(t.Context(), must(repo.Tags(t.Context(), "m"))...))[0]
+	c := testkit.Must(repo.Describe(t.Context(), testkit.Must(repo.Tags(t.Context(), "m"))...))[0]
 	if c.Subject != "Subject of m" || c.Author != "Ada Lovelace" || len(c.Hash) != 40 {
 		t.Errorf("%+v", c)
 	}
@@ -86,7 +80,7 @@ func TestInside(t *testing.T) {
 		{"x", "b"}: "[a b]",
 	} {
 		got := ""
-		for _, line := range must(repo.Inside(t.Context(), must(repo.Resolve(t.Context(), pair[0])), must(repo.Resolve(t.Context(), pair[1])))) {
+		for _, line := range testkit.Must(repo.Inside(t.Context(), testkit.Must(repo.Resolve(t.Context(), pair[0])), testkit.Must(repo.Resolve(t.Context(), pair[1])))) {
 			got += "[" + names(line) + "]"
 		}
 		if got != want {
@@ -98,7 +92,7 @@ func TestInside(t *testing.T) {
 func TestOnlyAChildIsOneCommitApart(t *testing.T) {
 	repo, _ := written(t, tangled())
 	for pair, want := range map[[2]string]int{{"b", "c"}: 1, {"c", "b"}: 0, {"c", "m"}: 5, {"p", "b"}: 2} {
-		if got := must(repo.Apart(t.Context(), pair[0], pair[1])); got != want {
+		if got := testkit.Must(repo.Apart(t.Context(), pair[0], pair[1])); got != want {
 			t.Errorf("%s: %d, want %d", pair, got, want)
 		}
 	}
@@ -107,8 +101,8 @@ func TestOnlyAChildIsOneCommitApart(t *testing.T) {
 func TestALinkedWorkTree(t *testing.T) {
 	_, dir := written(t, tangled())
 	linked := filepath.Join(t.TempDir(), "linked")
-	must(git(t.Context(), "", "-C", dir, "worktree", "add", "--detach", linked, "q"))
-	if got := content(t, newBuilder(t), release(t, must(Open(t.Context(), linked)), "HEAD", "", "name")); got != "q" {
+	testkit.Must(git(t.Context(), "", "-C", dir, "worktree", "add", "--detach", linked, "q"))
+	if got := content(t, newBuilder(t), release(t, testkit.Must(Open(t.Context(), linked)), "HEAD", "", "name")); got != "q" {
 		t.Errorf("its HEAD gave %q", got)
 	}
 }
@@ -121,11 +115,11 @@ func TestTagsAreInTheOrderOfVersions(t *testing.T) {
 	}
 	h.Next("untagged", nil)
 	repo, dir := written(t, h)
-	must(git(t.Context(), "", "-C", dir, "tag", "v1.tree", "HEAD^{tree}"))
-	if got := names(must(repo.Tags(t.Context(), "v1.*"))); got != want {
+	testkit.Must(git(t.Context(), "", "-C", dir, "tag", "v1.tree", "HEAD^{tree}"))
+	if got := names(testkit.Must(repo.Tags(t.Context(), "v1.*"))); got != want {
 		t.Errorf("%s, want %s", got, want)
 	}
-	if revs := must(repo.Range(t.Context(), "v1.2", "HEAD")); revs[1].Name != revs[1].Hash[:12] {
+	if revs := testkit.Must(repo.Range(t.Context(), "v1.2", "HEAD")); revs[1].Name != revs[1].Hash[:12] {
 		t.Errorf("a commit without a tag: %v", revs[1])
 	}
 	if _, err := repo.Tags(t.Context(), "v3*"); fmt.Sprint(err) != `no tag matches "v3*"` {
@@ -136,9 +130,9 @@ func TestTagsAreInTheOrderOfVersions(t *testing.T) {
 func TestShallowClone(t *testing.T) {
 	_, dir := written(t, tangled())
 	clone := t.TempDir()
-	must(git(t.Context(), "", "clone", "--quiet", "--depth=1", "file://"+dir, clone))
-	must(git(t.Context(), "", "-C", clone, "fetch", "--quiet", "--depth=1", "origin", "tag", "b"))
-	repo := must(Open(t.Context(), clone))
+	testkit.Must(git(t.Context(), "", "clone", "--quiet", "--depth=1", "file://"+dir, clone))
+	testkit.Must(git(t.Context(), "", "-C", clone, "fetch", "--quiet", "--depth=1", "origin", "tag", "b"))
+	repo := testkit.Must(Open(t.Context(), clone))
 	for _, from := range []string{"a", "b"} { // one is missing, and the other cut off
 		if _, err := repo.Range(t.Context(), from, "HEAD"); !strings.Contains(fmt.Sprint(err), "shallow clone") {
 			t.Errorf("from %s: %v", from, err)
@@ -153,9 +147,9 @@ func TestURL(t *testing.T) {
 	t.Setenv("SLOWSINCE_CACHE", t.TempDir())
 	upstream, dir := written(t, tangled())
 	for _, tip := range []string{"z", "b"} {
-		must(git(t.Context(), "", "-C", dir, "reset", "--hard", tip))
-		repo := must(Open(t.Context(), "file://"+dir))
-		if must(repo.Resolve(t.Context(), "HEAD")) != must(upstream.Resolve(t.Context(), tip)) || strings.HasPrefix(string(repo), dir) {
+		testkit.Must(git(t.Context(), "", "-C", dir, "reset", "--hard", tip))
+		repo := testkit.Must(Open(t.Context(), "file://"+dir))
+		if testkit.Must(repo.Resolve(t.Context(), "HEAD")) != testkit.Must(upstream.Resolve(t.Context(), tip)) || strings.HasPrefix(string(repo), dir) {
 			t.Errorf("%s is not a copy at %s", repo, tip)
 		}
 	}

@@ -20,25 +20,19 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 var keys = sync.OnceValue(func() [2]*rsa.PrivateKey {
-	return [2]*rsa.PrivateKey{must(rsa.GenerateKey(rand.Reader, 2048)), must(rsa.GenerateKey(rand.Reader, 2048))}
+	return [2]*rsa.PrivateKey{testkit.Must(rsa.GenerateKey(rand.Reader, 2048)), testkit.Must(rsa.GenerateKey(rand.Reader, 2048))}
 })
 
 func public(key *rsa.PrivateKey) []byte {
-	return ssh.MarshalAuthorizedKey(must(ssh.NewPublicKey(&key.PublicKey)))
+	return ssh.MarshalAuthorizedKey(testkit.Must(ssh.NewPublicKey(&key.PublicKey)))
 }
 
 func private(key *rsa.PrivateKey) []byte {
-	return pem.EncodeToMemory(must(ssh.MarshalPrivateKey(key, "")))
+	return pem.EncodeToMemory(testkit.Must(ssh.MarshalPrivateKey(key, "")))
 }
 
 // An oldServer offers only what OpenSSH 3.6.1 has in common with our library,
@@ -63,8 +57,8 @@ func startOldServer(t *testing.T) *oldServer {
 			return nil, nil
 		},
 	}
-	config.AddHostKey(must(ssh.NewSignerWithAlgorithms(must(ssh.NewSignerFromKey(host)).(ssh.AlgorithmSigner), []string{ssh.KeyAlgoRSA})))
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	config.AddHostKey(testkit.Must(ssh.NewSignerWithAlgorithms(testkit.Must(ssh.NewSignerFromKey(host)).(ssh.AlgorithmSigner), []string{ssh.KeyAlgoRSA})))
+	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { listener.Close() })
 	s := &oldServer{address: listener.Addr().String(), login: image.Login{User: "root", Key: private(user), HostKey: public(host), Legacy: true}}
 	go func() {
@@ -106,7 +100,7 @@ func serveSession(channel ssh.Channel, requests <-chan *ssh.Request) {
 	r := <-requests
 	_ = r.Reply(true, nil)
 	if r.Type == "subsystem" {
-		_ = must(sftp.NewServer(channel)).Serve()
+		_ = testkit.Must(sftp.NewServer(channel)).Serve()
 		return
 	}
 	cmd := exec.Command(string(r.Payload[4:])) // anything but a bare name, which csh could mangle, fails
@@ -117,7 +111,7 @@ func serveSession(channel ssh.Channel, requests <-chan *ssh.Request) {
 
 func TestAnOldServer(t *testing.T) {
 	s, ctx := startOldServer(t), t.Context()
-	c := must(Dial(ctx, Target{Address: s.address, Login: s.login, Shell: "/bin/sh", Watchdog: time.Minute}))
+	c := testkit.Must(Dial(ctx, Target{Address: s.address, Login: s.login, Shell: "/bin/sh", Watchdog: time.Minute}))
 	defer c.Close()
 	const text = "it's \"$HOME\" `id` !\n2>&1 \\"
 	if got, err := c.Ask(ctx, "printf %s "+Quote(text)); got != text || err != nil {
@@ -160,7 +154,7 @@ func TestRefusalsAreFinal(t *testing.T) {
 
 func TestTheWatchdog(t *testing.T) {
 	s := startOldServer(t)
-	c := must(Dial(t.Context(), Target{Address: s.address, Login: s.login, Shell: "/bin/sh", Watchdog: time.Minute}))
+	c := testkit.Must(Dial(t.Context(), Target{Address: s.address, Login: s.login, Shell: "/bin/sh", Watchdog: time.Minute}))
 	c.target.Watchdog = 50 * time.Millisecond
 	s.frozen.Store(true)
 	if _, err := c.Ask(t.Context(), "sleep 20"); err == nil || !strings.Contains(err.Error(), "has not answered") {
