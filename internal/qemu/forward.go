@@ -11,6 +11,11 @@ func (vm *VM) Forward(ctx context.Context, port int) (string, error) {
 	if err := vm.monitor.do(ctx, "human-monitor-command", arguments{CommandLine: fmt.Sprintf("hostfwd_add net tcp:127.0.0.1:0-:%d", port)}); err != nil {
 		return "", err
 	}
+	return vm.forwarded(ctx, port)
+}
+
+// forwarded returns the address that QEMU has picked for a port of the guest.
+func (vm *VM) forwarded(ctx context.Context, port int) (string, error) {
 	table, err := vm.monitor.run(ctx, "human-monitor-command", arguments{CommandLine: "info usernet"}, nil)
 	if err != nil {
 		return "", err

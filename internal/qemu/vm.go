@@ -103,7 +103,6 @@ var (
 	noMemory   = regexp.MustCompile(`(?i)cannot allocate memory|(failed|unable) to allocate|out of memory|cannot set up guest memory|failed to map segment`)
 	badState   = regexp.MustCompile(`load of migration failed|error while loading state|Not a migration stream`)
 	terminated = regexp.MustCompile(`terminating on signal`) // QEMU's status is then 0
-	forwarded  = regexp.MustCompile(`HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)`)
 )
 
 // exitCause says why QEMU ended with err, having printed stderr.
@@ -119,7 +118,7 @@ func exitCause(err error, stderr string) error {
 	return ended
 }
 
-func (vm *VM) begin(ctx context.Context, state io.Reader, feed *os.File) error {
+func (vm *VM) begin(ctx context.Context, state io.Reader, feed *os.File) (err error) {
 	if err := within(ctx, vm.monitor.conn.Connect); err != nil {
 		return err
 	}
@@ -128,15 +127,9 @@ func (vm *VM) begin(ctx context.Context, state io.Reader, feed *os.File) error {
 			return err
 		}
 	}
-	table, err := vm.monitor.run(ctx, "human-monitor-command", arguments{CommandLine: "info usernet"}, nil)
-	if err != nil {
+	if vm.address, err = vm.forwarded(ctx, 22); err != nil {
 		return err
 	}
-	port := forwarded.FindSubmatch(table)
-	if port == nil {
-		return fmt.Errorf("QEMU names no forwarded port: %s", table)
-	}
-	vm.address = "127.0.0.1:" + string(port[1])
 	return vm.Resume(ctx)
 }
 

@@ -196,7 +196,7 @@ func TestSimulatedBisections(t *testing.T) {
 		}
 		w := newWorld(seed, cost, noisy(0.02))
 		w.Bisection = &record.Bisection{First: "0", Last: fmt.Sprint(n - 1)}
-		got, err := bisect.Search(t.Context(), w, 0, n-1)
+		got, err := bisect.Options{}.Search(t.Context(), w, 0, n-1)
 		if err != nil {
 			t.Fatal(err)
 		}

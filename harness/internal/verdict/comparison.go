@@ -26,6 +26,7 @@ const (
 	Uneven       Doubt = "uneven"       // a few costly calls make the means disagree with the medians
 	FirstCall    Doubt = "first-call"   // the sides differ in work that only the first call did
 	AtThreshold  Doubt = "at-threshold" // the noise floor alone reaches across the threshold
+	Hardware     Doubt = "hardware"     // real processors may not agree with counted instructions
 	Waited       Doubt = "waited"
 	ReadDisk     Doubt = "read-disk"
 	TimeLimit    Doubt = "time-limit"

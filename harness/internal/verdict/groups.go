@@ -82,11 +82,11 @@ func (r Rule) Independent(samples []record.Sample) int {
 	if TimedOut(samples) {
 		return math.MaxInt // each one more would cost the whole time limit
 	}
-	g := r.metric().group(samples)
-	if !isSteady(samples) {
-		return min(len(g.logs), len(Setups(samples)))
+	n := len(r.metric().group(samples).logs)
+	if !r.metric().repeatable && !isSteady(samples) { // several QEMU processes may share one set-up
+		n = min(n, len(Setups(samples)))
 	}
-	return len(g.logs)
+	return n
 }
 
 // differ is the Kruskal-Wallis test of whether groups differ within a side by
@@ -242,7 +242,8 @@ func ofSetup(samples []record.Sample, number int) []record.Sample {
 // output for one of them to stand for all from now on.
 func (r Rule) SetupsAgree(samples []record.Sample) bool {
 	const enough, within = 5, 0.005
-	if !r.Clock.Repeatable() || isSteady(samples) || len(Setups(samples)) < enough {
+	setups := Setups(samples)
+	if !r.Clock.Repeatable() || isSteady(samples) || len(setups) < enough {
 		return false
 	}
 	for _, m := range []metric{r.metric(), r.For(plan.Memory).metric()} {
@@ -251,6 +252,5 @@ func (r Rule) SetupsAgree(samples []record.Sample) bool {
 		}
 	}
 	// Lines that vary within the first set-up will be seen to do so in any.
-	first := ofSetup(samples, Setups(samples)[0])
-	return !outputVaries(samples) || outputVaries(first)
+	return !outputVaries(samples) || outputVaries(ofSetup(samples, setups[0]))
 }

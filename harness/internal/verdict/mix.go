@@ -9,9 +9,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
-// Hardware is the doubt that real processors may not agree with counted instructions.
-const Hardware Doubt = "hardware"
-
 // A cost is what a kind of instruction takes on a real processor, in ordinary
 // instructions, of which a core runs about three in a cycle. The values lie
 // between those of older and newer x86 cores. They can raise a doubt, and never

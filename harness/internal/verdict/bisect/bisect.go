@@ -90,11 +90,6 @@ type search struct {
 
 // Search looks for the largest change between releases first and last. It
 // serves a fix as well as a slowdown.
-func Search(ctx context.Context, j Judge, first, last int) (Result, error) {
-	return Options{}.Search(ctx, j, first, last)
-}
-
-// Search looks between releases first and last.
 func (o Options) Search(ctx context.Context, j Judge, first, last int) (Result, error) {
 	whole := Span{first, last}
 	s := &search{Options: o, Result: Result{Span: whole}, ctx: ctx, judge: j, confirmed: map[Span]verdict.Comparison{}}

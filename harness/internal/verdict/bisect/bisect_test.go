@@ -61,7 +61,7 @@ func TestSearch(t *testing.T) {
 		{"same ends", exact{cost: []float64{1, 2, 1}}, record.SameEnds, 0, 2, nil},
 		{"a broken end", exact{cost: []float64{1, 2, 0}}, record.EndFailed, 0, 2, nil},
 	} {
-		got, err := Search(t.Context(), &c.judge, 0, len(c.judge.cost)-1)
+		got, err := Options{}.Search(t.Context(), &c.judge, 0, len(c.judge.cost)-1)
 		var remarks []Remark
 		for _, n := range got.Notes {
 			remarks = append(remarks, n.Remark)
@@ -81,7 +81,7 @@ func spans(brackets []Bracket) (all []Span) {
 
 func TestALongBrokenStretchIsNotWalked(t *testing.T) {
 	cost := slices.Concat(slices.Repeat([]float64{1}, 20_000), make([]float64, 50_000), slices.Repeat([]float64{2}, 30_000))
-	got, err := Search(t.Context(), &exact{cost: cost}, 0, len(cost)-1)
+	got, err := Options{}.Search(t.Context(), &exact{cost: cost}, 0, len(cost)-1)
 	if err != nil || got.Outcome != record.Range || got.Span != (Span{19_999, 70_000}) || len(got.Visited) > 60 {
 		t.Errorf("%s %v after %d visits: %v", got.Outcome, got.Span, len(got.Visited), err)
 	}
