@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -65,5 +66,32 @@ workloads:
 	command(t, dir, "run").expect(0)
 	if sha256.Sum256(testkit.Must(os.ReadFile(disk))) != before {
 		t.Error("the user's disk was written to")
+	}
+}
+
+// talkingKernel returns a bzImage that prints text on the serial port and halts.
+func talkingKernel(text string) string {
+	code := "\xba\xf8\x03" // mov $0x3f8, %dx
+	for _, c := range []byte(text) {
+		code += string([]byte{0xb0, c, 0xee}) // mov $c, %al; out %al, %dx
+	}
+	kernel := make([]byte, 8<<10)
+	copy(kernel[0x200:], "\xeb\x66HdrS\x02\x02") // a jump past the header, of version 2.02
+	copy(kernel[0x268:], code+"\xf4\xeb\xfd")
+	return string(kernel)
+}
+
+func TestLongAFailedInstallLeavesItsConsole(t *testing.T) {
+	long(t)
+	t.Parallel()
+	const last = "Kernel panic - not syncing: planted"
+	dir := project(t, "releases: [{image: debian/bookworm, kernel: ./bzImage}]\nworkloads: [{name: w, run: uname}]")
+	write(t, dir, "bzImage", talkingKernel("starting\n"+last+"\n"), 0o644)
+	f := subject(t, command(t, dir, "run", "--json", "--out", "run").expect(3).result(), "bookworm", "w").Failure
+	if f == nil || !strings.Contains(f.Console, last) {
+		t.Fatalf("got %+v, want a failure with the panic's whole line", f)
+	}
+	if log, err := os.ReadFile(filepath.Join(dir, "run", f.Log)); !strings.Contains(string(log), "starting\n"+last) {
+		t.Errorf("the run's folder holds %q, %v", log, err)
 	}
 }
