@@ -37,7 +37,7 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	case e.Usage[0].TimedOut || e.Usage[1].TimedOut:
 		limit("the experiment, which needs a time on both sides. Raise timeout, or lower the size")
 		return nil
-	case sides[0].down != nil || sides[1].down != nil:
+	case sides[0].isDown() || sides[1].isDown():
 		limit("the experiment, since a guest does not come up")
 		return nil
 	}
@@ -66,6 +66,8 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	}
 	return err
 }
+
+func (s *side) isDown() bool { return s.down != nil }
 
 // forSwap takes new samples where the run's cannot stand beside a mixture's: on
 // the wall clock, which drifts, and where they all show one throw of a setup script.
