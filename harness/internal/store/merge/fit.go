@@ -65,6 +65,7 @@ func sameImages(shards []*record.Run) error {
 			}
 			// The first shard's paths, since those of local media differ between hosts.
 			spec := shards[0].Plan.Releases[i].Image
+			spec.Packages = s.Plan.Releases[i].Packages
 			key := [2]string{plan.Digest(spec), use.Workload}
 			if other, ok := builds[key]; ok && other.shard != s && other.Digest != use.Digest {
 				return fmt.Errorf("the shards do not match: %s in %s and %s in %s ran on different builds of the image %s; refresh it on each host and run them again",

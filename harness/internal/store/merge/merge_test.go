@@ -81,6 +81,14 @@ func TestCarriesEverythingOver(t *testing.T) {
 	}
 }
 
+func TestOtherPackagesMakeAnotherImage(t *testing.T) {
+	extra := func(b *builder) { b.Plan.Releases[2].Packages = []string{"nscd"} }
+	merged, _ := join(t, part(1, 2).With(extra).With(built("a", "x")).Run(t), part(2, 2).With(extra).With(built("c", "y")).Run(t))
+	if len(merged.Images) != 2 {
+		t.Errorf("got %+v", merged.Images)
+	}
+}
+
 func TestWarnings(t *testing.T) {
 	merged, warnings := join(t, part(1, 2).Run(t), part(2, 2).With(func(b *builder) { b.Invocations[0].Host.QEMU, b.Complete = "9.0", false }).Run(t))
 	runtest.Says(t, warnings, "QEMU (7.2.0 -> 9.0)", "was interrupted")
