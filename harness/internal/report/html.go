@@ -39,15 +39,15 @@ type sampleSheet struct {
 
 // html writes the report as one self-contained page.
 func (s *Sheet) html(w io.Writer) error {
+	_, images := s.images()
 	p := reportPage{
 		Frame: page.Frame{Headline: s.headline(), Byline: s.started() + " · " + s.run.Plan.Clock.Name() + phrase.Counting(s.run.Plan.Clock), Notes: s.summary()},
 		Heat:  s.heat(), Plots: s.plots(), Sweeps: s.sweeps(), Failures: s.failures(), Samples: s.samples(),
-		Setting: s.setting(), Remarks: s.remarks(), Sheets: slices.Concat(s.imageSheets(), s.planSheets()),
+		Why: doc.Doc{s.why()}.HTML(2), Setting: s.setting(), Remarks: s.remarks(), Sheets: slices.Concat(images, s.planSheets()),
 	}
 	if s.unsplit() {
 		p.SplitNote = splitKey
 	}
-	p.Why = doc.Doc{s.why()}.HTML(2)
 	return page.Write(w, reportBody, p)
 }
 

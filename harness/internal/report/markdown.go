@@ -2,7 +2,6 @@ package report
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -18,7 +17,8 @@ func (s *Sheet) markdown(w io.Writer) error {
 		body = append(body, doc.Section{Title: r.Label(), Body: doc.Doc{r.down()}})
 	}
 	var setting doc.Notes
-	for _, f := range slices.Concat(s.setting(), s.imageFacts()) {
+	images, _ := s.images()
+	for _, f := range append(s.setting(), images...) {
 		setting = append(setting, phrase.Note{Text: f.Name + ": " + f.Value})
 	}
 	body = append(body, s.why(), doc.Section{Title: "Failures", Body: doc.Doc{doc.Notes(s.failures())}},

@@ -81,7 +81,7 @@ func (s *Sheet) sweeps() []chart.Plot {
 		for _, release := range releases {
 			line := chart.Line{Name: release}
 			for _, r := range rows {
-				if c := r.column(release); c != nil && c.subject != nil {
+				if c := r.on[release]; c != nil && c.subject != nil {
 					line.Points = append(line.Points, chart.At(size(r, key.param), *c.subject))
 				}
 			}

@@ -56,38 +56,19 @@ func (s *Sheet) imageUses() (uses []record.ImageUse) {
 	return uses
 }
 
-// images returns each distinct image, titled with the releases that ran on it.
-func (s *Sheet) images() (uses []record.ImageUse, titles []string) {
+// images describes each distinct image in one fact, and again in full.
+func (s *Sheet) images() (brief []fact, full []factSheet) {
 	var releases groups[string, string]
+	firstUse := map[string]record.ImageUse{}
 	for _, use := range s.imageUses() {
 		if releases.values[use.Digest] == nil {
-			uses = append(uses, use)
+			firstUse[use.Digest] = use
 		}
 		releases.addOnce(use.Digest, use.Release)
 	}
-	for _, names := range releases.all() {
-		titles = append(titles, "Image of "+phrase.List(names))
-	}
-	return uses, titles
-}
-
-// imageFacts is the short form of imageSheets.
-func (s *Sheet) imageFacts() []fact {
-	var facts []fact
-	uses, titles := s.images()
-	for i, use := range uses {
-		spec := s.run.Plan.Release(use.Release).Image
-		facts = append(facts, fact{titles[i], fmt.Sprintf("%s, %s, digest %s", spec.Name(), spec.Arch, use.Digest)})
-	}
-	return facts
-}
-
-func (s *Sheet) imageSheets() []factSheet {
-	var sheets []factSheet
-	uses, titles := s.images()
-	for i, use := range uses {
-		f := factSheet{Title: titles[i]}
-		f.add("digest", use.Digest)
+	for digest, names := range releases.all() {
+		f, use := factSheet{Title: "Image of " + phrase.List(names)}, firstUse[digest]
+		f.add("digest", digest)
 		for _, medium := range use.Media {
 			if medium.Published {
 				medium.SHA256 += " (matches a published digest)"
@@ -99,9 +80,11 @@ func (s *Sheet) imageSheets() []factSheet {
 			packages = append(packages, name+" "+use.Packages[name])
 		}
 		f.add("packages", strings.Join(packages, ", "))
-		sheets = append(sheets, f)
+		spec := s.run.Plan.Release(use.Release).Image
+		brief = append(brief, fact{f.Title, fmt.Sprintf("%s, %s, digest %s", spec.Name(), spec.Arch, digest)})
+		full = append(full, f)
 	}
-	return sheets
+	return brief, full
 }
 
 // planSheets returns the matrix file's content. It leaves out the host's paths

@@ -19,6 +19,7 @@ type Sheet struct {
 	against   *baseline.Result // nil without a baseline
 	earlier   *record.Run      // the baseline
 	rows      []*row
+	bySeries  map[string]*row
 	shortfall string // why the run is not all there, or ""
 }
 
@@ -27,6 +28,7 @@ type row struct {
 	plan.Series
 	workload *plan.Workload
 	columns  []*column
+	on       map[string]*column // by release
 	drifts   []verdict.Step
 	memory   bool // its memory moved or has a threshold, and so is shown
 }
@@ -43,38 +45,37 @@ type column struct {
 
 // New judges a run.
 func New(run *record.Run) *Sheet {
-	s := &Sheet{run: run, result: verdict.Judge(run), shortfall: shortfall(run)}
-	rows, columns := map[string]*row{}, map[string]*column{}
+	s := &Sheet{run: run, result: verdict.Judge(run), shortfall: shortfall(run), bySeries: map[string]*row{}}
 	for _, series := range run.Plan.Series() {
-		r := &row{Series: series, workload: run.Plan.Workload(series.Workload)}
+		r := &row{Series: series, workload: run.Plan.Workload(series.Workload), on: map[string]*column{}}
 		r.memory = r.workload.MemoryThreshold > 0 || run.Bisection != nil && run.Bisection.Metric == plan.Memory
 		for _, release := range run.Plan.Line(series) {
-			if key := series.On(release).Key(); columns[key] == nil { // a damaged manifest can repeat a name
-				columns[key] = &column{release: release}
-				r.columns = append(r.columns, columns[key])
+			if r.on[release] == nil { // a damaged manifest can repeat a name
+				r.on[release] = &column{release: release}
+				r.columns = append(r.columns, r.on[release])
 			}
 		}
-		s.rows, rows[series.Key()] = append(s.rows, r), r
+		s.rows, s.bySeries[series.Key()] = append(s.rows, r), r
 	}
-	for i, cell := range s.result.Cells {
-		if c := columns[cell.Unit.Key()]; cell.Case == plan.Control {
-			c.control = &s.result.Cells[i]
+	for _, cell := range s.result.Cells {
+		if c := s.row(cell.Series).on[cell.Release]; cell.Case == plan.Control {
+			c.control = &cell
 		} else {
-			c.subject = &s.result.Cells[i]
+			c.subject = &cell
 		}
 	}
-	for i, step := range s.result.Steps {
-		columns[step.On(step.To).Key()].step = &s.result.Steps[i]
+	for _, step := range s.result.Steps {
+		s.row(step.Series).on[step.To].step = &step
 	}
-	for i, step := range s.result.MemorySteps {
-		columns[step.On(step.To).Key()].memoryStep = &s.result.MemorySteps[i]
-		rows[step.Key()].memory = rows[step.Key()].memory || step.Change.Moved()
+	for _, step := range s.result.MemorySteps {
+		r := s.row(step.Series)
+		r.on[step.To].memoryStep, r.memory = &step, r.memory || step.Change.Moved()
 	}
-	for i, effect := range s.result.Effects {
-		columns[effect.Key()].effect = &s.result.Effects[i]
+	for _, effect := range s.result.Effects {
+		s.row(effect.Series).on[effect.Release].effect = &effect
 	}
 	for _, drift := range s.result.Drifts {
-		r := rows[drift.Key()]
+		r := s.row(drift.Series)
 		r.drifts = append(r.drifts, drift)
 	}
 	// A bisection or a shard never meant to fill the matrix: its blanks are no news.
@@ -88,6 +89,8 @@ func New(run *record.Run) *Sheet {
 	return s
 }
 
+func (s *Sheet) row(series plan.Series) *row { return s.bySeries[series.Key()] }
+
 // Compare adds the verdicts against a baseline. An error means that the two runs cannot be compared.
 func (s *Sheet) Compare(earlier *record.Run) error {
 	against, err := baseline.Compare(earlier, s.run, s.result.Cells)
@@ -95,13 +98,9 @@ func (s *Sheet) Compare(earlier *record.Run) error {
 		return err
 	}
 	s.earlier, s.against = earlier, against
-	rows := map[string]*row{}
-	for _, r := range s.rows {
-		rows[r.Key()] = r
-	}
 	for _, cell := range against.Cells {
-		r := rows[cell.Series.Key()]
-		c := r.column(cell.Release)
+		r := s.row(cell.Series)
+		c := r.on[cell.Release]
 		c.against, r.memory = append(c.against, cell), r.memory || cell.Metric == plan.Memory && cell.Change.Moved()
 	}
 	return nil
@@ -138,14 +137,6 @@ func (c *column) cell(which plan.Case) *verdict.Cell {
 // reused reports whether the samples come from an earlier run.
 func (c *column) reused() bool { return c.subject != nil && c.subject.Reused }
 
-// column returns the row's column for a release, or nil.
-func (r *row) column(release string) *column {
-	if i := slices.IndexFunc(r.columns, func(c *column) bool { return c.release == release }); i >= 0 {
-		return r.columns[i]
-	}
-	return nil
-}
-
 func (r *row) steps(m plan.Metric) []verdict.Step {
 	var steps []verdict.Step
 	for _, c := range r.columns {
@@ -166,7 +157,7 @@ func (s *Sheet) releases() []string {
 			shown[c.release] = true
 		}
 	}
-	return slices.DeleteFunc(s.run.Plan.ReleaseNames(), func(name string) bool { return !shown[name] })
+	return having(s.run.Plan.ReleaseNames(), func(name string) bool { return shown[name] })
 }
 
 // clock says what the times are, and which engine ran which release.

@@ -90,7 +90,7 @@ func (s *Sheet) driftFinding(r *row, drift verdict.Step) finding {
 }
 
 func (s *Sheet) pairFinding(r *row, pair string, m plan.Metric, step verdict.Step, ruling gate.Ruling) finding {
-	f := s.compared(r.Label(), pair, m, step.Comparison, *r.column(step.From).subject, *r.column(step.To).subject)
+	f := s.compared(r.Label(), pair, m, step.Comparison, *r.on[step.From].subject, *r.on[step.To].subject)
 	for _, note := range step.Notes {
 		f.Details = append(f.Details, phrase.Sentence(note))
 	}
@@ -148,7 +148,7 @@ func (s *Sheet) gaps(r *row, step verdict.Step) []string {
 	var why groups[string, string]
 	line := s.run.Plan.Line(r.Series)
 	for _, release := range step.Skipped {
-		switch c := r.column(release); {
+		switch c := r.on[release]; {
 		case c != nil && c.subject != nil:
 			why.add("%s failed", release)
 		case s.run.Bisection != nil:

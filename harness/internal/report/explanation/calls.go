@@ -23,7 +23,7 @@ const (
 	leastShown = 0.01
 )
 
-func (e writer) callsSection() Section {
+func (e writer) callsSection() section {
 	s, c := e.newSection("System calls", evidence.OfCalls), e.Calls
 	if c == nil {
 		return s
@@ -73,7 +73,7 @@ func (e writer) reduced() string {
 	return phrase.List(slices.Compact([]string{a, b}))
 }
 
-func (e writer) describeTraces(s *Section) {
+func (e writer) describeTraces(s *section) {
 	traces, names := e.Calls.Traces, e.names()
 	s.note("Counted with %s, in runs that are not timings.", phrase.List(slices.Compact([]string{traces[0].Tracer, traces[1].Tracer})))
 	if size := e.reduced(); size != "" {
@@ -93,7 +93,7 @@ func (e writer) describeTraces(s *Section) {
 }
 
 // nameExtraCalls names the few calls that make up most of the excess, and their file if they have one.
-func (e writer) nameExtraCalls(s *Section) {
+func (e writer) nameExtraCalls(s *section) {
 	fast, slow := e.Sides()
 	traces := e.Calls.Traces
 	if !traces[fast].Complete() {
@@ -158,7 +158,7 @@ func (e writer) replacedBy(call evidence.Call) *evidence.Call {
 
 // weighCalls says whether the calls can be the cause. A call's cost is system
 // time, so more calls beside a step in user time are a symptom at most.
-func (e writer) weighCalls(s *Section) {
+func (e writer) weighCalls(s *section) {
 	fast, slow := e.Sides()
 	a, b, split := e.Calls.Traces[fast], e.Calls.Traces[slow], e.Split()
 	extra := float64(b.Total - a.Total)
@@ -196,7 +196,7 @@ func (e writer) weighCalls(s *Section) {
 	}
 }
 
-func (e writer) doubtClock(s *Section) {
+func (e writer) doubtClock(s *section) {
 	if e.Clock.Repeatable() && e.Software[0].Kernel != e.Software[1].Kernel {
 		s.conclude("The kernels differ, and the instruction clock counts cheap and costly instructions alike: confirm this with --clock wall.")
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-func (e writer) curesSection() Section {
+func (e writer) curesSection() section {
 	s, names := e.newSection("What cures it", evidence.OfCures), e.names()
 	fast, slow := e.Sides()
 	if len(e.Cures) == 0 {

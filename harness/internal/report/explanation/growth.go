@@ -15,7 +15,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-func (e writer) growthSection() Section {
+func (e writer) growthSection() section {
 	s, g, names := e.newSection("Growth", evidence.OfGrowth), e.Growth, e.names()
 	if g == nil {
 		return s

@@ -7,7 +7,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
-func (e writer) memorySection() Section {
+func (e writer) memorySection() section {
 	s := e.newSection("Where the memory went", evidence.OfMemory)
 	s.Table = e.newTable("peak memory", true, number("difference"))
 	row := func(label string, kib [2]int64) {

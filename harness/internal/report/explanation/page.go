@@ -14,8 +14,8 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
-// A Section is the evidence on one topic.
-type Section struct {
+// A section is the evidence on one topic.
+type section struct {
 	Title string
 	Table doc.Table
 	More  doc.Doc  // further tables and figures
@@ -43,11 +43,11 @@ func Page(found *evidence.Explanation) doc.Section {
 	return doc.Section{Title: e.title(), Body: slices.Concat(body, doc.Doc{doc.List(summary)}, sections, doc.Doc{footer})}
 }
 
-func (e writer) sections() []Section {
+func (e writer) sections() []section {
 	if e.Metric == plan.Memory {
-		return []Section{e.swapSection(), e.memorySection(), e.softwareSection()}
+		return []section{e.swapSection(), e.memorySection(), e.softwareSection()}
 	}
-	return []Section{e.swapSection(), e.profileSection(), e.growthSection(), e.timeSection(), e.callsSection(), e.softwareSection(), e.curesSection()}
+	return []section{e.swapSection(), e.profileSection(), e.growthSection(), e.timeSection(), e.callsSection(), e.softwareSection(), e.curesSection()}
 }
 
 // verdict repeats what the run said of the pair.
@@ -113,16 +113,16 @@ func (e writer) newTable(label string, numeric bool, more ...doc.Column) doc.Tab
 
 func number(title string) doc.Column { return doc.Column{Title: title, Numeric: true} }
 
-func (s *Section) conclude(format string, args ...any) {
+func (s *section) conclude(format string, args ...any) {
 	s.conclusions = append(s.conclusions, fmt.Sprintf(format, args...))
 }
 
-func (s *Section) note(format string, args ...any) {
+func (s *section) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-func (e writer) newSection(title string, topic evidence.Topic) Section {
-	s := Section{Title: title}
+func (e writer) newSection(title string, topic evidence.Topic) section {
+	s := section{Title: title}
 	for _, gap := range e.Gaps {
 		if gap.Topic == topic {
 			s.note("Left out: %s.", strings.TrimRight(gap.Reason, ". \n"))

@@ -24,7 +24,7 @@ const (
 	ofStep = 0.2
 )
 
-func (e writer) profileSection() Section {
+func (e writer) profileSection() section {
 	s, p := e.newSection("Which code takes longer", evidence.OfProfile), e.Profile
 	if p == nil {
 		return s

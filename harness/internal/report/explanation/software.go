@@ -23,7 +23,7 @@ func origin(b evidence.Binary) string {
 	return b.Path
 }
 
-func (e writer) softwareSection() Section {
+func (e writer) softwareSection() section {
 	s := e.newSection("What changed", evidence.OfSoftware)
 	s.Table = e.newTable("", false, doc.Column{Title: "content"})
 	var changed []string
@@ -95,7 +95,7 @@ func (e writer) profileSawOther() bool {
 }
 
 // noteStatic keeps a reader from clearing libc just because no list has it.
-func (e writer) noteStatic(s *Section, role string, pair [2][]evidence.Binary) {
+func (e writer) noteStatic(s *section, role string, pair [2][]evidence.Binary) {
 	var sides []string
 	for i, name := range e.names() {
 		if slices.ContainsFunc(pair[i], func(b evidence.Binary) bool { return b.Static }) {

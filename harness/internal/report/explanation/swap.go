@@ -13,7 +13,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
-func (e writer) swapSection() Section {
+func (e writer) swapSection() section {
 	s := e.newSection("The culprit, by experiment", evidence.OfSwap)
 	if e.Swap == nil || len(e.Swap.Trials) == 0 {
 		if e.Swap != nil && len(s.Notes) == 0 {

@@ -10,8 +10,8 @@ import (
 
 const most = evidence.Most
 
-func (e writer) timeSection() Section {
-	s, a, b := Section{Title: "Where the time went"}, e.Usage[0], e.Usage[1]
+func (e writer) timeSection() section {
+	s, a, b := section{Title: "Where the time went"}, e.Usage[0], e.Usage[1]
 	if a.TimedOut || b.TimedOut {
 		s.note("Left out: the kernel's figures for a command that timed out lack the processes that were killed. Raise timeout, or lower the size.")
 		return s
@@ -97,7 +97,7 @@ func (e writer) outsideKernel() bool {
 	return extra >= most*e.Profile.Step()
 }
 
-func (e writer) concludeSplit(s *Section, split evidence.Split) {
+func (e writer) concludeSplit(s *section, split evidence.Split) {
 	step := "The difference of " + phrase.Seconds(split.Step)
 	share := func(x float64) string { return percent(min(max(x, 0), 1)) }
 	others, idle, known := e.offCommand()
