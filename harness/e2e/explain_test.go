@@ -158,7 +158,7 @@ func TestFreeBSDExplain(t *testing.T) {
 			page := command(t, dir, "explain", "out").expect(0).stdout.String()
 			t.Log(page)
 			runtest.Says(t, page, "users: quadratic on stock (", "), linear on stock+nss-files (", "mostly system time",
-				"lseek (", "read (", "), mostly on /etc/spwd.db", "The extra calls can account", "libc.so", "!Left out", "!could not be read")
+				"lseek (", "read (", "), mostly on /etc/spwd.db", "The extra calls can account", "getpwuid", "libc.so", "!Left out", "!could not be read")
 		})
 	}
 	if !found {

@@ -138,7 +138,14 @@ func TestFreeBSDProfileFindsTheCaller(t *testing.T) {
 		t.Skip(`FreeBSD 5.2.1 is not at hand; "make test-freebsd MEDIA=folder" names its media`)
 	}
 	all := profiles(t, project(t, fmt.Sprintf("releases: [{image: freebsd/5.2.1, media: %q}]%s", media, freebsdListing)))
-	if cure := profile.Diff(all[0], all[1]); !hasCaller(cure, "getpwuid") {
+	cure := profile.Diff(all[0], all[1])
+	if !hasCaller(cure, "getpwuid") {
 		t.Errorf("the callers are %+v", cure.Callers)
+	}
+	// This stub has some 15 of the 2,400 instructions of a call. A third of the monitor's stops land on it.
+	for _, row := range cure.Functions.Rows {
+		if row.Name == "Xint0x80_syscall" && row.Extra > 0.05*cure.Step() {
+			t.Errorf("the samples are biased: %+v", row)
+		}
 	}
 }

@@ -7,8 +7,7 @@ type Sampling string
 const (
 	// Inside is the Linux kernel's perf events, driven by the guest's clock.
 	Inside Sampling = "inside"
-	// Outside is QEMU's monitor, at random times of the host. It favours what
-	// QEMU emulates slowly.
+	// Outside is QEMU, which stops the guest.
 	Outside Sampling = "outside"
 )
 
@@ -20,7 +19,10 @@ const KernelFile = "kernel"
 // call of the command.
 type Profile struct {
 	Sampling [2]Sampling `json:"sampling"`
-	Samples  [2]int      `json:"samples"`
+	// Ticked says that the stops from outside came at ticks of the guest's clock. Others
+	// come at random times of the host, and mostly where QEMU takes its global lock.
+	Ticked  bool   `json:"ticked,omitempty"`
+	Samples [2]int `json:"samples"`
 	// Seconds are the measured times, to which the samples are scaled.
 	Seconds [2]float64 `json:"seconds"`
 	// Margin is the most noise that sampling leaves in the Extra of any row.

@@ -46,6 +46,7 @@ type comparison struct {
 // Diff compares two profiles. The result keeps their order.
 func Diff(a, b *Profile) *evidence.Profile {
 	d := &evidence.Profile{Sampling: [2]evidence.Sampling{a.sampling, b.sampling}, Samples: [2]int{a.count, b.count}, Seconds: [2]float64{a.seconds, b.seconds}}
+	d.Ticked = a.ticked || b.ticked
 	c := comparison{sides: [2]*Profile{a, b}, swapped: d.Slower() == 1}
 	if c.swapped {
 		c.sides = [2]*Profile{b, a}

@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"path"
 	"slices"
 	"strings"
@@ -18,10 +17,10 @@ import (
 const (
 	// wantedStops give a function that takes half of the time to within 10% of the whole.
 	wantedStops = 600
-	// shortestRun is the least mean time for which the guest runs between two stops.
+	// shortestRun is the least mean time for which the guest runs between two stops on the wall clock.
 	shortestRun = 2 * time.Millisecond
-	// outsideDrift allows for the stops falling more often in what QEMU emulates slowly.
-	outsideDrift = 0.3
+	// hostDrift allows for stops at the host's times falling more often in what QEMU emulates slowly.
+	hostDrift = 0.3
 )
 
 // A stop is one look at the guest from outside.
@@ -38,13 +37,18 @@ func takeOutside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 		var more []stop
 		var unreadable error
 		err := g.Watch(ctx, r.Case, func(vm *qemu.VM, over <-chan struct{}) {
-			more, unreadable = watch(ctx, vm, r.Clock.Repeatable(), over)
+			if more, unreadable = watch(ctx, vm, r, over); unreadable != nil {
+				unreadable = &Unavailable{Err: unreadable}
+			}
 		})
 		if stops, err = append(stops, more...), cmp.Or(err, unreadable); err != nil {
 			return nil, err
 		}
 	}
-	p := &Profile{sampling: evidence.Outside, seconds: r.Seconds, drift: outsideDrift, count: len(stops)}
+	p := &Profile{sampling: evidence.Outside, seconds: r.Seconds, drift: hostDrift, count: len(stops)}
+	if r.Clock.Repeatable() {
+		p.drift, p.ticked = instructionDrift, true
+	}
 	if err := p.addStops(ctx, g, stops); err != nil {
 		return nil, err
 	}
@@ -52,38 +56,37 @@ func takeOutside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 	return p, nil
 }
 
-// watch returns the stops that found the command, or a server, at work. They
-// become rarer as the call goes on, so that a long one costs little more.
-func watch(ctx context.Context, vm *qemu.VM, counted bool, over <-chan struct{}) (stops []stop, err error) {
-	var walker freebsd.Walker
-	var instructions int64
-	if counted {
-		instructions, err = vm.Instructions(ctx)
+// watch returns the stops that found the command, or a server, at work.
+func watch(ctx context.Context, vm *qemu.VM, r Request, over <-chan struct{}) (stops []stop, err error) {
+	mean := max(shortestRun, time.Duration(r.Seconds/wantedStops*float64(time.Second)))
+	var guest stopper = hostTimer{vm, mean}
+	elapsed := func() (float64, error) { return mean.Seconds(), nil }
+	if r.Clock.Repeatable() {
+		if guest, err = vm.Tick(ctx, wantedStops/r.Seconds); err != nil {
+			return nil, err
+		}
+		var count int64
+		elapsed = func() (seconds float64, err error) {
+			before := count
+			count, err = vm.Instructions(ctx)
+			return float64(count-before) / 1e9, err
+		}
 	}
-	for total := time.Duration(0); err == nil; {
-		mean, resumed := max(shortestRun, total/(wantedStops/2)), time.Now()
-		select {
-		case <-over:
-			return stops, nil
-		case <-time.After(mean/2 + rand.N(mean)):
+	defer func() { err = cmp.Or(err, guest.Stop(ctx)) }()
+	var walker freebsd.Walker
+	for _, err = elapsed(); err == nil; {
+		if stopped, err := guest.Next(ctx, over); !stopped || err != nil {
+			return stops, err
 		}
-		if err = vm.Pause(ctx); err != nil {
-			break
+		var s stop
+		if s.Stack, err = walker.Stack(ctx, guest); err == nil {
+			s.seconds, err = elapsed()
 		}
-		ran := time.Since(resumed)
-		total += ran
-		s := stop{seconds: ran.Seconds()}
-		if s.Stack, err = walker.Stack(ctx, vm); err == nil && counted {
-			before := instructions
-			instructions, err = vm.Instructions(ctx)
-			s.seconds = float64(instructions-before) / 1e9
-		}
-		if name := programName(s.Program); len(s.Frames) > 0 && s.seconds > 0 && name != "agent" && name != "sshd" {
+		if name := programName(s.Program); len(s.Frames) > 0 && name != "agent" && name != "sshd" {
 			stops = append(stops, s)
 		}
-		err = cmp.Or(err, vm.Resume(ctx))
 	}
-	return nil, &Unavailable{Err: err}
+	return nil, err
 }
 
 // programName shortens a first argument such as "/bin/ls" or "sshd: root@notty".

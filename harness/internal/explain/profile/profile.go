@@ -42,6 +42,7 @@ type Request struct {
 // A Profile is where one call of a command spends its time.
 type Profile struct {
 	sampling evidence.Sampling
+	ticked   bool // as evidence.Profile has it
 	seconds  float64
 	// drift is the share by which a function's time may be off, however many the samples.
 	drift   float64

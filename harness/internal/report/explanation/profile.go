@@ -36,9 +36,12 @@ func (e writer) profileSection() section {
 		s.conclude("No function takes longer by more than the noise of the profile.")
 	}
 	s.note("Both guests were sampled whole, in calls that are no timings, and the samples are scaled to the measured times.")
-	if slices.Contains(p.Sampling[:], evidence.Outside) {
-		s.note("FreeBSD is sampled from outside, by stopping QEMU, which finds the guest more often in code that is slow to emulate: a function's own time can be off by a third.")
-	} else {
+	switch {
+	case atHostTimes(p):
+		s.note("FreeBSD was sampled from outside, by stopping QEMU at random times. Such stops favour the kernel's entry points, so a function's own time can be far off, and the time under a caller is rough.")
+	case p.Ticked:
+		s.note("FreeBSD was sampled from outside, by stopping QEMU at ticks of the guest's clock.")
+	default:
 		s.note("The guest's kernel took the samples from inside.")
 	}
 	s.note("With %s and %s samples, chance moves a difference by at most %s, and one within its own noise is counted among the others.",
@@ -51,6 +54,10 @@ func (e writer) profileSection() section {
 		s.note("In the run folder, \"go tool pprof -diff_base %s %s\" opens both profiles.", p.Stored[1-p.Slower()], p.Stored[p.Slower()])
 	}
 	return s
+}
+
+func atHostTimes(p *evidence.Profile) bool {
+	return slices.Contains(p.Sampling[:], evidence.Outside) && !p.Ticked
 }
 
 // breakdownTable lists the largest differences, and then what makes them add up to the step.
@@ -128,7 +135,7 @@ func (e writer) functionSentence() string {
 	var functions []string
 	grown, sum := p.Functions.Grown(), 0.0
 	for _, row := range grown[:min(len(grown), namedFunctions)] {
-		if row.Extra < ofFirst*grown[0].Extra {
+		if row.Extra < ofFirst*grown[0].Extra || atHostTimes(p) {
 			break
 		}
 		name := phrase.Function(row.Name)

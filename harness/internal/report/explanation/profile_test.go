@@ -38,6 +38,9 @@ func TestTheSentenceOnFunctions(t *testing.T) {
 			under(e, "/c.so:start", "/app:main", "/c.so:lookup", "/c.so:dispatch", "/c.so:scan", "/c.so:fetch", "kernel:read")
 		},
 		"The extra time is under parse > child > copy.": func(e *evidence.Explanation) { under(e, "/app:main", "/app:parse", "/app:child", "/app:copy") },
+		"The extra time is under main.": func(e *evidence.Explanation) { // stops at the host's times say little of a function's own
+			e.Profile.Sampling[1], e.Profile.Callers = evidence.Outside, []evidence.Share{share("main", "/app", 0, 2)}
+		},
 		"": func(e *evidence.Explanation) { under(e) }, // a twentieth of the step explains nothing
 	} {
 		e := profiled()
