@@ -65,13 +65,14 @@ func (e writer) whereSentence() string {
 	if e.Metric == plan.Memory {
 		return e.memorySentence()
 	}
-	if sentence := e.functionSentence(); sentence != "" {
-		return sentence
+	sentence := e.functionSentence()
+	if split := e.Split(); sentence == "" && (split.Waiting >= most || split.Resolved()) {
+		sentence = strings.Join(e.timeSection().conclusions, " ")
 	}
-	if split := e.Split(); split.Waiting >= most || split.Resolved() {
-		return strings.Join(e.timeSection().conclusions, " ")
+	if calls := e.callsClause(); calls != "" && sentence != "" {
+		return strings.TrimSuffix(sentence, ".") + "; " + calls + "."
 	}
-	return ""
+	return sentence
 }
 
 func (e writer) metric() plan.Metric { return cmp.Or(e.Metric, plan.Time) }

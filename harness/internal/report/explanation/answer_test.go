@@ -53,6 +53,9 @@ func TestAnAnswerHasAtMostThreeSentences(t *testing.T) {
 		t.Errorf("got %q", answer)
 	}
 	runtest.Says(t, markdown(&e), "# w n=800: a -> b\n\n"+strings.Join(answer, " ")+"\n", "of the step; the difference of 2.000 s is mostly system time")
+	runtest.Says(t, answer[1], "; b makes more calls of read, mostly on /db.")
+	e.Usage[1].User, e.Usage[1].Sys = 2.35, 0.15
+	runtest.Says(t, writer{&e}.whereSentence(), "mostly user time", "!calls of read")
 	e.OtherWork = true
 	runtest.Says(t, writer{&e}.since(), "may not have done the same work")
 	e.Comparison = compared(verdict.Same, 1)

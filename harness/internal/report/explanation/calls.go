@@ -92,20 +92,18 @@ func (e writer) describeTraces(s *section) {
 	}
 }
 
-// nameExtraCalls names the few calls that make up most of the excess, and their file if they have one.
-func (e writer) nameExtraCalls(s *section) {
+// extraCalls returns the few calls that make up most of the excess, and for each its file or "".
+// It tells replaced of those that only take another's place.
+func (e writer) extraCalls(replaced func(old, call evidence.Call)) (extra []evidence.Call, files []string) {
 	fast, slow := e.Sides()
-	traces := e.Calls.Traces
-	if !traces[fast].Complete() {
-		return // what looks like an excess may be what the other side lost
+	if !e.Calls.Traces[fast].Complete() {
+		return nil, nil // what looks like an excess may be what the other side lost
 	}
-	var extra []evidence.Call
-	var files []string
 	more := func(counts [2]int64) float64 { return float64(counts[slow] - counts[fast]) }
 	for _, call := range e.Calls.Rows {
-		if n := more(call.Counts); n > leastExtra/2*float64(traces[fast].Total) && (extra == nil || len(extra) < 3 && n > more(extra[0].Counts)/4) {
+		if n := more(call.Counts); n > leastExtra/2*float64(e.Calls.Traces[fast].Total) && (extra == nil || len(extra) < 3 && n > more(extra[0].Counts)/4) {
 			if old := e.replacedBy(call); old != nil {
-				s.conclude("Where %s calls %s, %s calls %s about as often.", e.names()[fast], callLabel(*old), e.names()[slow], callLabel(call))
+				replaced(*old, call)
 				continue
 			}
 			file := ""
@@ -115,13 +113,44 @@ func (e writer) nameExtraCalls(s *section) {
 			extra, files = append(extra, call), append(files, file)
 		}
 	}
+	return extra, files
+}
+
+// onOneFile returns a clause that names the file that all the calls are mostly on, or "".
+func onOneFile(files []string) string {
+	if files[0] == "" || len(slices.Compact(slices.Clone(files))) > 1 {
+		return ""
+	}
+	return ", mostly on " + files[0]
+}
+
+// callsClause names the extra calls for the opening sentences, if they account for most of the step.
+func (e writer) callsClause() string {
+	if e.Calls == nil {
+		return ""
+	}
+	extra, files := e.extraCalls(func(_, _ evidence.Call) {})
+	if len(extra) == 0 || !e.weighCalls(new(section)) {
+		return ""
+	}
+	var names []string
+	for _, call := range extra {
+		names = append(names, call.Name)
+	}
+	_, slow := e.Sides()
+	return fmt.Sprintf("%s makes more calls of %s%s", e.names()[slow], phrase.List(names), onOneFile(files))
+}
+
+func (e writer) nameExtraCalls(s *section) {
+	fast, slow := e.Sides()
+	traces := e.Calls.Traces
+	extra, files := e.extraCalls(func(old, call evidence.Call) {
+		s.conclude("Where %s calls %s, %s calls %s about as often.", e.names()[fast], callLabel(old), e.names()[slow], callLabel(call))
+	})
 	if len(extra) == 0 {
 		return
 	}
-	on := ""
-	if files[0] != "" && len(slices.Compact(slices.Clone(files))) == 1 {
-		on = ", mostly on " + files[0]
-	}
+	on := onOneFile(files)
 	var names []string
 	for i, call := range extra {
 		name, own := callLabel(call), ""
@@ -157,8 +186,9 @@ func (e writer) replacedBy(call evidence.Call) *evidence.Call {
 }
 
 // weighCalls says whether the calls can be the cause. A call's cost is system
-// time, so more calls beside a step in user time are a symptom at most.
-func (e writer) weighCalls(s *section) {
+// time, so more calls beside a step in user time are a symptom at most. It
+// reports whether they account for most of the step.
+func (e writer) weighCalls(s *section) bool {
 	fast, slow := e.Sides()
 	a, b, split := e.Calls.Traces[fast], e.Calls.Traces[slow], e.Split()
 	extra := float64(b.Total - a.Total)
@@ -191,9 +221,11 @@ func (e writer) weighCalls(s *section) {
 		e.doubtClock(s)
 	case split.Mostly(split.Sys):
 		s.conclude("The extra calls can account for the system time, at about %s each.", phrase.Seconds(each))
+		return true
 	default:
 		s.conclude("The extra calls can account for the system time, at about %s each, but not for the rest.", phrase.Seconds(each))
 	}
+	return false
 }
 
 func (e writer) doubtClock(s *section) {
