@@ -70,6 +70,7 @@ func TestMemoryAndServersInEveryFormat(t *testing.T) {
 	runtest.Says(t, out["json"], `"max_rss_kb": 22528`)
 
 	runtest.Says(t, render(t, formats["text"], line(1, 1).Memory(10, 10).Run(t)), "!memory", "!others")
+	runtest.Says(t, render(t, formats["text"], line(1, 1, 1).Memory(1, 1, 9).Run(t)), "b -> c needs", "+0.0% undecided", "!that is undecided")
 	runtest.Says(t, render(t, formats["text"], line(1, 1).Memory(100, 100).MemoryThreshold(0.1).Run(t)), "100.0 MiB", "needs the same memory")
 }
 

@@ -28,6 +28,8 @@ func (s *Sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
 		switch {
 		case step.Change.Moved() || len(step.Warnings)+len(step.Notes) > 0 || len(steps) == 1:
 			all = append(all, s.stepFinding(r, m, step))
+		case m == plan.Memory && step.Doubt == verdict.AtThreshold && r.workload.MemoryThreshold == 0 && s.run.Bisection == nil:
+			// Nobody asked about memory, and the table shows that this pair is open.
 		case step.Change == verdict.Undecided && s.run.Bisection != nil && s.run.Bisection.Outcome == record.Narrowed:
 			steered = append(steered, phrase.Bracket(step.From, step.To))
 		case step.Change == verdict.Undecided:
