@@ -25,7 +25,8 @@ func (in Inputs) Digest() string {
 	for i, l := range r.Layers {
 		r.Layers[i] = plan.NamedLayer{Name: l.Name, Layer: l.Portable()}
 	}
-	w := r.Workload.Portable()
+	w := r.Workload
+	w.Files = plan.Layer{Files: w.Files}.Portable().Files // which keeps a folder's times
 	w.Only, w.Params, w.Size, w.Threshold, w.MemoryThreshold = nil, nil, "", 0, 0
 	r.Workload = w
 	return plan.Digest(in)[:32]

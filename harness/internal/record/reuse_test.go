@@ -11,6 +11,7 @@ import (
 func digest(change func(*plan.Plan, *record.Inputs)) string {
 	p := runtest.Sweep().Plan
 	p.Releases[1].Files = []plan.File{{Guest: "/x", Host: "/here/x", SHA256: "1"}}
+	p.Workloads[0].Files = []plan.File{{Guest: "/y", Host: "/here/y", SHA256: "1", Folder: true, Times: "1"}}
 	unit, in := p.Series()[1].On("b"), record.Inputs{}
 	change(&p, &in)
 	in.Recipe = p.Recipe(unit)
@@ -31,6 +32,7 @@ func TestEachInputChangesTheDigest(t *testing.T) {
 		"packages": func(p *plan.Plan, _ *record.Inputs) { p.Releases[1].Packages = []string{"x"} },
 		"file":     func(p *plan.Plan, _ *record.Inputs) { p.Releases[1].Files[0].SHA256 = "2" },
 		"mode":     func(p *plan.Plan, _ *record.Inputs) { p.Releases[1].Files[0].Mode = 0o755 },
+		"times":    func(p *plan.Plan, _ *record.Inputs) { p.Workloads[0].Files[0].Times = "2" },
 		"variant":  func(p *plan.Plan, _ *record.Inputs) { p.Variants[0].Setup = "x" },
 		"prepare":  func(p *plan.Plan, _ *record.Inputs) { p.Workloads[0].Prepare = "x" },
 		"control":  func(p *plan.Plan, _ *record.Inputs) { p.Workloads[0].Control = "x" },
@@ -42,6 +44,7 @@ func TestEachInputChangesTheDigest(t *testing.T) {
 	}
 	for name, c := range map[string]change{
 		"host path":     func(p *plan.Plan, _ *record.Inputs) { p.Releases[1].Files[0].Host = "/there/x" },
+		"folder's path": func(p *plan.Plan, _ *record.Inputs) { p.Workloads[0].Files[0].Host = "/there/y" },
 		"threshold":     func(p *plan.Plan, _ *record.Inputs) { p.Workloads[0].Threshold = 0.5 },
 		"other release": func(p *plan.Plan, _ *record.Inputs) { p.Releases[0].Setup = "x" },
 		"other sizes": func(p *plan.Plan, _ *record.Inputs) {
