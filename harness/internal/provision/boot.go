@@ -75,8 +75,15 @@ func (g *Guest) afterBoot(ctx context.Context) error {
 	if err := g.checkClock(ctx); err != nil {
 		return err
 	}
-	if err := g.awaitQuiet(ctx); err != nil {
+	if err := g.putScript(ctx, "quiet", quietScript); err != nil {
 		return err
+	}
+	// A kernel goes on starting up behind sshd: Linux 6.12 tests its ciphers for
+	// most of a second, and a command timed meanwhile takes up to twice as long.
+	if quiet, err := g.awaitQuiet(ctx, 300); err != nil {
+		return err
+	} else if !quiet {
+		g.provider.Warn(g.recipe.Unit.Release + " stays busy after booting, which will add to its times")
 	}
 	return g.trySpinner(ctx)
 }
@@ -107,22 +114,15 @@ func (g *Guest) runQuiet(ctx context.Context) (agent.Result, error) {
 	return o, err
 }
 
-// awaitQuiet waits until a short loop gets the CPU to itself. A kernel goes on
-// starting up behind sshd: Linux 6.12 tests its ciphers for most of a second,
-// and a command timed meanwhile takes up to twice as long.
-func (g *Guest) awaitQuiet(ctx context.Context) error {
-	const tries, enough = 300, 0.95
-	if err := g.putScript(ctx, "quiet", quietScript); err != nil {
-		return err
-	}
+// awaitQuiet tries a short loop until it gets the CPU to itself, and reports whether it did.
+func (g *Guest) awaitQuiet(ctx context.Context, tries int) (bool, error) {
+	const enough = 0.95
 	for range tries {
-		o, err := g.runQuiet(ctx)
-		if err != nil || o.User+o.Sys >= enough*o.Real {
-			return err
+		if o, err := g.runQuiet(ctx); err != nil || o.User+o.Sys >= enough*o.Real {
+			return true, err
 		}
 	}
-	g.provider.Warn(g.recipe.Unit.Release + " stays busy after booting, which will add to its times")
-	return nil
+	return false, nil
 }
 
 // ask runs a command of ours, whose failure is the guest's.

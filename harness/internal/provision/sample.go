@@ -9,6 +9,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/image"
 )
 
 const (
@@ -65,7 +66,12 @@ func (g *Guest) warmUp(ctx context.Context) error {
 		}
 	}
 	// Or the setup's writes would reach the disk in the middle of a sample.
-	return g.ask(ctx, "sync", "sync")
+	err := g.ask(ctx, "sync", "sync")
+	if err == nil && g.recipe.Image.OS() == image.OSFreeBSD {
+		// There sync only starts the writes, which without DMA keep the CPU busy.
+		_, err = g.awaitQuiet(ctx, 30) // a server of the user's may never be quiet
+	}
+	return err
 }
 
 // Sample times one case once. A command that fails is a *record.Failure, and one that

@@ -12,7 +12,7 @@ import (
 )
 
 // snapshotVersion goes up when this package changes what it does to a guest.
-const snapshotVersion = "2"
+const snapshotVersion = "3"
 
 // A stage is one step from an image to a prepared guest.
 type stage struct {
