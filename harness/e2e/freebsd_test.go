@@ -13,9 +13,11 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 const freebsdListing = `
@@ -73,7 +75,16 @@ func TestFreeBSD(t *testing.T) {
 
 func runFreeBSD(t *testing.T, spec image.Spec, media, rest string) verdict.Result {
 	dir := project(t, fmt.Sprintf("releases: [{image: %s, media: %q}]%s", spec.Name(), media, rest))
-	return command(t, dir, "run", "--json").expect(0).result()
+	r := command(t, dir, "run", "--json", "--out", "run").expect(0).result()
+	run := testkit.Must(store.Open(filepath.Join(dir, "run")))
+	for _, c := range r.Cells {
+		for _, s := range run.Cell(c.CellID).Samples {
+			if r.Clock.Repeatable() && c.Case == plan.Subject && s.Setup > 0 && s.Real > 1.1*(s.User+s.Sys) {
+				t.Errorf("the writes of a set-up went on during its sample: %+v", s)
+			}
+		}
+	}
+	return r
 }
 
 // checkListing can demand figures, since the instruction clock is the same on every host.
