@@ -35,6 +35,9 @@ func (e writer) profileSection() section {
 	if len(p.Functions.Grown()) == 0 {
 		s.conclude("No function takes longer by more than the noise of the profile.")
 	}
+	if movedUnnamed(p) {
+		s.conclude("Code without names has moved from one file to another, so outside the kernel the rows do not show what takes longer.")
+	}
 	s.note("Both guests were sampled whole, in calls that are no timings, and the samples are scaled to the measured times.")
 	switch {
 	case atHostTimes(p):
@@ -58,6 +61,29 @@ func (e writer) profileSection() section {
 
 func atHostTimes(p *evidence.Profile) bool {
 	return slices.Contains(p.Sampling[:], evidence.Outside) && !p.Ticked
+}
+
+// movedUnnamed reports whether what one file gained is mostly what another lost, with no
+// names to pair it by. That happens when only one side links a stripped program statically.
+func movedUnnamed(p *evidence.Profile) bool {
+	var gained, lost, unnamed float64
+	for _, row := range p.Files.Rows {
+		if row.File != evidence.KernelFile {
+			gained, lost = gained+max(row.Extra, 0), lost+max(-row.Extra, 0)
+		}
+	}
+	for _, row := range p.Functions.Rows {
+		if row.Name == "" && row.File != evidence.KernelFile {
+			unnamed += math.Abs(row.Extra)
+		}
+	}
+	return min(gained, lost, unnamed) > max(gained, lost)/2
+}
+
+// paired returns the rows whose difference is not just that of code which has moved.
+func paired(p *evidence.Profile, rows []evidence.Share) []evidence.Share {
+	moved := movedUnnamed(p)
+	return slices.DeleteFunc(slices.Clone(rows), func(row evidence.Share) bool { return moved && row.File != evidence.KernelFile })
 }
 
 // breakdownTable lists the largest differences, and then what makes them add up to the step.
@@ -133,7 +159,7 @@ func (e writer) functionSentence() string {
 		return ""
 	}
 	var functions []string
-	grown, sum := p.Functions.Grown(), 0.0
+	grown, sum := paired(p, p.Functions.Grown()), 0.0
 	for _, row := range grown[:min(len(grown), namedFunctions)] {
 		if row.Extra < ofFirst*grown[0].Extra || atHostTimes(p) {
 			break
@@ -165,7 +191,7 @@ func callerChain(p *evidence.Profile) string {
 	// One that is above nearly everything on the faster side too, as main is, tells nothing.
 	const nearlyAll = 0.8
 	faster := 1 - p.Slower()
-	callers := slices.DeleteFunc(slices.Clone(p.Callers), func(row evidence.Share) bool {
+	callers := slices.DeleteFunc(paired(p, p.Callers), func(row evidence.Share) bool {
 		return row.Seconds[faster] > nearlyAll*(p.Seconds[faster]-p.Waiting.Seconds[faster])
 	})
 	// The kernel and Go's runtime only do what they are asked.

@@ -41,6 +41,11 @@ func TestTheSentenceOnFunctions(t *testing.T) {
 		"The extra time is under main.": func(e *evidence.Explanation) { // stops at the host's times say little of a function's own
 			e.Profile.Sampling[1], e.Profile.Callers = evidence.Outside, []evidence.Share{share("main", "/app", 0, 2)}
 		},
+		"The extra time is led by lock (+2.000 s).": func(e *evidence.Explanation) { // a static program has become a dynamic one
+			gone, come, lock := share("", "/bin/app", 3, 0), share("lookup", "/c.so", 0, 3), share("lock", "kernel", 0, 2)
+			rows := []evidence.Share{come, lock, gone}
+			e.Profile.Files.Rows, e.Profile.Functions.Rows, e.Profile.Callers = rows, rows, rows[:1]
+		},
 		"": func(e *evidence.Explanation) { under(e) }, // a twentieth of the step explains nothing
 	} {
 		e := profiled()
