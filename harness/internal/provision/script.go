@@ -141,15 +141,6 @@ func (g *Guest) runBy(ctx context.Context, j job, send func(context.Context, str
 	return outcome, err
 }
 
-// mustRun runs a job that has to end in time with status 0.
-func (g *Guest) mustRun(ctx context.Context, j job) error {
-	outcome, err := g.run(ctx, j)
-	if err != nil {
-		return err
-	}
-	return g.demand(j, outcome)
-}
-
 func (g *Guest) demand(j job, o agent.Result) error {
 	if o.TimedOut || o.Exit != 0 {
 		return g.commandFailure(j, o)
