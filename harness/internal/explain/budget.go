@@ -3,10 +3,11 @@ package explain
 import "github.com/slowsince/slowsince/harness/internal/record"
 
 // Explaining a pair may take about ten times as long as measuring it did. The
-// sweep and the swaps have no natural end, so they get these multiples of it.
+// sweep, a trace and the swaps have no natural end, so they get these multiples of it.
 // Costs are in guest seconds, so that the host's load does not change the page.
 const (
 	sweepRuns = 3
+	traceRuns = 3
 	swapRuns  = 4
 	// openCost is restoring a guest and setting it up: about 2 s on the host, in
 	// which an emulated guest computes for about this long.

@@ -170,8 +170,18 @@ func TestATraceStartsInTheImagesWorkingFolder(t *testing.T) {
 				return &traced{trace: "1 execve(\"./server\", 0x1000, 0x2000) = 0\n"}, nil
 			},
 		}}
-		if sum, _, err := s.traceAt(t.Context(), rung{}); err != nil || !slices.Equal(sum.Loaded, []string{want}) {
+		if sum, _, err := s.traceAt(t.Context(), rung{}, 10); err != nil || !slices.Equal(sum.Loaded, []string{want}) {
 			t.Errorf("in %q: got %+v, %v", workDir, sum, err)
+		}
+	}
+}
+
+func TestATraceShrinksToFit(t *testing.T) {
+	for seconds, want := range map[float64]int64{0.01: 30_000, 0.2: 64_500, 5: 100_000} {
+		x := &Explainer{Run: runtest.Line(seconds).Run(t)}
+		s := &side{Explainer: x, cell: x.Run.Plan.Cells()[0], usage: evidence.Usage{Real: seconds}}
+		if got := s.tracer().mostCalls([2]*side{s, s}); got < want-10 || got > want+10 {
+			t.Errorf("a command of %g s is traced for %d calls, want %d", seconds, got, want)
 		}
 	}
 }

@@ -34,15 +34,15 @@ type tracer struct {
 	name, script string
 	parse        trace.Parser
 	exit         string // the call that ends a process
-	// aim is the calls that a size is chosen for, and limit those at which a
-	// trace is cut. Under emulation, strace costs far more for each than ktrace.
+	// aim is the calls that a size is chosen for, and the least at which a trace is cut. limit is the most.
 	aim, limit int64
+	callCost   float64 // of tracing one call, counted as in budget.go
 	seconds    float64 // on the guest's clock, after which a trace is cut
 }
 
 var tracers = map[string]tracer{
-	image.OSLinux:   {"strace", straceScript, trace.Strace, "exit_group", 30_000, 100_000, 120},
-	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, "exit", 100_000, 300_000, 30},
+	image.OSLinux:   {"strace", straceScript, trace.Strace, "exit_group", 30_000, 100_000, 200e-6, 120},
+	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, "exit", 100_000, 300_000, 40e-6, 30},
 }
 
 const (
@@ -83,6 +83,12 @@ func attempts(sides [2]*side) []attempt {
 	return all
 }
 
+// mostCalls returns the calls at which the traces of a pair are cut.
+func (t tracer) mostCalls(sides [2]*side) int64 {
+	affordable := traceRuns * max(sides[0].ownCost(), sides[1].ownCost()) / t.callCost
+	return min(max(int64(affordable), t.aim), t.limit)
+}
+
 func (s *side) tracer() tracer { return tracers[s.recipe.Image.OS()] }
 
 // trace counts both sides' calls, and asks each about what it loaded.
@@ -95,7 +101,7 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Expla
 	var calls evidence.Calls
 	for _, at := range attempts(sides) {
 		err := x.both(ctx, sides, func(ctx context.Context, i int, s *side) (err error) {
-			sums[i], calls.Traces[i], err = s.traceAt(ctx, at[i])
+			sums[i], calls.Traces[i], err = s.traceAt(ctx, at[i], s.tracer().mostCalls(sides))
 			return s.excuse(evidence.OfCalls, s.tracer().name, err)
 		})
 		if err != nil {
@@ -144,7 +150,7 @@ func nameOutput(calls []evidence.Call) {
 
 var errTraceTime = errors.New("the trace takes too long")
 
-func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evidence.Trace, err error) {
+func (s *side) traceAt(ctx context.Context, at rung, limit int64) (sum *trace.Summary, t evidence.Trace, err error) {
 	tr := s.tracer()
 	t = evidence.Trace{Tracer: tr.name, Params: at.params, Seconds: at.usage.Real}
 	err = s.with(ctx, at.params, "trace", func(g Guest) error {
@@ -157,10 +163,10 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 		from, to := io.Pipe()
 		ended := make(chan error, 1)
 		go func() {
-			ended <- g.Stream(limited, s.traceScript(at), traceTime, to)
+			ended <- g.Stream(limited, s.traceScript(at, limit), traceTime, to)
 			to.Close()
 		}()
-		sum, _ = tr.parse(from, cmp.Or(img.WorkDir, "/root"), tr.limit) // the pipe is closed without an error
+		sum, _ = tr.parse(from, cmp.Or(img.WorkDir, "/root"), limit) // the pipe is closed without an error
 		from.Close()
 		if sum.Cut {
 			cancel()
@@ -196,12 +202,12 @@ func (s *side) traceAt(ctx context.Context, at rung) (sum *trace.Summary, t evid
 	return sum, t, nil
 }
 
-func (s *side) traceScript(at rung) string {
+func (s *side) traceScript(at rung, limit int64) string {
 	tr := s.tracer()
 	if at.usage.TimedOut { // there is no end to wait for
 		tr.seconds = min(tr.seconds, math.Ceil(at.usage.Real))
 	}
-	return s.asSample(tr.script, strconv.Itoa(int(tr.seconds)), trace.CutMark, strconv.FormatInt(tr.limit*ktraceBytesPerCall, 10))
+	return s.asSample(tr.script, strconv.Itoa(int(tr.seconds)), trace.CutMark, strconv.FormatInt(limit*ktraceBytesPerCall, 10))
 }
 
 // asSample runs prepare, as a sample does, and then a script that wraps the

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/profile/symbols"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
 )
 
@@ -46,6 +47,9 @@ func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 	if took := all.Seconds / float64(calls); r.Clock.Repeatable() && (took > unlike*r.Seconds+startUp || took < r.Seconds/unlike) {
 		return nil, &Unavailable{Err: fmt.Errorf("the profiled calls took %.3g s and the measured ones %.3g s, so they did not do the same work", took, r.Seconds)}
 	}
+	if err := all.ChargeExits(ctx, g); err != nil {
+		return nil, err
+	}
 
 	files := map[perf.File]*file{}
 	var list []*file
@@ -79,7 +83,9 @@ func (p *Profile) add(r perf.Recording, files map[perf.File]*file) {
 			k := key{a, i > 0 && (a.File == perf.Kernel || s.Stack[i-1].File != perf.Kernel)}
 			if places[k] == nil {
 				places[k] = &place{file: files[a.File], offset: a.Offset}
-				if a.File == perf.Kernel {
+				if a == perf.SyscallExit {
+					places[k].symbol = &symbols.Symbol{Names: []string{"[return from a system call]"}, Exported: true}
+				} else if a.File == perf.Kernel {
 					places[k].name(a.Offset, k.isReturn)
 				} else if address, ok := files[a.File].Address(a.Offset); ok {
 					places[k].name(address, k.isReturn)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/slowsince/slowsince/guest"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 // A tape writes a recording as the agent would.
@@ -193,5 +194,25 @@ func TestTheAgentReadsCodeAndPassesOnTheStatus(t *testing.T) {
 				t.Errorf("the wrapped command printed %q and ended with %v", out, wrapped.ProcessState)
 			}
 		})
+	}
+}
+
+func TestTheWayBackFromASystemCallIsTheKernels(t *testing.T) {
+	agent, path := newHostAgent(t, "amd64"), filepath.Join(t.TempDir(), "code")
+	if err := os.WriteFile(path, []byte("\x0f\x05\x90\xcd\x80\x90"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	inode := testkit.Must(agent.ReadRanges(t.Context(), []Range{{path, 0, 1}}))[0].Inode
+	for at, afterCall := range map[Address]bool{
+		{File{path, inode}, 2}: true, {File{path, inode}, 5}: true,
+		{File{path, inode}, 0}: false, {File{path, inode}, 3}: false, {File{path, inode + 1}, 2}: false, {Kernel, 2}: false,
+	} {
+		r, want := Recording{Samples: []Sample{{Stack: []Address{at}}, {}}}, []Address{at}
+		if afterCall {
+			want = []Address{SyscallExit, at}
+		}
+		if err := r.ChargeExits(t.Context(), agent); err != nil || !reflect.DeepEqual(r.Samples[0].Stack, want) {
+			t.Errorf("got %v, %v; want %v", r.Samples[0].Stack, err, want)
+		}
 	}
 }

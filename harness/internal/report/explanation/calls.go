@@ -28,6 +28,11 @@ func (e writer) callsSection() section {
 	if c == nil {
 		return s
 	}
+	if c.Traces[0].Cut != "" && c.Traces[1].Cut != "" { // the counts would differ by where each happened to end
+		s.note("Left out: both traces were cut short, after %s and %s calls. To have a smaller size traced, name a parameter under \"size\".",
+			phrase.Number(c.Traces[0].Total), phrase.Number(c.Traces[1].Total))
+		return s
+	}
 	s.Table = e.newTable("call", true, number("difference"), doc.Column{Title: "on"})
 	row := func(name string, n [2]int64, on string) {
 		s.Table.Add(name, phrase.Number(n[0]), phrase.Number(n[1]), signedCount(n[1]-n[0]), on)

@@ -99,6 +99,8 @@ func TestWording(t *testing.T) {
 			[]string{"## System calls\n\nLeft out: the guest has no strace.\n\n##", "quadratic on b", "mostly system time", "only a trace would show", "!account"}},
 		"lost records on the slow side": {func(e *evidence.Explanation) { e.Calls.Traces[1].Drops = 3 },
 			[]string{"lost records in 3 places", "the traces are incomplete", "The extra calls on b", "!can account"}},
+		"two cut traces": {func(e *evidence.Explanation) { e.Calls.Traces[0].Cut, e.Calls.Traces[1].Cut = "the limit", "the limit" },
+			[]string{"Left out: both traces were cut short", "!all calls", "!extra calls"}},
 		"a cut trace on the fast side": {func(e *evidence.Explanation) { e.Calls.Traces[0].Cut = "the limit" },
 			[]string{"The trace on a was cut short", "may be missing", "!The extra calls"}},
 		"a smaller trace": {func(e *evidence.Explanation) {

@@ -22,6 +22,8 @@ const (
 	namedCallers = 3
 	// ofStep is the share of the step that the functions in a sentence must have between them.
 	ofStep = 0.2
+	// nearlyAll is the share of a time that may be spoken of as all of it.
+	nearlyAll = 0.8
 )
 
 func (e writer) profileSection() section {
@@ -170,26 +172,30 @@ func (e writer) functionSentence() string {
 		}
 		functions, sum = append(functions, fmt.Sprintf("%s (%s)", name, signedSeconds(row.Seconds[1]-row.Seconds[0]))), sum+row.Extra
 	}
-	lead, under := "The extra time", callerChain(p)
+	time, led := "extra time", len(functions) > 0 && sum >= ofStep*p.Step()
 	if p.Slower() == 0 {
-		lead = "The time that was saved"
+		time = "time that was saved"
 	}
-	switch {
-	case under != "" && sum >= ofStep*p.Step():
-		return fmt.Sprintf("%s is under %s, led by %s.", lead, under, phrase.List(functions))
+	switch under, share := callerChain(p); {
+	case led && share >= nearlyAll:
+		return fmt.Sprintf("The %s is under %s, led by %s.", time, under, phrase.List(functions))
+	case led && under != "": // the functions need not be among those that it calls
+		return fmt.Sprintf("The %s is led by %s, and %s of it is under %s.", time, phrase.List(functions), percent(share), under)
+	case led:
+		return fmt.Sprintf("The %s is led by %s.", time, phrase.List(functions))
+	case share >= nearlyAll:
+		return fmt.Sprintf("The %s is under %s.", time, under)
 	case under != "":
-		return fmt.Sprintf("%s is under %s.", lead, under)
-	case len(functions) > 0 && sum >= ofStep*p.Step():
-		return fmt.Sprintf("%s is led by %s.", lead, phrase.List(functions))
+		return fmt.Sprintf("Of the %s, %s is under %s.", time, percent(share), under)
 	}
 	return ""
 }
 
-// callerChain names the callers that tell most. In a library they are those
-// through which it is entered; in a program, the last before the time spreads out.
-func callerChain(p *evidence.Profile) string {
+// callerChain names the callers that tell most, and gives the share of the step under
+// them. In a library they are those through which it is entered; in a program, the
+// last before the time spreads out.
+func callerChain(p *evidence.Profile) (chain string, share float64) {
 	// One that is above nearly everything on the faster side too, as main is, tells nothing.
-	const nearlyAll = 0.8
 	faster := 1 - p.Slower()
 	callers := slices.DeleteFunc(paired(p, p.Callers), func(row evidence.Share) bool {
 		return row.Seconds[faster] > nearlyAll*(p.Seconds[faster]-p.Waiting.Seconds[faster])
@@ -202,7 +208,7 @@ func callerChain(p *evidence.Profile) string {
 		callers = users
 	}
 	if len(callers) == 0 {
-		return ""
+		return "", 0
 	}
 	first := max(len(callers)-namedCallers, 0)
 	if last := callers[len(callers)-1].File; strings.Contains(path.Base(last), ".so") {
@@ -212,7 +218,7 @@ func callerChain(p *evidence.Profile) string {
 	}
 	var names []string
 	for _, row := range callers[first:min(first+namedCallers, len(callers))] {
-		names = append(names, phrase.Function(row.Name))
+		names, share = append(names, phrase.Function(row.Name)), max(share, row.Extra/p.Step())
 	}
-	return strings.Join(names, " > ")
+	return strings.Join(names, " > "), share
 }

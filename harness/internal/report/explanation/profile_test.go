@@ -46,6 +46,13 @@ func TestTheSentenceOnFunctions(t *testing.T) {
 			rows := []evidence.Share{come, lock, gone}
 			e.Profile.Files.Rows, e.Profile.Functions.Rows, e.Profile.Callers = rows, rows, rows[:1]
 		},
+		"The extra time is led by parser.(*scope).copy (+1.500 s) and unnamed code of libc.so.6 (+500.0 ms), and 40% of it is under load.": func(e *evidence.Explanation) {
+			e.Profile.Callers = []evidence.Share{share("load", "/app", 0, 0.8)}
+		},
+		"Of the extra time, 40% is under load.": func(e *evidence.Explanation) {
+			under(e)
+			e.Profile.Callers = []evidence.Share{share("load", "/app", 0, 0.8)}
+		},
 		"": func(e *evidence.Explanation) { under(e) }, // a twentieth of the step explains nothing
 	} {
 		e := profiled()
