@@ -44,6 +44,7 @@ var mistakes = []struct {
 	{"```yaml\n" + least + "```\n", 1, "", "not valid YAML", false},
 	{"version:\u00a01\n" + least, 2, "releases", "not valid YAML", false},
 	{"releases:\n\t- debian/bookworm\n", 2, "", "not tabs", false},
+	{"version:\u00a01\nclock: wall\n", 2, "clock", "no-break spaces", false},
 	{workload("run: echo a: b"), 4, "run", "in quotes", false},
 	{workload("run: 'ls", "control: ls"), 4, "run", "close the quote", false},
 	{workload("run: ls", "size: n") + " setup: x\n", 6, "setup", "indentation", false},

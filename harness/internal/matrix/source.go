@@ -98,6 +98,8 @@ func (r *reader) syntaxError(err error) {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		hint = "indent with spaces, not tabs"
+	case strings.Contains(strings.Join(r.lines[:at+1], ""), "\u00a0"):
+		hint = "the file has no-break spaces, as text from a web page can; type ordinary spaces in their place"
 	case strings.Contains(problem, "UTF-8"), strings.Contains(problem, "control characters"):
 		hint = "save the file as plain text in UTF-8"
 	case strings.Contains(problem, "mapping values"):

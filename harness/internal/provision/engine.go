@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -31,6 +32,9 @@ func (p *Provider) ChooseEngine(ctx context.Context, recipes ...plan.Recipe) (qe
 		trouble, err := p.prove(ctx, r, engine)
 		if err != nil {
 			return "", err
+		}
+		if strings.Contains(trouble, "support requested feature") { // QEMU gives each a line
+			trouble = fmt.Sprintf(`the host lacks features of %s, which "machine.cpu" can lower`, r.CPU)
 		}
 		if trouble != "" {
 			p.Warn(fmt.Sprintf("%s does not boot with %s (%s), so all guests are emulated", r.Unit.Release, engine, trouble))
