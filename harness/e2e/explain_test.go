@@ -9,10 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 // The table has n blocks. Release a reads it once, and b once for each block.
@@ -91,6 +94,23 @@ func TestLongExplainNamesThePackageAndTheFunction(t *testing.T) {
 	dir := project(t, "releases: [debian/bullseye, debian/bookworm]\nworkloads: [{use: multi-uid-ls, params: {users: 500}}]")
 	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
 	runtest.Says(t, strings.Join(strings.Fields(text), " "), "libc6 2.31 -> 2.36 alone gives ", "ftello64")
+}
+
+// The return from each call runs with interrupts off, and would seem to be libc's.
+func TestLongExplainNamesTheKernel(t *testing.T) {
+	long(t)
+	t.Parallel()
+	dir := project(t, `
+releases: [debian/bullseye, debian/bookworm]
+workloads: [{name: writes, run: "dd if=/dev/zero of=/dev/null bs=1 count=100000 status=none"}]`)
+	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
+	runtest.Says(t, strings.Join(strings.Fields(text), " "), "The kernel 5.10.0 -> 6.1.0 alone gives ", "!write (+")
+	page := command(t, dir, "report", "out", "--format", "markdown").expect(0).stdout.String()
+	runtest.Says(t, page, "both traces were cut short")
+	e := testkit.Must(store.ReadExplanations(filepath.Join(dir, "out"))).Explanations[0]
+	if grown := e.Profile.Files.Grown(); len(grown) == 0 || grown[0].File != evidence.KernelFile || grown[0].Seconds[1] < 0.8*e.Profile.Seconds[1] {
+		t.Errorf("want the kernel first, with over 80%% of the time, in %+v", grown)
+	}
 }
 
 // Two images without a package manager. The program, its library and a note all

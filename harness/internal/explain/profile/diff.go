@@ -13,6 +13,9 @@ const (
 	// functions that did not change, one passes four in about one profile of 16,
 	// and the drift and leastShare then stop that one.
 	standardErrors = 4
+	// clumping widens the errors of a timer on the instruction clock, which can fall in
+	// step with a short loop. Repeated profiles of "dd bs=1" vary by this much more.
+	clumping = 1.6
 	// leastShare of the faster side's time, or of the step, is too little to be a finding.
 	leastShare = 0.005
 	maxRows    = 40
@@ -108,7 +111,11 @@ func (c comparison) noise(t *tally) float64 {
 		own, steps = own+t.squares[i]*binomial, steps+step*binomial
 		counts, rates = counts+t.seconds[i]/step, rates+1/step
 	}
-	return standardErrors * math.Sqrt(max(own, steps*counts/rates))
+	noise := standardErrors * math.Sqrt(max(own, steps*counts/rates))
+	if c.sides[slower].clumped || c.sides[faster].clumped {
+		return clumping * noise
+	}
+	return noise
 }
 
 // changed reports whether a difference is a finding.

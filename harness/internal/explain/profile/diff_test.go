@@ -106,6 +106,20 @@ func TestEqualCommandsYieldNoFunction(t *testing.T) {
 	}
 }
 
+// Two profiles of one guest gave these times for the return from a system call.
+func TestClumpedSamplesYieldNoFunction(t *testing.T) {
+	profile := func(exit float64, clumped bool) *Profile {
+		p := simulate(rand.New(rand.NewPCG(1, 2)), wantedSamples, map[string]float64{"kernel:exit": exit, "kernel:rest": 63 - exit})
+		p.clumped = clumped
+		return p
+	}
+	for clumped, want := range map[bool]bool{false: true, true: false} {
+		if rows := names(Diff(profile(9.5, clumped), profile(10.7, clumped)).Functions.Rows); slices.Contains(rows, "exit") != want {
+			t.Errorf("with clumped = %v the rows are %q", clumped, rows)
+		}
+	}
+}
+
 func TestCallersAreThoseAboveTheExtraTime(t *testing.T) {
 	const parse = "/a:main /a:parse /a:parse "
 	d := diffOf(

@@ -30,7 +30,7 @@ const (
 
 // takeInside has a Linux guest's kernel take the samples.
 func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
-	p := &Profile{sampling: evidence.Inside, seconds: r.Seconds, drift: instructionDrift}
+	p := &Profile{sampling: evidence.Inside, seconds: r.Seconds, drift: instructionDrift, clumped: r.Clock.Repeatable()}
 	shortest := shortestPeriod
 	if !r.Clock.Repeatable() {
 		shortest, p.drift = shortestWallPeriod, wallDrift

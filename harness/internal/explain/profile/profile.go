@@ -45,7 +45,9 @@ type Profile struct {
 	ticked   bool // as evidence.Profile has it
 	seconds  float64
 	// drift is the share by which a function's time may be off, however many the samples.
-	drift   float64
+	drift float64
+	// clumped is set if the samples vary more than independent ones would.
+	clumped bool
 	count   int      // of all samples, idle ones too
 	samples []sample // the busy ones
 }

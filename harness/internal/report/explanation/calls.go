@@ -207,7 +207,7 @@ func (e writer) weighCalls(s *section) bool {
 		s.conclude(not + "only the command was traced, and it is other processes that take longer.")
 	case split.Waiting >= most:
 		s.conclude("The counts of system calls do not show what the command waited for.")
-	case !split.Resolved() && e.outsideKernel():
+	case !split.Resolved() && e.place() == outsideKernel:
 		s.conclude(not + "their cost is in the kernel, and the extra time is not.")
 	case !split.Resolved():
 		s.conclude(open + "its share of system time is not known.")

@@ -81,6 +81,10 @@ func TestWording(t *testing.T) {
 			e.Usage = [2]evidence.Usage{{Real: 0.02, User: 0.02, SplitError: 0.005}, {Real: 0.04, User: 0.04, SplitError: 0.005}}
 			e.Profile = &evidence.Profile{Seconds: [2]float64{0.02, 0.04}, Files: evidence.Breakdown{Rows: []evidence.Share{{File: "/bin/tool", Extra: 0.02}}}}
 		}, []string{"lies mostly outside the kernel", "The system calls do not account", "!too coarse"}},
+		"a step of a few ticks in the kernel": {func(e *evidence.Explanation) {
+			e.Usage = [2]evidence.Usage{{Real: 0.02, User: 0.02, SplitError: 0.005}, {Real: 0.04, User: 0.04, SplitError: 0.005}}
+			e.Profile = &evidence.Profile{Seconds: [2]float64{0.02, 0.04}, Files: evidence.Breakdown{Rows: []evidence.Share{{File: evidence.KernelFile, Extra: 0.02}}}}
+		}, []string{"lies mostly in the kernel", "!The system calls do not account", "!too coarse"}},
 		"many brief processes": {func(e *evidence.Explanation) {
 			e.Usage[1].User, e.Usage[1].Sys, e.Calls.Traces[1].Processes = 2.35, 0.15, 3000
 		},

@@ -83,18 +83,28 @@ func (e writer) offCommand() (others, idle float64, known bool) {
 	return (b.Others() - a.Others()) / (b.Real - a.Real), (*b.Idle - *a.Idle) / (b.Real - a.Real), true
 }
 
-// outsideKernel reports whether the profile finds most of the step in programs and libraries.
-func (e writer) outsideKernel() bool {
+const inKernel, outsideKernel = "in the kernel", "outside the kernel"
+
+// place returns on which of those two sides the profile finds most of the step, or "".
+func (e writer) place() string {
 	if e.Profile == nil {
-		return false
+		return ""
 	}
-	extra := -e.Profile.Margin
+	var kernel, programs float64
 	for _, row := range e.Profile.Files.Rows {
-		if row.File != evidence.KernelFile {
-			extra += row.Extra
+		if row.File == evidence.KernelFile {
+			kernel += row.Extra
+		} else {
+			programs += row.Extra
 		}
 	}
-	return extra >= most*e.Profile.Step()
+	switch enough := most*e.Profile.Step() + e.Profile.Margin; {
+	case programs >= enough:
+		return outsideKernel
+	case kernel >= enough:
+		return inKernel
+	}
+	return ""
 }
 
 func (e writer) concludeSplit(s *section, split evidence.Split) {
@@ -118,8 +128,8 @@ func (e writer) concludeSplit(s *section, split evidence.Split) {
 	case split.Waiting >= most: // the sum of user and system time is exact, whatever the tick
 		s.conclude("%s is mostly waiting (%s), which is neither user nor system time.", step, share(split.Waiting))
 		return
-	case !split.Resolved() && e.outsideKernel():
-		s.conclude("%s lies mostly outside the kernel, as the profile shows.", step)
+	case !split.Resolved() && e.place() != "":
+		s.conclude("%s lies mostly %s, as the profile shows.", step, e.place())
 		return
 	case !split.Resolved():
 		s.conclude("%s cannot be split into user and system time: the kernel's tick is too coarse.", step)
