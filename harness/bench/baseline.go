@@ -18,7 +18,6 @@ import (
 	"github.com/slowsince/slowsince/guest"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision"
-	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -116,7 +115,7 @@ func (t *trial) work(ctx context.Context, s session, r plan.Recipe) error {
 	started := time.Now()
 	env := "export SLOWSINCE_AGENT=/kit/agent SLOWSINCE_OS=" + r.Image.OS()
 	for name, value := range u.Params {
-		env += " " + name + "=" + remote.Quote(value.Text)
+		env += " " + name + "=" + process.Quote(value.Text)
 	}
 	if _, err := s.run(ctx, "sh -e", env+"\n"+w.Setup); err != nil {
 		return err
@@ -125,7 +124,7 @@ func (t *trial) work(ctx context.Context, s session, r plan.Recipe) error {
 
 	started = time.Now()
 	exported, err := s.run(ctx, "sh -e", fmt.Sprintf("%s\n/kit/ld-linux* --library-path /kit /kit/hyperfine --export-json /kit/out %s %s >&2; cat /kit/out",
-		env, remote.Quote(w.Run), remote.Quote(w.Control)))
+		env, process.Quote(w.Run), process.Quote(w.Control)))
 	if err != nil {
 		return err
 	}

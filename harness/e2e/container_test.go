@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/testkit"
@@ -137,7 +136,7 @@ func TestLongContainers(t *testing.T) {
 func TestLongTheContainerExample(t *testing.T) {
 	long(t)
 	dir := t.TempDir()
-	examples := remote.Quote(testkit.Must(filepath.Abs("../../examples")))
+	examples := process.Quote(testkit.Must(filepath.Abs("../../examples")))
 	shell(t, dir, "cp -R "+examples+"/builds "+examples+"/containers* .; containers/make-images.sh")
 	r := command(t, dir, "run", "-f", "containers.yaml", "--json").expect(0).result()
 	if s := step(t, r, "dedupe", "v2"); s.Change != verdict.Slower || len(s.Warnings) > 0 {

@@ -8,7 +8,7 @@ import (
 
 // Forward makes one more port of the guest reachable on 127.0.0.1, and returns its address there.
 func (vm *VM) Forward(ctx context.Context, port int) (string, error) {
-	if err := vm.monitor.do(ctx, "human-monitor-command", arguments{CommandLine: fmt.Sprintf("hostfwd_add net tcp:127.0.0.1:0-:%d", port)}); err != nil {
+	if _, err := vm.human(ctx, fmt.Sprintf("hostfwd_add net tcp:127.0.0.1:0-:%d", port)); err != nil {
 		return "", err
 	}
 	return vm.forwarded(ctx, port)
@@ -16,13 +16,13 @@ func (vm *VM) Forward(ctx context.Context, port int) (string, error) {
 
 // forwarded returns the address that QEMU has picked for a port of the guest.
 func (vm *VM) forwarded(ctx context.Context, port int) (string, error) {
-	table, err := vm.monitor.run(ctx, "human-monitor-command", arguments{CommandLine: "info usernet"}, nil)
+	table, err := vm.human(ctx, "info usernet")
 	if err != nil {
 		return "", err
 	}
-	m := regexp.MustCompile(fmt.Sprintf(`HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)\s+\S+\s+%d\s`, port)).FindSubmatch(table)
+	m := regexp.MustCompile(fmt.Sprintf(`HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)\s+\S+\s+%d\s`, port)).FindStringSubmatch(table)
 	if m == nil {
 		return "", fmt.Errorf("QEMU does not forward port %d: %s", port, table)
 	}
-	return "127.0.0.1:" + string(m[1]), nil
+	return "127.0.0.1:" + m[1], nil
 }

@@ -77,7 +77,7 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Metric: pair.metric, Cells: pair.Cells,
 		Comparison:   x.rule(pair.Cells[1]).For(pair.metric).Across(x.Run, pair.Cells[0], x.Run, pair.Cells[1]),
 		ControlRatio: pair.controlRatio, Warnings: pair.warnings}
-	if commit := x.Run.Plan.Releases[x.Run.Plan.ReleaseIndex(pair.Cells[1].Release)].Commit; commit != nil && pair.Cells[0].Release != pair.Cells[1].Release {
+	if commit := x.Run.Plan.Release(pair.Cells[1].Release).Commit; commit != nil && pair.Cells[0].Release != pair.Cells[1].Release {
 		e.Subject = commit.Subject
 	}
 	var sides [2]*side

@@ -14,7 +14,7 @@ func CheckInputs(run *record.Run, pairs []Pair) error {
 	p, checked := &run.Plan, map[plan.File]bool{}
 	for _, pair := range pairs {
 		for _, cell := range pair.Cells {
-			files, spec := pushed(p.Recipe(cell.Unit)), p.Releases[p.ReleaseIndex(cell.Release)].Image
+			files, spec := pushed(p.Recipe(cell.Unit)), p.Release(cell.Release).Image
 			for _, other := range otherVariants(p, cell) {
 				if !reached(run.Cell(other)) {
 					files = append(files, p.Variant(other.Variant).Files...)

@@ -34,11 +34,7 @@ type Query struct {
 // Pairs returns the pairs that a query asks for, which may be none.
 func Pairs(run *record.Run, q Query) ([]Pair, error) {
 	if q.Workload != "" && run.Plan.Workload(q.Workload) == nil {
-		var names []string
-		for _, w := range run.Plan.Workloads {
-			names = append(names, w.Name)
-		}
-		return nil, fmt.Errorf("the run has no workload %q, only %s", q.Workload, strings.Join(names, ", "))
+		return nil, fmt.Errorf("the run has no workload %q, only %s", q.Workload, strings.Join(run.Plan.WorkloadNames(), ", "))
 	}
 	result := verdict.Judge(run)
 	var pairs []Pair

@@ -74,9 +74,8 @@ func (s *side) isDown() bool { return s.down != nil }
 func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
 	img, err := s.Image(ctx, s.recipe)
 	result := swap.Side{Recipe: s.recipe, Image: img, Samples: s.samples(), Loaded: s.software.Loaded, Used: s.used}
-	hasSetup := s.workload.Setup != "" || slices.ContainsFunc(s.recipe.Layers, func(l plan.NamedLayer) bool { return l.Setup != "" })
 	varied := slices.ContainsFunc(result.Samples, func(sample record.Sample) bool { return sample.Steady || sample.Setup > 0 })
-	if err != nil || s.Run.Plan.Clock.Repeatable() && (varied || !hasSetup) {
+	if err != nil || s.Run.Plan.Clock.Repeatable() && (varied || !s.recipe.HasSetup()) {
 		return result, err
 	}
 	result.Samples = nil

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 // DefaultImage is what commands are compared on.
@@ -69,7 +70,7 @@ func (c Comparison) Plan(ctx context.Context) (*plan.Plan, error) {
 	w.Run = "case $SLOWSINCE_RELEASE in\n"
 	for i, name := range labels(c.Commands) {
 		file.Releases = append(file.Releases, comparedRelease{name, append(c.Images, DefaultImage)[0]})
-		w.Run += fmt.Sprintf("%s) eval %s ;;\n", shellWord(name), shellWord(c.Commands[i])) // eval keeps one command's bad syntax from the others
+		w.Run += fmt.Sprintf("%s) eval %s ;;\n", process.Quote(name), process.Quote(c.Commands[i])) // eval keeps one command's bad syntax from the others
 	}
 	w.Run += "esac"
 	file.Workloads = []comparedWorkload{w}
@@ -127,5 +128,3 @@ func labels(texts []string) (names []string) {
 	}
 	return names
 }
-
-func shellWord(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

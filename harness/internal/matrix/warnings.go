@@ -46,7 +46,7 @@ func Warnings(p *plan.Plan) []string {
 	}
 	for _, v := range p.Variants {
 		needsReboot("variant", v.Name, v.Layer)
-		if len(v.Files) == 0 && v.Setup == "" && !v.Reboot {
+		if v.Empty() {
 			warnf("variant %q changes nothing", v.Name)
 		}
 	}

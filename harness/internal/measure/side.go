@@ -61,7 +61,7 @@ type side struct {
 func newSide(run *record.Run, u plan.Unit, metric plan.Metric, skip int) side {
 	cell := run.Cell(u.Cell(plan.Subject))
 	p := &run.Plan
-	scripted := p.Workload(u.Workload).Setup != "" || p.Variant(u.Variant).Setup != "" || p.Releases[p.ReleaseIndex(u.Release)].Setup != ""
+	scripted := p.Workload(u.Workload).Setup != "" || p.Variant(u.Variant).Setup != "" || p.Release(u.Release).Setup != ""
 	return side{cell, cell.Samples[skip:], run.Plan.Samples, verdict.RuleFor(&run.Manifest, u.Workload).For(metric).Strict(), scripted}
 }
 

@@ -52,6 +52,9 @@ type Layer struct {
 	Reboot bool   `json:"reboot,omitempty"`
 }
 
+// Empty reports whether the layer changes nothing.
+func (c Layer) Empty() bool { return len(c.Files) == 0 && c.Setup == "" && !c.Reboot }
+
 // A File is a regular file or a folder to push into the guest.
 type File struct {
 	Guest  string `json:"guest"`

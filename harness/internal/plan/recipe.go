@@ -26,6 +26,11 @@ type NamedLayer struct {
 	Shared bool // other recipes build on it too
 }
 
+// HasSetup reports whether any setup script shapes the guest.
+func (r Recipe) HasSetup() bool {
+	return r.Workload.Setup != "" || slices.ContainsFunc(r.Layers, func(l NamedLayer) bool { return l.Setup != "" })
+}
+
 // Recipe returns the recipe for a unit, whose parameters need not be the plan's.
 func (p *Plan) Recipe(u Unit) Recipe { return p.RecipeOn(p.Release(u.Release), u) }
 
@@ -39,7 +44,7 @@ func (p *Plan) RecipeOn(r Release, u Unit) Recipe {
 		{"release " + r.Name, r.Layer, points || len(p.Variants) > 0},
 		{"variant " + u.Variant, p.Variant(u.Variant).Layer, points},
 	} {
-		if len(l.Files) > 0 || l.Setup != "" || l.Reboot {
+		if !l.Empty() {
 			recipe.Layers = append(recipe.Layers, l)
 		}
 	}

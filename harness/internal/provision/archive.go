@@ -13,7 +13,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 // clearScript makes way for the files. It prints the number of each folder that
@@ -37,7 +37,7 @@ func (g *Guest) pushArchive(ctx context.Context, owner string, files []plan.File
 	var clear strings.Builder
 	clear.WriteString(clearScript)
 	for i, f := range files {
-		fmt.Fprintln(&clear, map[bool]string{false: "file", true: "folder"}[f.Folder], i, remote.Quote(f.Guest))
+		fmt.Fprintln(&clear, map[bool]string{false: "file", true: "folder"}[f.Folder], i, process.Quote(f.Guest))
 	}
 	if err := g.putScript(ctx, "clear", clear.String()); err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -43,7 +44,7 @@ func (g *Guest) boot(ctx context.Context) error {
 	err = g.try(ctx, "push the agent", func(ctx context.Context) error {
 		makeDir := "mkdir -p " + guestDir
 		if g.login.User != "root" { // SFTP works as the login user
-			makeDir += " && chown " + remote.Quote(g.login.User) + " " + guestDir
+			makeDir += " && chown " + process.Quote(g.login.User) + " " + guestDir
 		}
 		_, err := g.conn.Ask(ctx, makeDir)
 		if err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 // push puts a layer's files in place. owner names the layer in failures.
@@ -44,7 +45,7 @@ chmod "$mode" "$to.slowsince"
 exec mv -f "$to.slowsince" "$to"`
 
 func (g *Guest) pushFile(ctx context.Context, owner string, f plan.File) error {
-	script := fmt.Sprintf("to=%s dir=%s mode=%o%s", remote.Quote(f.Guest), remote.Quote(path.Dir(f.Guest)), f.Mode, installScript)
+	script := fmt.Sprintf("to=%s dir=%s mode=%o%s", process.Quote(f.Guest), process.Quote(path.Dir(f.Guest)), f.Mode, installScript)
 	return g.feed(ctx, fmt.Sprintf("files of %s: %s", owner, f.Guest), script, func(w io.Writer) error {
 		return hostfile.Copy(g.metered(w, owner, []plan.File{f}), f)
 	})

@@ -68,9 +68,6 @@ func (g *Guest) progress(stage string) { g.provider.Progress(g.recipe.Unit.Place
 // VM returns the guest's QEMU.
 func (g *Guest) VM() *qemu.VM { return g.vm }
 
-// Image returns what the guest was booted from.
-func (g *Guest) Image() *bootable.Image { return g.image }
-
 // Put writes a file in the guest, as the login user.
 func (g *Guest) Put(ctx context.Context, path string, from io.Reader) error {
 	return g.try(ctx, "push "+path, func(ctx context.Context) error { return g.conn.Put(ctx, path, from) })

@@ -12,6 +12,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -94,7 +95,7 @@ func (g *Guest) ReadRanges(ctx context.Context, ranges []perf.Range) (parts []pe
 		err := g.try(ctx, "read files", func(ctx context.Context) error {
 			ctx, cancel := context.WithTimeoutCause(ctx, bootLimit, fmt.Errorf("it did not end in %v", bootLimit))
 			defer cancel()
-			err := g.conn.Consume(ctx, agentPath+" "+quoteAll(perf.ReadArguments(batch)), func(reply io.Reader) error {
+			err := g.conn.Consume(ctx, agentPath+" "+process.Quote(perf.ReadArguments(batch)...), func(reply io.Reader) error {
 				more, err := perf.ReadParts(reply, batch)
 				parts = append(parts, more...)
 				return err

@@ -13,6 +13,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 const (
@@ -73,7 +74,7 @@ func (g *Guest) withTools(env []string) []string {
 
 func (g *Guest) shell() string { return cmp.Or(g.image.Shell, "/bin/sh") }
 
-func (g *Guest) workDir() string { return remote.Quote(cmp.Or(g.image.WorkDir, "/root")) }
+func (g *Guest) workDir() string { return process.Quote(cmp.Or(g.image.WorkDir, "/root")) }
 
 func (g *Guest) workloadEnv() []string {
 	env := g.releaseEnv()
@@ -85,14 +86,6 @@ func (g *Guest) workloadEnv() []string {
 
 func (g *Guest) untimed(stage, script string, env []string) job {
 	return job{stage: stage, script: script, limit: max(g.recipe.Workload.Timeout, minScriptLimit), env: env}
-}
-
-func quoteAll(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = remote.Quote(word)
-	}
-	return strings.Join(quoted, " ")
 }
 
 func (g *Guest) command(j job) string {
@@ -107,7 +100,7 @@ func (g *Guest) command(j job) string {
 		output = "-"
 	}
 	return fmt.Sprintf("umask 022; cd %s && %s %s %d %s %s %s %s -- %s -e %s",
-		g.workDir(), agentPath, mode, max(min(j.limit, maxAgentLimit).Milliseconds(), 1), output, cmp.Or(j.known, "-"), spin, quoteAll(j.env), g.shell(), ScriptPath(j.script))
+		g.workDir(), agentPath, mode, max(min(j.limit, maxAgentLimit).Milliseconds(), 1), output, cmp.Or(j.known, "-"), spin, process.Quote(j.env...), g.shell(), ScriptPath(j.script))
 }
 
 // putScript stores a user's text as a file, so that no shell but its own reads it.
@@ -208,7 +201,7 @@ func (g *Guest) Stream(ctx context.Context, script string, limit time.Duration, 
 
 // Interact gives the user a root shell in the workload's environment.
 func (g *Guest) Interact(ctx context.Context, t remote.Terminal) error {
-	script := fmt.Sprintf("cd %s; export %s; [ ! -x /bin/bash ] || exec /bin/bash; exec %s", g.workDir(), quoteAll(g.withTools(g.workloadEnv())), g.shell())
+	script := fmt.Sprintf("cd %s; export %s; [ ! -x /bin/bash ] || exec /bin/bash; exec %s", g.workDir(), process.Quote(g.withTools(g.workloadEnv())...), g.shell())
 	if err := g.putScript(ctx, "shell", script); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package provision
 
 import (
 	"context"
-	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/cache"
@@ -17,7 +16,7 @@ func (g *Guest) steadyKey() cache.Key {
 }
 
 func (g *Guest) isSteady(ctx context.Context) bool {
-	if g.recipe.Workload.Setup == "" && !slices.ContainsFunc(g.recipe.Layers, func(l plan.NamedLayer) bool { return l.Setup != "" }) {
+	if !g.recipe.HasSetup() {
 		return true
 	}
 	if g.provider.Cold {

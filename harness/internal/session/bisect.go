@@ -132,7 +132,7 @@ func (b *bisection) bracket(ctx context.Context, found bisect.Bracket) (_ record
 	if found.Merge >= 0 && b.name(found.Merge) != to.Name {
 		bracket.Merge = b.name(found.Merge)
 	}
-	if c := p.Releases[p.ReleaseIndex(to.Name)].Commit; c != nil {
+	if c := p.Release(to.Name).Commit; c != nil {
 		bracket.Commit, bracket.Subject, bracket.Author = c.Hash, c.Subject, c.Author
 	}
 	if from.sameSource(to) {

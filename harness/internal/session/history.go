@@ -37,7 +37,7 @@ type line struct {
 func newHistory(ctx context.Context, p *plan.Plan, series plan.Series) (*history, error) {
 	h := &history{plan: p, main: &line{}, whole: len(p.Workload(series.Workload).Only)+len(p.Variant(series.Variant).Only) == 0}
 	for _, name := range p.Line(series) {
-		r := p.Releases[p.ReleaseIndex(name)]
+		r := p.Release(name)
 		c := candidate{source.Rev{Name: name}, &r, h.main}
 		if r.Commit != nil {
 			c.Hash = r.Commit.Hash

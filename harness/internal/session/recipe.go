@@ -14,7 +14,7 @@ import (
 // recipe is the one place where a unit becomes a recipe, and so where a commit
 // is built. An error that belongs in the unit's cells is a *record.Failure.
 func (s *Session) recipe(ctx context.Context, u plan.Unit) (plan.Recipe, error) {
-	release := s.plan.Releases[s.plan.ReleaseIndex(u.Release)]
+	release := s.plan.Release(u.Release)
 	if release.Commit == nil {
 		return s.plan.Recipe(u), nil
 	}

@@ -113,7 +113,7 @@ func (db *database) scan(ctx context.Context, deb string, conffiles []string) (l
 		}
 		list = append(append(list, name...), '\n')
 		if h.Typeflag != tar.TypeSymlink && (h.Uid != 0 || h.Gid != 0 || h.Mode&0o7022 != 0) {
-			quoted := "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+			quoted := process.Quote(name)
 			fmt.Fprintf(&db.owners, "chown %d:%d %s; chmod %o %[3]s\n", h.Uid, h.Gid, quoted, h.Mode&0o7777)
 		}
 		if !slices.Contains(conffiles, name) {

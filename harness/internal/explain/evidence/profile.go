@@ -96,13 +96,3 @@ func (b Breakdown) Grown() []Share {
 	}
 	return b.Rows[:n]
 }
-
-// Named returns the functions that grew and have a name, largest first.
-func (p *Profile) Named() (named []Share) {
-	for _, row := range p.Functions.Grown() {
-		if row.Name != "" {
-			named = append(named, row)
-		}
-	}
-	return named
-}

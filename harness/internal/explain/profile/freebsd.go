@@ -11,7 +11,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
-	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 // describeFreeBSD finds the file and the symbols for each name that fileName gave.
@@ -22,9 +22,9 @@ func describeFreeBSD(ctx context.Context, g Guest, names []string) (map[string]*
 		if name == evidence.KernelFile {
 			script += "show \"$(sysctl -n kern.bootfile)\"\n"
 		} else if strings.Contains(name, "/") {
-			script += "show " + remote.Quote(name) + "\n"
+			script += "show " + process.Quote(name) + "\n"
 		} else {
-			script += "show \"$(which " + remote.Quote(name) + ")\"\n"
+			script += "show \"$(which " + process.Quote(name) + ")\"\n"
 		}
 	}
 	out, err := output(ctx, g, script, 1<<20)
@@ -67,7 +67,7 @@ func (r ddReader) ReadRanges(ctx context.Context, blocks []perf.Range) ([]perf.P
 		for ; i < len(blocks) && blocks[i].Path == first.Path && blocks[i].Offset == first.Offset+count*blockSize; i++ {
 			count++
 		}
-		fmt.Fprintf(&script, "dd if=%s bs=%d skip=%d count=%d 2>/dev/null\n", remote.Quote(first.Path), blockSize, first.Offset/blockSize, count)
+		fmt.Fprintf(&script, "dd if=%s bs=%d skip=%d count=%d 2>/dev/null\n", process.Quote(first.Path), blockSize, first.Offset/blockSize, count)
 	}
 	out, err := output(ctx, r.guest, script.String(), len(blocks)*blockSize)
 	if err != nil {

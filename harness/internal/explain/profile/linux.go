@@ -15,8 +15,8 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/profile/symbols"
 	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
-	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 const (
@@ -108,7 +108,7 @@ func findPackages(ctx context.Context, g Guest, files []*file) error {
 	grep := "cd /var/lib/dpkg/info 2>/dev/null || exit 0\ngrep -Fx"
 	for _, f := range files {
 		for _, name := range names(f) {
-			grep += " -e " + remote.Quote(name)
+			grep += " -e " + process.Quote(name)
 		}
 	}
 	out, err := output(ctx, g, grep+" /dev/null *.list || :", 1<<20)

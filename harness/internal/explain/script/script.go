@@ -7,16 +7,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/internal/process"
 )
 
 // With returns a script that starts with the given arguments.
 func With(script string, args ...string) string {
-	set := "set --"
-	for _, arg := range args {
-		set += " " + remote.Quote(arg)
-	}
-	return set + "\n" + script
+	return "set -- " + process.Quote(args...) + "\n" + script
 }
 
 // MaxAnswer bounds a guest's text. It is ample: a line for each of 3000 packages is a quarter of it.

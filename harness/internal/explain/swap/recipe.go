@@ -74,7 +74,7 @@ func mixture(base, donor plan.Recipe, below plan.Layer, parts []*part) plan.Reci
 				l.Files, l.Reboot = withFile(l.Files, other.Files, p.Name), l.Reboot || other.Reboot
 			}
 		}
-		if len(l.Files) > 0 || l.Setup != "" || l.Reboot {
+		if !l.Empty() {
 			r.Layers = append(r.Layers, l)
 		}
 	}

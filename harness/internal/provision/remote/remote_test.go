@@ -20,6 +20,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/testkit"
 )
 
@@ -114,7 +115,7 @@ func TestAnOldServer(t *testing.T) {
 	c := testkit.Must(Dial(ctx, Target{Address: s.address, Login: s.login, Shell: "/bin/sh", Watchdog: time.Minute}))
 	defer c.Close()
 	const text = "it's \"$HOME\" `id` !\n2>&1 \\"
-	if got, err := c.Ask(ctx, "printf %s "+Quote(text)); got != text || err != nil {
+	if got, err := c.Ask(ctx, "printf %s "+process.Quote(text)); got != text || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 	if _, err := c.Ask(ctx, "echo sorry >&2; false"); err == nil || err.Error() != "status 1: sorry" {

@@ -19,9 +19,6 @@ const (
 	endMark  = "slowsince-end "
 )
 
-// Quote makes s one word for /bin/sh.
-func Quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
-
 // startShell starts the shell that Ask feeds. The login shell, which on FreeBSD
 // is csh, sees only its name.
 func (c *Conn) startShell() error {
