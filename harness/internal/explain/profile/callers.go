@@ -18,14 +18,16 @@ const (
 	maxDepth   = 48
 )
 
-// callers returns the named functions under which most of the extra time lies, outermost first.
+// A caller is a function with the samples that have it on their stack.
+type caller struct {
+	*function
+	all, own tally
+	last     int                 // the sample that it was last seen in, since recursion counts once
+	above    map[*caller]float64 // the slower side's seconds in which it has called another
+}
+
+// callers returns the named functions under which much of the extra time lies, outermost first.
 func (c comparison) callers() []evidence.Share {
-	type caller struct {
-		*function
-		all, own tally
-		height   float64 // above the sampled function, times the seconds, on the slower side
-		last     int     // the sample that it was last seen in, since recursion counts once
-	}
 	byFunction, found, n := map[*function]*caller{}, []*caller{}, 0
 	for i, p := range c.sides {
 		for _, s := range p.samples {
@@ -41,11 +43,8 @@ func (c comparison) callers() []evidence.Share {
 					continue
 				}
 				k.last = n
-				k.all.add(i, s.seconds)
-				if height == 0 {
+				if k.all.add(i, s.seconds); height == 0 {
 					k.own.add(i, s.seconds)
-				} else if i == slower {
-					k.height += float64(height) * s.seconds
 				}
 			}
 		}
@@ -59,15 +58,46 @@ func (c comparison) callers() []evidence.Share {
 		return false
 	})
 	least := max(ofBest*best, ofStep*(c.sides[slower].seconds-c.sides[faster].seconds))
-	found = slices.DeleteFunc(found, func(k *caller) bool { return k.all.extra() <= least })
-	slices.SortStableFunc(found, func(a, b *caller) int {
-		return cmp.Compare(b.height/b.all.seconds[slower], a.height/a.all.seconds[slower])
-	})
+	found = c.chain(slices.DeleteFunc(found, func(k *caller) bool { return k.all.extra() <= least }))
 	var rows []evidence.Share
 	for _, k := range found[max(len(found)-maxCallers, 0):] {
 		rows = append(rows, c.fill(k.file.share(k.name), &k.all))
 	}
 	return rows
+}
+
+// chain puts callers in the order in which they call each other. Of two that
+// are seldom on one stack, it keeps the one with more of the extra time.
+func (c comparison) chain(callers []*caller) (chain []*caller) {
+	byFunction := map[*function]*caller{}
+	for _, k := range callers {
+		byFunction[k.function], k.above = k, map[*caller]float64{}
+	}
+	for _, s := range c.sides[slower].samples {
+		var below []*caller
+		for _, at := range s.stack {
+			if k := byFunction[c.functions[at]]; k != nil && !slices.Contains(below, k) {
+				for _, inner := range below {
+					k.above[inner] += s.seconds
+				}
+				below = append(below, k)
+			}
+		}
+	}
+	slices.SortStableFunc(callers, func(a, b *caller) int { return cmp.Compare(b.all.extra(), a.all.extra()) })
+	for _, k := range callers {
+		if slices.ContainsFunc(chain, func(j *caller) bool {
+			return j.above[k]+k.above[j] < min(j.all.seconds[slower], k.all.seconds[slower])/2
+		}) {
+			continue
+		}
+		at := slices.IndexFunc(chain, func(j *caller) bool { return k.above[j] > j.above[k] })
+		if at < 0 {
+			at = len(chain)
+		}
+		chain = slices.Insert(chain, at, k)
+	}
+	return chain
 }
 
 // A node is a frame of the flame graph while it grows.

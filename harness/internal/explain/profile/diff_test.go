@@ -120,6 +120,19 @@ func TestClumpedSamplesYieldNoFunction(t *testing.T) {
 	}
 }
 
+func TestCallersCallEachOtherInTheirOrder(t *testing.T) {
+	for want, slow := range map[string]map[string]float64{
+		// On average child lies higher up its stacks than its own caller does.
+		"main value child": {"/a:main /a:value /a:child /a: /a: /a: /a: /a: /a:": 100, "/a:main /a:value /a:": 50},
+		"read":             {"/a:read /a:": 100, "/a:write /a:": 80},
+	} {
+		d := diffOf(map[string]float64{"/a:main /a:": 1}, slow)
+		if got := strings.Join(names(d.Callers), " "); got != want {
+			t.Errorf("the callers are %q, want %q", got, want)
+		}
+	}
+}
+
 func TestCallersAreThoseAboveTheExtraTime(t *testing.T) {
 	const parse = "/a:main /a:parse /a:parse "
 	d := diffOf(
