@@ -178,7 +178,12 @@ func TestFreeBSDExplain(t *testing.T) {
 			page := command(t, dir, "explain", "out").expect(0).stdout.String()
 			t.Log(page)
 			runtest.Says(t, page, "users: quadratic on stock (", "), linear on stock+nss-files (", "mostly system time",
-				"lseek (", "read (", "), mostly on /etc/spwd.db", "The extra calls can account", "getpwuid", "libc.so", "!Left out", "!could not be read")
+				"lseek (", "read (", "), mostly on /etc/spwd.db", "The extra calls can account", "!Left out", "!could not be read")
+			if spec.Version == "5.1" { // its ls is static and stripped
+				runtest.Says(t, page, "unnamed code in ls", "!libc.so")
+			} else {
+				runtest.Says(t, page, "getpwuid", "libc.so")
+			}
 		})
 	}
 	if !found {
