@@ -53,3 +53,11 @@ type Image struct {
 	// Close lets the cache prune the image again. It is never nil.
 	Close func() error
 }
+
+// WithKernelOf returns a copy that boots the other's kernel and initramfs. Its ID
+// stands for both, so that the two kernels never share a snapshot.
+func (img Image) WithKernelOf(other *Image) *Image {
+	img.ID += " " + other.ID
+	img.Machine.Kernel, img.Machine.Initrd = other.Machine.Kernel, other.Machine.Initrd
+	return &img
+}

@@ -10,8 +10,10 @@ import (
 // of it. It need not come from a plan, and its files must exist on the host.
 type Recipe struct {
 	// Unit names the guest in progress lines and logs. Scripts see its release and parameters.
-	Unit     Unit
-	Image    image.Spec
+	Unit  Unit
+	Image image.Spec
+	// KernelOf, if set, is another image whose kernel and initramfs are booted. Both must have a GuestKernel.
+	KernelOf *image.Spec `json:",omitempty"`
 	Memory   int64
 	CPUs     int
 	CPU      string
@@ -29,6 +31,11 @@ type NamedLayer struct {
 // HasSetup reports whether any setup script shapes the guest.
 func (r Recipe) HasSetup() bool {
 	return r.Workload.Setup != "" || slices.ContainsFunc(r.Layers, func(l NamedLayer) bool { return l.Setup != "" })
+}
+
+// Reboots reports whether any layer ends with a reboot.
+func (r Recipe) Reboots() bool {
+	return slices.ContainsFunc(r.Layers, func(l NamedLayer) bool { return l.Reboot })
 }
 
 // Recipe returns the recipe for a unit, whose parameters need not be the plan's.

@@ -131,6 +131,19 @@ func (p *Provider) fetch(ctx context.Context, r plan.Recipe, used image.Provenan
 	return img, nil
 }
 
+// bootImage returns a recipe's image, with another's kernel if the recipe asks for that.
+func (p *Provider) bootImage(ctx context.Context, r plan.Recipe) (*bootable.Image, error) {
+	img, err := p.Image(ctx, r)
+	if err != nil || r.KernelOf == nil {
+		return img, err
+	}
+	other, err := p.Image(ctx, plan.Recipe{Unit: r.Unit, Image: *r.KernelOf})
+	if err != nil {
+		return nil, err
+	}
+	return img.WithKernelOf(other), nil
+}
+
 // Open returns a guest with a recipe's workload set up and warmed up. Guests
 // with different numbers for setup have each run the setup scripts by themselves.
 func (p *Provider) Open(ctx context.Context, r plan.Recipe, setup int) (*Guest, error) {
@@ -143,7 +156,7 @@ func (p *Provider) OpenUnused(ctx context.Context, r plan.Recipe) (*Guest, error
 }
 
 func (p *Provider) open(ctx context.Context, r plan.Recipe, setup int, warm bool) (*Guest, error) {
-	img, err := p.Image(ctx, r)
+	img, err := p.bootImage(ctx, r)
 	if err != nil {
 		return nil, err
 	}

@@ -48,6 +48,9 @@ func (g *Guest) bootInputs() string {
 // they are pushed once for all the sizes and set-ups above them.
 func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 	all := []stage{{r.Image.Name() + " booted", boot, always, (*Guest).boot}}
+	if r.KernelOf != nil {
+		all[0].label += " with the kernel of " + r.KernelOf.Name()
+	}
 	addFiles := func(owner string, files []plan.File) {
 		if len(files) > 0 {
 			all = append(all, stage{r.Unit.Release + " with the files of " + owner, plan.Digest(plan.Layer{Files: files}.Portable()), likely,

@@ -38,6 +38,7 @@ func TestWhatChangesASnapshotsKey(t *testing.T) {
 	for changes, table := range map[bool]map[string]func(*inputs){
 		true: {
 			"image":              func(in *inputs) { in.image.ID = "2" },
+			"another's kernel":   func(in *inputs) { in.image = *in.image.WithKernelOf(&bootable.Image{ID: "2"}) },
 			"kernel's arguments": func(in *inputs) { in.image.Machine.Append = "x" },
 			"engine":             func(in *inputs) { in.engine = qemu.TCG },
 			"memory":             func(in *inputs) { in.Memory *= 2 },
