@@ -32,7 +32,8 @@ func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Expla
 	timed := func(i int, variant string) (*record.Run, plan.CellID, error) {
 		s := &side{Explainer: x, cell: e.Cells[i], workload: sides[i].workload}
 		s.cell.Variant = variant
-		run, err := s.timing(ctx, x.Run.Cell(e.Cells[slow]).Samples)
+		run, err := s.timing(ctx, x.Run.Cell(e.Cells[slow]).Samples, x.left(sides) > 0)
+		sides[i].spent += s.spent
 		e.Gaps = append(e.Gaps, s.gaps...)
 		return run, s.cell, err
 	}
@@ -64,7 +65,7 @@ func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Expla
 // timing returns a run that holds the side's samples, or else leaves a gap.
 // A bisection measures no variants, so those are timed now, until they can be
 // judged against the given samples.
-func (s *side) timing(ctx context.Context, against []record.Sample) (*record.Run, error) {
+func (s *side) timing(ctx context.Context, against []record.Sample, affordable bool) (*record.Run, error) {
 	switch recorded := s.Run.Cell(s.cell); {
 	case reached(recorded) && !verdict.Measured(recorded):
 		s.gap(evidence.OfCures, "%s, which failed in the run", s.name())
@@ -73,6 +74,9 @@ func (s *side) timing(ctx context.Context, against []record.Sample) (*record.Run
 		return s.Run, nil
 	case !s.Run.Plan.Clock.Repeatable():
 		s.gap(evidence.OfCures, "%s, which the run did not measure; on the wall clock, only one run's times compare", s.name())
+		return nil, nil
+	case !affordable:
+		s.gap(evidence.OfCures, "%s, which the run did not measure, to stay within about ten times the run's own time", s.name())
 		return nil, nil
 	}
 	samples, err := s.sample(ctx, s.cell.Params, "sample", nil, func(have []record.Sample) bool {

@@ -68,7 +68,8 @@ type side struct {
 	software evidence.Software
 	used     []string // the paths in its trace
 	gaps     []evidence.Gap
-	down     error // why its guest does not come up
+	spent    float64 // as budget.go counts
+	down     error   // why its guest does not come up
 }
 
 // Explain gathers what it can. What fails in a guest becomes a gap in the
@@ -97,7 +98,7 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 		e.OtherWork = len(verdict.OtherWork(sides[0].samples(), sides[1].samples())) > 0
 	}
 	type step func(context.Context, [2]*side, *evidence.Explanation) error
-	steps := []step{x.profile, x.refineSplit, x.sweep, x.trace, x.swap, x.cures}
+	steps := []step{x.profile, x.refineSplit, x.sweep, x.trace, x.cures, x.swap}
 	if pair.metric == plan.Memory {
 		steps = []step{x.watchMemory, x.trace, x.swap}
 	}
@@ -122,10 +123,13 @@ func (x *Explainer) both(ctx context.Context, sides [2]*side, work func(ctx cont
 	if !x.Together {
 		group.SetLimit(1)
 	}
+	before := [2]float64{sides[0].spent, sides[1].spent}
 	for i, s := range sides {
 		group.Go(func() error { return work(ctx, i, s) })
 	}
-	return group.Wait()
+	err := group.Wait()
+	sides[0].spent -= x.overlap(sides[0].spent-before[0], sides[1].spent-before[1])
+	return err
 }
 
 // with opens the side's guest at a point of the sweep for as long as use takes.
@@ -160,6 +164,7 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 // ask runs a script in the side's own guest. With an error, it still returns what that printed.
 func (s *side) ask(ctx context.Context, stage, text string, limit time.Duration) (string, error) {
 	var answer strings.Builder
+	s.spent += scriptCost
 	err := s.with(ctx, s.cell.Params, stage, func(g Guest) error {
 		return g.Stream(ctx, text, limit, script.Bounded(&answer, script.MaxAnswer))
 	})
@@ -174,6 +179,7 @@ func (s *side) open(ctx context.Context, r plan.Recipe, setup int) (Guest, error
 	if s.cell.Case == plan.Subject && setup > 0 {
 		r.Workload.Control = ""
 	}
+	s.spent += openCost
 	return s.Open(ctx, r, setup)
 }
 
@@ -194,6 +200,10 @@ func (s *side) sampleIn(ctx context.Context, g Guest, samples []record.Sample, e
 		if err != nil {
 			return samples, err
 		}
+		if len(samples) == 0 {
+			s.spent += s.callCost(sample.Real) // for the warm-up
+		}
+		s.spent += s.callCost(sample.Real)
 		samples = append(samples, sample)
 	}
 	return samples, nil

@@ -115,7 +115,7 @@ func TestExplain(t *testing.T) {
 			return nil
 		}, false, []string{"Left out: the timing failed on b+unmeasured", "!no other variant", "are read"}},
 		"a cut trace is made again, smaller": {func(m *model) error { m.perRead = 1e-7; return nil }, false,
-			[]string{"at n=160 are read (25,600 against 160)", "!cut short"}},
+			[]string{"at n=80 are read (6,400 against 80)", "!cut short"}},
 		"a loss that only the console tells of": {func(m *model) error { m.console = "login:\nOut of ktrace request objects."; return nil }, false,
 			[]string{"lost records", "lower bounds", "!can account", "!extra calls"}},
 		"no tracer": {func(m *model) error {
@@ -161,6 +161,7 @@ func (g *traced) Stream(_ context.Context, _ string, _ time.Duration, stdout io.
 func TestATraceStartsInTheImagesWorkingFolder(t *testing.T) {
 	for workDir, want := range map[string]string{"": "/root/server", "/app": "/app/server"} {
 		s := &side{workload: &plan.Workload{}, Explainer: &Explainer{
+			Run:      runtest.Line(1).Run(t),
 			Progress: func(_, _ string) {},
 			Recipe:   func(context.Context, plan.Unit) (plan.Recipe, error) { return plan.Recipe{}, nil },
 			Image: func(context.Context, plan.Recipe) (*bootable.Image, error) {
@@ -172,16 +173,6 @@ func TestATraceStartsInTheImagesWorkingFolder(t *testing.T) {
 		}}
 		if sum, _, err := s.traceAt(t.Context(), rung{}, 10); err != nil || !slices.Equal(sum.Loaded, []string{want}) {
 			t.Errorf("in %q: got %+v, %v", workDir, sum, err)
-		}
-	}
-}
-
-func TestATraceShrinksToFit(t *testing.T) {
-	for seconds, want := range map[float64]int64{0.01: 30_000, 0.2: 64_500, 5: 100_000} {
-		x := &Explainer{Run: runtest.Line(seconds).Run(t)}
-		s := &side{Explainer: x, cell: x.Run.Plan.Cells()[0], usage: evidence.Usage{Real: seconds}}
-		if got := s.tracer().mostCalls([2]*side{s, s}); got < want-10 || got > want+10 {
-			t.Errorf("a command of %g s is traced for %d calls, want %d", seconds, got, want)
 		}
 	}
 }
@@ -279,23 +270,6 @@ func TestScriptsSuitTheOldestShell(t *testing.T) {
 		if form := tooNew.FindString(script); form != "" {
 			t.Errorf("%q in:\n%s", form, script)
 		}
-	}
-}
-
-func TestASweepShrinksToFit(t *testing.T) {
-	var sizes []string
-	b := sized(map[int64][]float64{1: {50, 100}})
-	b.Plan.Workloads[0].Size = "n"
-	x := &Explainer{Run: b.Run(t), Progress: func(_, _ string) {}}
-	x.Recipe = func(_ context.Context, u plan.Unit) (plan.Recipe, error) { return plan.Recipe{Unit: u}, nil }
-	x.Open = func(_ context.Context, r plan.Recipe, _ int) (Guest, error) {
-		sizes = append(sizes, r.Unit.Params["n"].Text)
-		return &model{unit: r.Unit, perRead: 100}, nil
-	}
-	cell := x.Run.Plan.Series()[0].On("b").Cell(plan.Subject)
-	s := &side{Explainer: x, cell: cell, workload: &x.Run.Plan.Workloads[0], usage: usageOf(x.Run.Cell(cell).Samples)}
-	if err := s.climb(t.Context(), axis(s.workload)); err != nil || !slices.Equal(sizes, []string{"2", "4"}) || len(s.gaps) != 1 {
-		t.Errorf("sizes %v, gaps %v, %v", sizes, s.gaps, err)
 	}
 }
 

@@ -31,6 +31,7 @@ func (x *Explainer) watchMemory(ctx context.Context, sides [2]*side, e *evidence
 	err := x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
 		pause := fmt.Sprintf("%.3f", max(s.usage.Real/wantedLooks, leastPause))
 		answer, err := s.ask(ctx, "watch the memory of", s.asSample(memoryScript, pause), s.workload.Timeout+traceTime)
+		s.spent += s.callCost(s.usage.Real)
 		if err != nil && !s.endedWell(err) {
 			return s.excuse(evidence.OfMemory, "the watch", err)
 		}

@@ -43,9 +43,19 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	}
 
 	seconds := max(e.Usage[0].Real, e.Usage[1].Real)
+	booted := map[string]bool{bootOf(sides[base].recipe): true}
 	experiment := swap.Experiment{Figure: func(s record.Sample) float64 { return s.Real }, Floor: x.apartNoise(seconds), Limit: limit,
-		Trials:  min(mostTrials, int(swapRuns*(sides[0].ownCost()+sides[1].ownCost())/x.guestCost(seconds))),
-		Measure: sides[base].measure, Ask: x.fetchParts}
+		Affords: func(trials int) bool {
+			return trials < leastTrials || trials < mostTrials && x.left(sides) > x.guestCost(seconds)
+		},
+		Measure: func(ctx context.Context, r plan.Recipe, setup int) ([]record.Sample, error) {
+			if boot := bootOf(r); !booted[boot] {
+				booted[boot] = true
+				sides[base].spent += bootCost
+			}
+			return sides[base].measure(ctx, r, setup)
+		},
+		Ask: sides[base].fetchParts}
 	if e.Metric == plan.Memory {
 		experiment.Figure = func(s record.Sample) float64 { return float64(s.MaxRSS + s.ServerRSS) }
 		experiment.Floor = memoryNoise / float64(max(e.Usage[0].Memory(), e.Usage[1].Memory(), 1))
@@ -91,6 +101,7 @@ func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
 
 // measure samples the side's command in a guest of any recipe.
 func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) ([]record.Sample, error) {
+	s.spent += rebootCost(r)
 	g, err := s.open(ctx, r, setup)
 	if err != nil {
 		return nil, err
@@ -101,12 +112,13 @@ func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) ([]record.
 }
 
 // fetchParts runs a script in a guest of any recipe.
-func (x *Explainer) fetchParts(ctx context.Context, r plan.Recipe, script string, stdout io.Writer) error {
-	g, err := x.Open(ctx, r, passingSetup)
+func (s *side) fetchParts(ctx context.Context, r plan.Recipe, script string, stdout io.Writer) error {
+	s.spent += scriptCost
+	g, err := s.open(ctx, r, passingSetup)
 	if err != nil {
 		return err
 	}
 	defer g.Close()
-	x.Progress(r.Unit.Place(), "fetch parts")
+	s.Progress(r.Unit.Place(), "fetch parts")
 	return g.Stream(ctx, script, askTime, stdout)
 }

@@ -34,15 +34,15 @@ type tracer struct {
 	name, script string
 	parse        trace.Parser
 	exit         string // the call that ends a process
-	// aim is the calls that a size is chosen for, and the least at which a trace is cut. limit is the most.
-	aim, limit int64
-	callCost   float64 // of tracing one call, counted as in budget.go
-	seconds    float64 // on the guest's clock, after which a trace is cut
+	// A trace is cut at between least and most calls. A size is chosen for no more than aim.
+	least, aim, most int64
+	callCost         float64 // of tracing one call, counted as in budget.go
+	seconds          float64 // on the guest's clock, after which a trace is cut
 }
 
 var tracers = map[string]tracer{
-	image.OSLinux:   {"strace", straceScript, trace.Strace, "exit_group", 30_000, 100_000, 200e-6, 120},
-	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, "exit", 100_000, 300_000, 40e-6, 30},
+	image.OSLinux:   {"strace", straceScript, trace.Strace, "exit_group", 10_000, 30_000, 100_000, 1e-3, 120},
+	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, "exit", 40_000, 100_000, 300_000, 0.2e-3, 30},
 }
 
 const (
@@ -71,8 +71,8 @@ func attempts(sides [2]*side) []attempt {
 		}
 	}
 	fits := func(a attempt, i int) bool {
-		u := a[i].usage
-		return !u.TimedOut && u.Sys/callSeconds <= float64(sides[i].tracer().aim) && u.Real < mostUntraced
+		u, t := a[i].usage, sides[i].tracer()
+		return !u.TimedOut && u.Sys/callSeconds <= float64(min(t.aim, t.mostCalls(sides))) && u.Real < mostUntraced
 	}
 	for len(all) > 1 && (!fits(all[0], 0) || !fits(all[0], 1)) {
 		all = all[1:]
@@ -86,7 +86,7 @@ func attempts(sides [2]*side) []attempt {
 // mostCalls returns the calls at which the traces of a pair are cut.
 func (t tracer) mostCalls(sides [2]*side) int64 {
 	affordable := traceRuns * max(sides[0].ownCost(), sides[1].ownCost()) / t.callCost
-	return min(max(int64(affordable), t.aim), t.limit)
+	return min(max(int64(affordable), t.least), t.most)
 }
 
 func (s *side) tracer() tracer { return tracers[s.recipe.Image.OS()] }
@@ -195,6 +195,7 @@ func (s *side) traceAt(ctx context.Context, at rung, limit int64) (sum *trace.Su
 	if err != nil {
 		return nil, t, err
 	}
+	s.spent += scriptCost + s.callCost(at.usage.Real) + float64(sum.Total)*tr.callCost
 	t.Total, t.Drops, t.Skipped = sum.Total, sum.Drops, sum.Skipped
 	if exits := sum.Calls[tr.exit]; exits != nil {
 		t.Processes = exits.Count

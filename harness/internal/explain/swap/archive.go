@@ -34,17 +34,20 @@ const (
 
 // layer returns what puts the image's parts of a set in place. The donor's files
 // lie in the host's folder dir, as tar files that are never unpacked there.
-func (x *Experiment) layer(ctx context.Context, dir string, set []*part) (l plan.Layer, err error) {
+func (x *Experiment) layer(ctx context.Context, dir string, set []*part, reboots bool) (l plan.Layer, err error) {
 	var names []string
 	moved := map[string]string{}
 	for _, p := range set {
+		// A mixture boots the donor's kernel directly. Only a reboot reads the guest's copy.
+		if p.Kind == evidence.KernelPart && !reboots {
+			continue
+		}
 		if p.Kind == evidence.PackagePart {
 			names = append(names, p.Name)
 		}
 		for _, c := range p.copies {
 			names, moved[c.from] = append(names, c.from), c.to
 		}
-		l.Reboot = l.Reboot || p.Kind == evidence.KernelPart
 	}
 	if len(names) == 0 {
 		return l, nil

@@ -53,15 +53,10 @@ func machineOf(r plan.Recipe) string {
 	return strings.TrimSpace(fmt.Sprintf("memory=%dM cpus=%d %s", r.Memory>>20, r.CPUs, r.CPU))
 }
 
-// mixture returns the base with the parts of the donor. Those of the image are in
-// below, which goes under the other layers, so that their scripts start servers
-// from the swapped files, and their settings outlast a reboot into another kernel.
-func mixture(base, donor plan.Recipe, below plan.Layer, parts []*part) plan.Recipe {
+// mixture returns the base with the parts of the donor, but for the files of its image.
+func mixture(base, donor plan.Recipe, parts []*part) plan.Recipe {
 	r := base
 	r.Layers = nil
-	if len(below.Files) > 0 {
-		r.Layers = append(r.Layers, plan.NamedLayer{Name: "parts of " + donor.Unit.Release, Layer: below})
-	}
 	for _, kind := range layerKinds {
 		l, other := layerOf(base, kind), layerOf(donor, kind)
 		for _, p := range parts {
@@ -79,10 +74,12 @@ func mixture(base, donor plan.Recipe, below plan.Layer, parts []*part) plan.Reci
 		}
 	}
 	for _, p := range parts {
-		if p.Kind == evidence.MachinePart {
+		switch p.Kind {
+		case evidence.KernelPart:
+			r.KernelOf = &donor.Image
+		case evidence.MachinePart:
 			r.Memory, r.CPUs, r.CPU = donor.Memory, donor.CPUs, donor.CPU
-		}
-		if p.Kind == evidence.OptionsPart {
+		case evidence.OptionsPart:
 			kernel := kernelOf(base)
 			kernel.Append = kernelOf(donor).Append
 			r.Image.Kernel = &kernel

@@ -16,15 +16,15 @@ var errNoTrials = errors.New("no trials are left")
 // A searcher looks for the fewest parts that reproduce a step.
 type searcher struct {
 	measure func([]*part) (evidence.Trial, error)
-	left    int
+	affords func(trials int) bool
 	trials  []evidence.Trial
 	known   map[string]int // the index of each set's trial
 	ran     map[*part]bool
 }
 
-// search takes the parts in the order of suspicion, and measures at most limit mixtures.
-func search(parts []*part, limit int, measure func([]*part) (evidence.Trial, error)) (*evidence.Swap, error) {
-	s := &searcher{measure: measure, left: limit, trials: []evidence.Trial{}, known: map[string]int{}, ran: map[*part]bool{}}
+// search takes the parts in the order of suspicion, and measures mixtures for as long as affords allows.
+func search(parts []*part, affords func(trials int) bool, measure func([]*part) (evidence.Trial, error)) (*evidence.Swap, error) {
+	s := &searcher{measure: measure, affords: affords, trials: []evidence.Trial{}, known: map[string]int{}, ran: map[*part]bool{}}
 	parts = slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return p.follower })
 	roots, err := s.find(parts)
 	if roots != nil {
@@ -45,6 +45,7 @@ func search(parts []*part, limit int, measure func([]*part) (evidence.Trial, err
 // find returns any parts that reproduce the step, or nil.
 func (s *searcher) find(parts []*part) ([]*part, error) {
 	var contributing []*part
+	var sum evidence.Trial // what those would give together, if their shares add up
 	runnable := slices.Clone(parts)
 	for i, p := range parts {
 		t, err := s.try([]*part{p})
@@ -55,6 +56,13 @@ func (s *searcher) find(parts []*part) ([]*part, error) {
 			return []*part{p}, nil
 		case t.Contributes():
 			contributing = append(contributing, p)
+			if sum.Share += t.Share; sum.Reproduces() {
+				if t, err = s.try(contributing); err != nil {
+					return nil, err
+				} else if t.Reproduces() {
+					return contributing, nil
+				}
+			}
 		case t.Skipped != "":
 			runnable = slices.DeleteFunc(runnable, func(q *part) bool { return q == p })
 		}
@@ -129,10 +137,9 @@ func (s *searcher) try(roots []*part) (evidence.Trial, error) {
 		}
 		return s.trials[i], nil
 	}
-	if s.left == 0 {
+	if !s.affords(len(s.trials)) {
 		return evidence.Trial{}, errNoTrials
 	}
-	s.left--
 	t, err := s.measure(set)
 	if err != nil {
 		return t, err

@@ -39,9 +39,11 @@ func adding(shares map[string]float64) func([]*part) (evidence.Trial, error) {
 	}
 }
 
+func upTo(most int) func(int) bool { return func(trials int) bool { return trials < most } }
+
 func culprit(t *testing.T, parts []*part, measure func([]*part) (evidence.Trial, error)) (string, int) {
 	t.Helper()
-	result, err := search(parts, 20, measure)
+	result, err := search(parts, upTo(20), measure)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,6 +61,7 @@ func TestSearch(t *testing.T) {
 	}{
 		"the first guess":            {map[string]float64{"a": 0.98}, "a", 1},
 		"the last of all":            {map[string]float64{"h": 1}, "h", 10},
+		"the first two guesses":      {map[string]float64{"a": 0.6, "b": 0.4}, "a b", 3},
 		"two halves":                 {map[string]float64{"a": 0.5, "c": 0.5}, "a c", 4},
 		"two halves, far apart":      {map[string]float64{"b": 0.5, "g": 0.5}, "b g", 15},
 		"none of them":               {map[string]float64{"b": 0.3}, "", 4},
@@ -107,7 +110,7 @@ func TestASearchThatEndsNamesNoInnocentPart(t *testing.T) {
 			shares[parts[i].Name], want = 1/float64(len(guilty)), append(want, parts[i].Part)
 		}
 		limit := 1 + r.IntN(40)
-		result, _ := search(parts, limit, adding(shares))
+		result, _ := search(parts, upTo(limit), adding(shares))
 		if len(result.Trials) > limit || !result.Cut && names(result.Culprit().Leads()) != names(want) {
 			t.Fatalf("%v: got %+v", shares, result)
 		}

@@ -40,8 +40,8 @@ type Experiment struct {
 	// Figure is what stepped, and Floor the share by which two equal guests may differ in it.
 	Figure func(record.Sample) float64
 	Floor  float64
-	// Trials is the most mixtures to measure.
-	Trials int
+	// Affords reports whether there is time for another mixture after so many.
+	Affords func(trials int) bool
 
 	// Measure samples a guest, and Ask runs a script in one. An error that is the
 	// guest's is a *record.Failure. Guests with different setups share no run of a setup script.
@@ -66,7 +66,7 @@ func (x *Experiment) Run(ctx context.Context) (*evidence.Swap, error) {
 	}
 	parts := slices.Concat(recipeParts(x.Base.Recipe, x.Donor.Recipe), ofImage)
 	rank(parts, x.Suspects, x.Donor.Used)
-	return search(parts, x.Trials, func(set []*part) (evidence.Trial, error) {
+	return search(parts, x.Affords, func(set []*part) (evidence.Trial, error) {
 		t, err := x.try(ctx, dir, set)
 		if f, ok := errors.AsType[*record.Failure](err); ok {
 			return evidence.Trial{Skipped: "it does not run (" + evidence.Reason(f) + ")"}, nil
@@ -77,11 +77,15 @@ func (x *Experiment) Run(ctx context.Context) (*evidence.Swap, error) {
 
 // try measures one mixture, whose archives it keeps in dir.
 func (x *Experiment) try(ctx context.Context, dir string, set []*part) (t evidence.Trial, err error) {
-	layer, err := x.layer(ctx, dir, set)
+	r := mixture(x.Base.Recipe, x.Donor.Recipe, set)
+	layer, err := x.layer(ctx, dir, set, r.Reboots())
 	if err != nil {
 		return t, err
 	}
-	r := mixture(x.Base.Recipe, x.Donor.Recipe, layer, set)
+	// It goes under the other layers, so that their scripts start servers from the swapped files.
+	if len(layer.Files) > 0 {
+		r.Layers = slices.Insert(r.Layers, 0, plan.NamedLayer{Name: "parts of " + x.Donor.Recipe.Unit.Release, Layer: layer})
+	}
 	// A mixture may hang. A cold first call can take several times as long as the rest.
 	slowest := max(x.Base.Samples[0].Real, x.Donor.Samples[0].Real)
 	r.Workload.Timeout = min(r.Workload.Timeout, time.Duration(10*(1+slowest))*time.Second)

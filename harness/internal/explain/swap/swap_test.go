@@ -38,7 +38,7 @@ func TestExperiment(t *testing.T) {
 			return record.Sample{Real: float64(3 - setup), Output: 500}, nil
 		}, ""},
 	} {
-		x := Experiment{Figure: func(s record.Sample) float64 { return s.Real }, Floor: 0.01, Trials: 10,
+		x := Experiment{Figure: func(s record.Sample) float64 { return s.Real }, Floor: 0.01, Affords: upTo(10),
 			Base:     Side{Recipe: base, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 1, Output: 500}}},
 			Donor:    Side{Recipe: donor, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 2, Output: 500}}},
 			Suspects: []evidence.Share{{File: "/usr/lib/x.so", Extra: 1}},
@@ -69,9 +69,36 @@ func TestAllPartsMakeTheDonor(t *testing.T) {
 	donor.Memory, donor.Image.Kernel, donor.Layers[0].Reboot = 1<<30, &image.Kernel{Append: "nosmt"}, true
 	donor.Layers = append(donor.Layers, plan.NamedLayer{Name: "variant v", Layer: plan.Layer{Setup: "v"}})
 	before, parts := plan.Digest(base), recipeParts(base, donor)
-	r := mixture(base, donor, plan.Layer{}, parts)
+	r := mixture(base, donor, parts)
 	if len(parts) != 6 || len(recipeParts(r, donor)) != 0 || plan.Digest(base) != before {
 		t.Errorf("the parts %v give %+v", parts, r)
+	}
+}
+
+func TestAKernelIsBootedDirectlyAndOutlastsAReboot(t *testing.T) {
+	kernel := &part{Part: evidence.Part{Kind: evidence.KernelPart}, copies: []fileCopy{{"/boot/vmlinuz", "/boot/vmlinuz"}}}
+	for reboots, wantLayers := range map[bool]int{false: 1, true: 2} {
+		base, donor := recipe("a", "one"), recipe("b", "one")
+		base.Layers[0].Reboot, donor.Image.Version = reboots, "bookworm"
+		var got plan.Recipe
+		fetched := false
+		x := Experiment{Figure: func(s record.Sample) float64 { return s.Real },
+			Base:  Side{Recipe: base, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 1}}},
+			Donor: Side{Recipe: donor, Samples: []record.Sample{{Real: 2}}},
+			Ask: func(_ context.Context, _ plan.Recipe, script string, _ io.Writer) error {
+				fetched = strings.Contains(script, "/boot/vmlinuz")
+				return nil
+			},
+			Measure: func(_ context.Context, r plan.Recipe, _ int) ([]record.Sample, error) {
+				got = r
+				return []record.Sample{{Real: 2}}, nil
+			}}
+		if _, err := x.try(t.Context(), t.TempDir(), []*part{kernel}); err != nil {
+			t.Fatal(err)
+		}
+		if got.KernelOf == nil || got.KernelOf.Version != "bookworm" || fetched != reboots || len(got.Layers) != wantLayers || got.Layers[0].Reboot {
+			t.Errorf("with a reboot: %t; the kernel's copy was fetched: %t; the mixture is %+v", reboots, fetched, got)
+		}
 	}
 }
 

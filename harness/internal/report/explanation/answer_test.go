@@ -45,6 +45,12 @@ func TestTheCulpritFollowsFromTheTrials(t *testing.T) {
 	}
 }
 
+func TestAnAnswerSaysThatTheSearchRanOutOfTime(t *testing.T) {
+	e := scan()
+	e.Swap = &evidence.Swap{Trials: []evidence.Trial{gives(0, tool)}, Cut: true}
+	runtest.Says(t, writer{&e}.culpritSentence(), "by swapping parts before the search ran out of time.")
+}
+
 func TestAnAnswerHasAtMostThreeSentences(t *testing.T) {
 	e := scan()
 	e.Swap = &evidence.Swap{Trials: []evidence.Trial{gives(1, libc)}}

@@ -113,11 +113,15 @@ func (e writer) noCulprit() string {
 	if !slices.ContainsFunc(e.Swap.Trials, func(t evidence.Trial) bool { return t.Skipped == "" }) {
 		return "No culprit could be isolated by swapping parts, since every mixture had to be skipped."
 	}
-	if best.Parts == nil {
-		return "No culprit could be isolated by swapping parts."
+	none := "No culprit could be isolated by swapping parts"
+	if e.Swap.Cut {
+		none += " before the search ran out of time"
 	}
-	return fmt.Sprintf("No culprit could be isolated by swapping parts: the most that a mixture gave is %s of the step, with %s.",
-		percent(best.Share), phrase.ListOf(best.Leads(), e.partChange))
+	if best.Parts == nil {
+		return none + "."
+	}
+	return fmt.Sprintf("%s: the most that a mixture gave is %s of the step, with %s.",
+		none, percent(best.Share), phrase.ListOf(best.Leads(), e.partChange))
 }
 
 // startOf gives text a capital, unless it starts with a package's name.
