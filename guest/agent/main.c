@@ -81,7 +81,7 @@ static void check_clock(const char *seed)
 			best = took;
 	}
 	start = now();
-	nap(NAP_MS);
+	nap(NAP_MS * 1000);
 	put("clock");
 	put_field("instructions", 2 * TURNS);
 	put_seconds("spin", best);

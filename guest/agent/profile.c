@@ -29,7 +29,14 @@ struct event { u32 type, size; u64 config, period, sample_type, read_format, fla
 struct ring { char unused[1024]; volatile unsigned long head __attribute__((aligned(8))), tail __attribute__((aligned(8))); };
 struct note { u32 type; u16 misc, size; u32 value; char text[32768]; };
 
-static struct { long fd; struct ring *ring; } cpus[MAX_CPUS];
+/*
+ * Several timers take turns on each CPU. A sample's cost depends on the stack that it finds, so
+ * one timer alone locks on to some places of a short loop, and can move their share by a
+ * quarter. The samples of the others break that lock. Package provision/perf knows their number.
+ */
+enum { TIMERS = 8 };
+
+static struct { long fds[TIMERS]; struct ring *ring; } cpus[MAX_CPUS];
 static long cpu_count, out;
 static unsigned long ring_size, written;
 static struct note note;
@@ -101,24 +108,32 @@ static long open_events(unsigned long period_us, int stacks)
 {
 	enum { SOFTWARE = 1, IP = 1, TID = 2, TIME = 4, CALLCHAIN = 32, FD_CLOEXEC = 8 };
 	enum { MMAP = 1 << 8, COMM = 1 << 9, TASK = 1 << 13, SAMPLE_ID_ALL = 1 << 18, MMAP2 = 1 << 23 };
+	const long set_output = 0x2405;
 	static struct event event; /* config 0 is cpu-clock, a timer on the guest's own clock */
 
 	event.type = SOFTWARE;
 	event.size = sizeof event;
-	event.period = period_us * 1000;
+	event.period = (u64)TIMERS * period_us * 1000;
 	event.sample_type = IP | TID | TIME | (stacks ? CALLCHAIN : 0);
-	event.flags = MMAP | COMM | TASK | SAMPLE_ID_ALL | MMAP2;
 	ring_size = stacks ? 2 << 20 : 256 << 10;
 	for (; cpu_count < MAX_CPUS; cpu_count++) {
-		long fd = call5(CALL_perf_event_open, (long)&event, -1, cpu_count, -1, FD_CLOEXEC), ring;
+		long *fds = cpus[cpu_count].fds, fd, ring;
 
+		event.flags = MMAP | COMM | TASK | SAMPLE_ID_ALL | MMAP2;
+		fd = fds[0] = call5(CALL_perf_event_open, (long)&event, -1, cpu_count, -1, FD_CLOEXEC);
 		if (fd < 0)
 			return cpu_count > 0 ? 0 : fd;
 		ring = map_ring(fd);
 		if (ring < 0 && ring > -PAGE)
 			return ring;
-		cpus[cpu_count].fd = fd;
 		cpus[cpu_count].ring = (struct ring *)ring;
+		event.flags = SAMPLE_ID_ALL; /* the first timer alone tells of processes and their code */
+		for (int timer = 1; timer < TIMERS; timer++) {
+			long error = fds[timer] = call5(CALL_perf_event_open, (long)&event, -1, cpu_count, -1, FD_CLOEXEC);
+
+			if (error < 0 || (error = call5(CALL_ioctl, fds[timer], set_output, fd, 0, 0)) < 0)
+				return error;
+		}
 	}
 	return 0;
 }
@@ -138,41 +153,52 @@ static void empty_rings(void)
 }
 
 /* A fixed period would beat against short loops, so each lies within an eighth of the one asked for. */
-static void vary_period(unsigned long period_us)
+static void restart_timer(unsigned long timer, unsigned long period_us)
 {
-	const long set_period = 0x40082404;
+	const long change_period = 0x40082404;
 	static u32 seed;
 	u64 period;
 
 	seed = (seed ? seed : (u32)now().nsec) * 1664525 + 1013904223;
-	period = period_us * 875 + (seed >> 4) % (period_us * 250);
+	period = (u64)TIMERS * period_us * 875 + (seed >> 1) % (TIMERS * period_us * 250);
 	for (long i = 0; i < cpu_count; i++)
-		call5(CALL_ioctl, cpus[i].fd, set_period, (long)&period, 0, 0);
-	emit_note(OUR_PERIOD, (long)period, 0);
+		call5(CALL_ioctl, cpus[i].fds[timer], change_period, (long)&period, 0, 0);
+}
+
+/* Starts the timers one period apart, so that the samples are spread from the first one on. */
+static void set_period(unsigned long period_us)
+{
+	for (unsigned long timer = 0; timer < TIMERS; timer++) {
+		restart_timer(timer, period_us);
+		nap((long)period_us);
+	}
+	empty_rings();
+	emit_note(OUR_PERIOD, (long)period_us * 1000, 0);
 }
 
 /* Keeps the rings empty until the child ends, and returns its status. */
 static int follow(long child, unsigned long period_us, unsigned long budget)
 {
-	enum { SAMPLES_A_PERIOD = 24, LONGEST_NAP_MS = 10, LONGEST_PERIOD_US = 500000 };
+	enum { SAMPLES_A_TURN = 24, LONGEST_NAP_US = 10000, LONGEST_PERIOD_US = 500000 };
 	unsigned long taken = 0;
 	int status = 0;
 
-	for (;; taken += SAMPLES_A_PERIOD) {
+	for (unsigned long turn = 0;; turn++, taken += SAMPLES_A_TURN) {
 		if (taken >= budget && period_us < LONGEST_PERIOD_US) {
 			period_us *= 2;
 			taken = 0;
+			set_period(period_us);
 		}
-		vary_period(period_us);
-		for (long left = (long)(period_us * SAMPLES_A_PERIOD / 1000) + 1; left > 0; left -= LONGEST_NAP_MS) {
+		for (long left = (long)(period_us * SAMPLES_A_TURN) + 1000; left > 0; left -= LONGEST_NAP_US) {
 			long ended;
 
-			nap(left < LONGEST_NAP_MS ? left : LONGEST_NAP_MS);
+			nap(left < LONGEST_NAP_US ? left : LONGEST_NAP_US);
 			ended = sys(wait4, child, &status, WNOHANG, 0);
 			empty_rings();
 			if (ended != 0)
 				return status;
 		}
+		restart_timer(turn % TIMERS, period_us);
 	}
 }
 
@@ -191,6 +217,8 @@ static void record(char **args)
 	error = period_us > 0 ? open_events(period_us, equal(args[3], "stacks")) : -1;
 	if (error < 0)
 		emit_note(OUR_ERROR, -error, 0);
+	else
+		set_period(period_us);
 	child = error < 0 ? 0 : must(sys(fork, 0, 0, 0, 0), "fork");
 	if (child == 0)
 		must(sys(execve, argv[0], argv, env, 0), "start the command");

@@ -162,7 +162,7 @@ void run(char **args)
 		must(sys_pipe(pipes[i]), "make a pipe");
 	if (timed) {
 		adopt_orphans();
-		nap(SETTLE_MS); /* the network finishes with the request that started us */
+		nap(SETTLE_MS * 1000); /* the network finishes with the request that started us */
 	}
 	waiter = must(sys(fork, 0, 0, 0, 0), "fork");
 	if (waiter == 0)

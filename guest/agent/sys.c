@@ -135,9 +135,9 @@ struct timespec now(void)
 	return t;
 }
 
-void nap(long milliseconds)
+void nap(long microseconds)
 {
-	struct timespec t = {0, milliseconds * 1000000};
+	struct timespec t = {0, microseconds * 1000};
 
 	sys(nanosleep, &t, 0, 0, 0);
 }

@@ -56,7 +56,7 @@ long raw_syscall(long number, long a, long b, long c, long d, long e);
 long sys_pipe(int fds[2]);
 _Noreturn void sys_exit(int status);
 struct timespec now(void);
-void nap(long milliseconds);
+void nap(long microseconds); /* less than a second */
 void clear_immutable(const char *path);
 void reseed(const char *seed);
 

@@ -97,6 +97,7 @@ func TestLongExplainNamesThePackageAndTheFunction(t *testing.T) {
 }
 
 // The return from each call runs with interrupts off, and would seem to be libc's.
+// A timer that locks on to the loop would blame dd too, which takes the same time in both.
 func TestLongExplainNamesTheKernel(t *testing.T) {
 	long(t)
 	t.Parallel()
@@ -108,8 +109,8 @@ workloads: [{name: writes, run: "dd if=/dev/zero of=/dev/null bs=1 count=100000 
 	page := command(t, dir, "report", "out", "--format", "markdown").expect(0).stdout.String()
 	runtest.Says(t, page, "both traces were cut short")
 	e := testkit.Must(store.ReadExplanations(filepath.Join(dir, "out"))).Explanations[0]
-	if grown := e.Profile.Files.Grown(); len(grown) == 0 || grown[0].File != evidence.KernelFile || grown[0].Seconds[1] < 0.8*e.Profile.Seconds[1] {
-		t.Errorf("want the kernel first, with over 80%% of the time, in %+v", grown)
+	if grown := e.Profile.Files.Grown(); len(grown) != 1 || grown[0].File != evidence.KernelFile || grown[0].Seconds[1] < 0.8*e.Profile.Seconds[1] {
+		t.Errorf("want the kernel alone, with over 80%% of the time, in %+v", grown)
 	}
 }
 

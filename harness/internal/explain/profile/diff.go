@@ -13,8 +13,8 @@ const (
 	// functions that did not change, one passes four in about one profile of 16,
 	// and the drift and leastShare then stop that one.
 	standardErrors = 4
-	// clumping widens the errors of a timer on the instruction clock, which can fall in
-	// step with a short loop. Repeated profiles of "dd bs=1" vary by this much more.
+	// clumping widens the errors of timers on the instruction clock, where samples are not
+	// independent: a timer that expires during another's sample finds the same place.
 	clumping = 1.6
 	// leastShare of the faster side's time, or of the step, is too little to be a finding.
 	leastShare = 0.005

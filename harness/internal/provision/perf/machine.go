@@ -11,6 +11,9 @@ import (
 // maxSearch bounds the work for an address in a process that maps code without end.
 const maxSearch = 4096
 
+// timers is how many timers take turns on each CPU, as in the agent's profile.c.
+const timers = 8
+
 // A mapping is a part of a file in a process's memory. Each points to the one
 // made before it, so that a child shares its parent's at no cost.
 type mapping struct {
@@ -124,8 +127,8 @@ func (p *process) find(address uint64) (Address, bool) {
 func (m *machine) sample(e event, sinceLast uint64) Sample {
 	pid := e.word(8)
 	p, s := m.process(pid), Sample{Seconds: float64(e.period) / 1e9}
-	if pid == 0 { // an idle guest's clock can leap over several periods
-		s.Seconds = max(s.Seconds, float64(sinceLast)/1e9)
+	if pid == 0 { // an idle guest's clock can leap over many periods, and each timer then fires only once
+		s.Seconds += max(0, float64(sinceLast)/1e9-timers*s.Seconds)
 	}
 	if pid == 0 || p.agent {
 		return s

@@ -101,6 +101,30 @@ func TestSamplesArePlacedInFiles(t *testing.T) {
 	}
 }
 
+// Gaps between samples vary, and only one that all the timers could not fill is a leap of the clock.
+func TestIdleSamplesAddUpToALeap(t *testing.T) {
+	for _, c := range []struct{ gap, samples uint64 }{{3000, 3}, {timers * 1000, timers}, {1e6, timers}} {
+		var r tape
+		r.note(notePeriod, 1000, "")
+		r.fork(9, 10)
+		r.exec(10, "/bin/sleep")
+		r.time += c.gap - 2000
+		for range c.samples {
+			r.sample(0, contextKernel, 0xffff0000)
+			r.time -= 1000
+		}
+		r.record(recordExit, 0, "", true, pair(10, 9), pair(10, 9), 0)
+		r.note(noteEnd, 10, "")
+		var idle float64
+		for _, s := range testkit.Must(Parse(r.Bytes(), "/agent")).Samples {
+			idle += s.Seconds
+		}
+		if got := uint64(idle*1e9 + 0.5); got != c.gap {
+			t.Errorf("%d samples after a gap of %d ns stand for %d ns", c.samples, c.gap, got)
+		}
+	}
+}
+
 func TestAPartOfARecordingIsRefused(t *testing.T) {
 	whole := session()
 	for n := range whole {
