@@ -207,7 +207,11 @@ func TestFaultDamagedSnapshots(t *testing.T) {
 	for release, name := range map[string]string{"a": "state.s2", "b": "overlay.s2"} {
 		for _, file := range testkit.Must(filepath.Glob(filepath.Join(cacheDir, "snapshots", release+"-spin-*", name))) {
 			data := testkit.Must(os.ReadFile(file))
-			data[len(data)/2] ^= 1
+			// One bit is too little: it may only move a back-reference to a place
+			// that holds the same bytes, and the snapshot is then as good as before.
+			for i := range 64 {
+				data[len(data)/2+i] ^= 0xff
+			}
 			write(t, "", file, string(data), 0o600)
 		}
 	}
