@@ -19,7 +19,8 @@ func (g *Guest) token() string { return fmt.Sprintf("%.16x", sha256.Sum256(g.log
 func (g *Guest) serves() bool { return g.image.Ready != "" }
 
 func (g *Guest) target() remote.Target {
-	return remote.Target{Address: g.vm.Address(), Login: g.login, Shell: g.shell(), Watchdog: g.provider.Watchdog}
+	return remote.Target{Address: g.vm.Address(), Login: g.login, Shell: g.shell(), Watchdog: g.provider.Watchdog,
+		Started: g.image.Ready != ""} // start has waited for that line
 }
 
 // logIn connects over SSH.

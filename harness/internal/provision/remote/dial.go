@@ -30,6 +30,9 @@ type Target struct {
 	Shell   string
 	// Watchdog is how long the guest may leave a keep-alive unanswered.
 	Watchdog time.Duration
+	// Started says that the guest has started its sshd, so that a login too must
+	// succeed within Watchdog. Otherwise the guest may still be booting.
+	Started bool
 }
 
 // A Conn is a connection to a guest. It is for one goroutine at a time.
@@ -64,7 +67,7 @@ type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }
 
-// Dial logs in, trying until ctx ends.
+// Dial logs in, trying until ctx ends or a started sshd has had its time.
 func Dial(ctx context.Context, t Target) (*Conn, error) {
 	c := newConn(t)
 	c.ping = func(context.Context) { _, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) } // a refusal is an answer too
@@ -86,16 +89,24 @@ func (c *Conn) logIn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for {
+	if limit := c.target.Watchdog; c.target.Started {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the guest started its sshd, but no login succeeded in %v", limit))
+		defer cancel()
+	}
+	for last := errors.New("no answer"); ; {
 		if err = c.handshake(ctx, c.target.Address, config); err == nil {
 			return nil
 		}
 		if refused := asRefusal(err, c.target.Login); refused != nil {
 			return refused
 		}
+		if ctx.Err() == nil { // or else we cut the attempt short ourselves
+			last = err
+		}
 		select {
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return fmt.Errorf("%w (last attempt: %w)", context.Cause(ctx), last)
 		case <-time.After(redialPause):
 		}
 	}
@@ -186,8 +197,6 @@ func (c *Conn) Close() {
 // watch is guard for an f that needs SSH.
 func (c *Conn) watch(ctx context.Context, f func() error) error {
 	if c.client == nil {
-		ctx, cancel := context.WithTimeoutCause(ctx, c.target.Watchdog, errors.New("the guest's sshd does not answer"))
-		defer cancel()
 		if err := c.logIn(ctx); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 // Attach returns a connection whose commands go to the shell that "agent serve"
 // gives out at address. It logs in over SSH only for SFTP, streams and terminals.
 func Attach(ctx context.Context, address, token string, t Target) (*Conn, error) {
+	t.Started = true // it was sshd that started the agent
 	c := newConn(t)
 	c.another = func(ctx context.Context) (*net.TCPConn, error) {
 		ctx, cancel := context.WithTimeout(ctx, t.Watchdog/4)

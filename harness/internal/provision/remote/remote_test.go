@@ -153,6 +153,26 @@ func TestRefusalsAreFinal(t *testing.T) {
 	}
 }
 
+func TestAStartedServerThatTakesNoLogin(t *testing.T) {
+	for want, serve := range map[string]func(net.Conn){
+		"last attempt: ssh: handshake failed": func(tcp net.Conn) { tcp.Close() },
+		"last attempt: no answer":             func(tcp net.Conn) { _, _ = io.Copy(io.Discard, tcp) },
+	} {
+		listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
+		defer listener.Close()
+		go func() {
+			for tcp, err := listener.Accept(); err == nil; tcp, err = listener.Accept() {
+				serve(tcp)
+			}
+		}()
+		login := image.Login{User: "root", Key: private(keys()[0])}
+		_, err := Dial(t.Context(), Target{Address: listener.Addr().String(), Login: login, Watchdog: time.Second, Started: true})
+		if err == nil || !strings.Contains(err.Error(), "no login succeeded in 1s") || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestTheWatchdog(t *testing.T) {
 	s := startOldServer(t)
 	c := testkit.Must(Dial(t.Context(), Target{Address: s.address, Login: s.login, Shell: "/bin/sh", Watchdog: time.Minute}))
