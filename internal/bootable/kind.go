@@ -9,6 +9,10 @@ import (
 	"github.com/slowsince/slowsince/internal/image"
 )
 
+// LinuxMemory is a guest's default memory. Linux turns transparent huge pages off unless
+// 512 MiB are left after its own needs, and no ordinary machine runs like that.
+const LinuxMemory = 1 << 30
+
 // A Kind is one kind of image, with all its rules.
 type Kind struct {
 	Name      string              // the value of Spec.Kind

@@ -71,7 +71,8 @@ func imageAndMachine(f fields, base machine) plan.Release {
 		f.get("machine").failf(`an %s guest has only one CPU model; remove "cpu" from this machine`, spec.Arch)
 	}
 	spec.DiskSize = m.disk
-	return plan.Release{Name: name, Image: spec, Memory: cmp.Or(m.memory, kind.Memory), CPUs: m.cpus, CPU: m.cpu}
+	return plan.Release{Name: name, Image: spec, Memory: cmp.Or(m.memory, kind.Memory), DefaultMemory: m.memory == 0,
+		CPUs: m.cpus, CPU: m.cpu}
 }
 
 func readImage(f fields) (bootable.Kind, image.Spec, string) {

@@ -138,8 +138,8 @@ func TestDefaults(t *testing.T) {
 	equal(t, "plan", mustRead(t, "releases: [debian/trixie, freebsd/5.0]\nvariants:\n"+oneWorkload), &plan.Plan{
 		Clock: plan.Instructions, Samples: plan.Samples{Min: 3, Max: 30},
 		Releases: []plan.Release{
-			{Name: "trixie", Image: image.Spec{Kind: image.Debian, Version: "trixie", Arch: "amd64"}, Memory: 512 << 20, CPUs: 1, CPU: "x86-64-v3"},
-			{Name: "5.0", Image: image.Spec{Kind: image.FreeBSD, Version: "5.0", Arch: "i386"}, Memory: 256 << 20, CPUs: 1}},
+			{Name: "trixie", Image: image.Spec{Kind: image.Debian, Version: "trixie", Arch: "amd64"}, Memory: 1 << 30, DefaultMemory: true, CPUs: 1, CPU: "x86-64-v3"},
+			{Name: "5.0", Image: image.Spec{Kind: image.FreeBSD, Version: "5.0", Arch: "i386"}, Memory: 256 << 20, DefaultMemory: true, CPUs: 1}},
 		Workloads: []plan.Workload{{Name: "w", Run: "ls", OKExit: []int{0}, Timeout: time.Minute, Threshold: 0.05}},
 	})
 	equal(t, "a high min", mustRead(t, least+"samples: {min: 50}").Samples, plan.Samples{Min: 50, Max: 50})

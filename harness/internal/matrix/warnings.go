@@ -7,7 +7,11 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/image"
 )
+
+// hugePageMemory leaves Linux the 512 MiB that it wants for huge pages, beside the 40 to 60 that it takes itself.
+const hugePageMemory = 600 << 20
 
 // Check returns what the plan's clock rules out. Call it after any option has changed the clock.
 func Check(p *plan.Plan) error {
@@ -40,6 +44,10 @@ func Warnings(p *plan.Plan) []string {
 			}
 		}
 		needsReboot("release", r.Name, r.Layer)
+		if r.Image.OS() == image.OSLinux && r.Memory < hugePageMemory {
+			warnf("release %q has %s of memory, with which Linux may turn transparent huge pages off; "+
+				"programs that use much memory then run slower than on an ordinary machine", r.Name, plan.FormatBytes(r.Memory))
+		}
 		if r.Image.HoldsLogin() {
 			warnf("the media URL of release %q holds a login, which is stored in the run's manifest", r.Name)
 		}

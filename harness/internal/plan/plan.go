@@ -36,7 +36,9 @@ type Release struct {
 	Name   string     `json:"name"`
 	Image  image.Spec `json:"image"`  // without packages, which come with each workload
 	Memory int64      `json:"memory"` // bytes
-	CPUs   int        `json:"cpus"`
+	// DefaultMemory is set while the matrix file leaves the memory open. A resumed run then keeps what it had.
+	DefaultMemory bool `json:"-"`
+	CPUs          int  `json:"cpus"`
 	// CPU is the model, such as x86-64-v3. It is "" where the image has only one,
 	// and in runs from before the key existed, which had x86-64-v1.
 	CPU      string   `json:"cpu,omitempty"`

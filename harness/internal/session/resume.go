@@ -31,7 +31,7 @@ func (s *Session) openFolder(ctx context.Context, m record.Manifest) (out *store
 	}
 	var old record.Manifest
 	out.View(func(run *record.Run) { old = run.Manifest })
-	keepCPUs(s.plan, &old.Plan)
+	keepMachines(s.plan, &old.Plan)
 	if err = checkResume(&old, &m); err == nil {
 		err = s.checkImages(ctx, old.Images)
 	}
@@ -44,11 +44,15 @@ func (s *Session) openFolder(ctx context.Context, m record.Manifest) (out *store
 	}))
 }
 
-// keepCPUs lets a run from before machine.cpu existed go on with the model that it had.
-func keepCPUs(now, old *plan.Plan) {
+// keepMachines lets a run go on with the machines that it had, though the defaults have changed since.
+func keepMachines(now, old *plan.Plan) {
 	for i, r := range now.Releases {
-		if j := old.ReleaseIndex(r.Name); j >= 0 && old.Releases[j].CPU == "" {
+		j := old.ReleaseIndex(r.Name)
+		if j >= 0 && old.Releases[j].CPU == "" {
 			now.Releases[i].CPU = ""
+		}
+		if j >= 0 && r.DefaultMemory {
+			now.Releases[i].Memory = old.Releases[j].Memory
 		}
 	}
 }

@@ -22,7 +22,7 @@ const (
 // Kind returns the rules of container images.
 func Kind() bootable.Kind {
 	return bootable.Kind{Name: image.Container, Title: "a container image", Keys: []string{"image", "arch", "media"},
-		Prefixes: []string{inRegistry, inArchive, inLayout}, Memory: 512 << 20, Needs: debian.Needs(), Read: read, Get: get}
+		Prefixes: []string{inRegistry, inArchive, inLayout}, Memory: bootable.LinuxMemory, Needs: debian.Needs(), Read: read, Get: get}
 }
 
 // split returns a reference's transport, and what follows it. For an archive or a

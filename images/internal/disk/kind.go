@@ -16,7 +16,7 @@ import (
 func Kind() bootable.Kind {
 	return bootable.Kind{Name: image.OwnDisk, Title: "your own disk", Keys: []string{"disk", "arch"},
 		Sections: map[string][]string{"disk": {"path", "key", "user", "os", "host_key", "bus"}},
-		Memory:   512 << 20, FixedSize: true, Read: read, Get: get}
+		Memory:   bootable.LinuxMemory, FixedSize: true, Read: read, Get: get}
 }
 
 var userName = regexp.MustCompile(`^\w[\w.-]*$`)
