@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,15 +26,17 @@ type builder struct {
 	bootable.Request
 	dir, work  string
 	tree       *os.Root
+	own        []string // copies of the files of the user's kernel
 	provenance image.Provenance
 }
 
 func newBuilder(req bootable.Request, dir string) *builder {
-	return &builder{Request: req, dir: dir, work: filepath.Join(dir, "work"), provenance: image.Provenance{Packages: map[string]string{}}}
+	return &builder{Request: req, dir: dir, work: filepath.Join(dir, "work"),
+		provenance: image.Provenance{Packages: map[string]string{}}}
 }
 
-func (b *builder) build(ctx context.Context) error {
-	if err := b.copyOwnKernel(); err != nil {
+func (b *builder) build(ctx context.Context, own []image.Input) error {
+	if err := b.copyOwnKernel(own); err != nil {
 		return err
 	}
 	var all []extraction
@@ -53,26 +54,6 @@ func (b *builder) build(ctx context.Context) error {
 	inputs, _ := json.Marshal(b.provenance)
 	b.provenance.Digest = fmt.Sprintf("%x", sha256.Sum256(append(inputs, b.Spec.Arch+recipe()...)))
 	return errors.Join(bootable.SaveProvenance(b.dir, b.provenance), os.RemoveAll(b.work))
-}
-
-// copyOwnKernel makes sure that the image gets the very bytes that its key stands
-// for, even if the user rebuilds the kernel meanwhile.
-func (b *builder) copyOwnKernel() error {
-	own := b.Spec.Kernel
-	if own == nil || own.Path == "" {
-		return nil
-	}
-	from, err := os.Open(own.Path)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	path, sum := filepath.Join(b.work, "own", filepath.Base(own.Path)), sha256.New()
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), writeFile(path, io.TeeReader(from, sum))); err != nil {
-		return err
-	}
-	b.Spec.Kernel = &image.Kernel{Path: path, SHA256: own.SHA256}
-	return image.Input{Path: own.Path, SHA256: own.SHA256}.Check(fmt.Sprintf("%x", sum.Sum(nil)))
 }
 
 func (b *builder) fetch(ctx context.Context, all []extraction) (err error) {
@@ -114,13 +95,12 @@ func (b *builder) addKernel(ctx context.Context) error {
 	}
 	kit := &bootKit{dir: filepath.Join(b.work, "kit"), modules: map[string]string{}}
 	kernel := filepath.Join(kit.dir, rootfs.KernelFile)
-	if own := b.Spec.Kernel; own != nil && own.Path != "" {
-		b.provenance.Media = []image.Medium{{Name: "kernel", SHA256: own.SHA256}}
+	if len(b.own) > 0 {
 		b.provenance.Notes = append(b.provenance.Notes, "it runs on the user's own kernel")
-		if isDeb(own.Path) {
-			debs = append(debs, own.Path)
+		if isDeb(b.own[0]) {
+			debs = append(debs, b.own...)
 		} else {
-			kernel = own.Path
+			kernel = b.own[0]
 		}
 	}
 	for _, deb := range debs {
@@ -134,7 +114,7 @@ func (b *builder) addKernel(ctx context.Context) error {
 		b.provenance.Packages[field(files["control"], "Package")] = field(files["control"], "Version")
 	}
 	if kit.release == "" {
-		return errors.New("the kernel's package holds no /boot/vmlinuz-*")
+		return errors.New("the kernel's package holds no vmlinuz; take one whose name has the kernel's version in it")
 	}
 	vmlinuz, err := os.ReadFile(kernel)
 	if err != nil {

@@ -27,11 +27,15 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	if err := checkHost(); err != nil {
 		return nil, err
 	}
-	label, inputs, err := cacheKey(req.Spec)
+	own, err := ownKernel(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	img, err := req.Cached(ctx, label, inputs, func(dir string) error { return newBuilder(req, dir).build(ctx) })
+	label, inputs, err := cacheKey(req.Spec, own)
+	if err != nil {
+		return nil, err
+	}
+	img, err := req.Cached(ctx, label, inputs, func(dir string) error { return newBuilder(req, dir).build(ctx, own) })
 	if err != nil {
 		return nil, err
 	}
@@ -44,14 +48,16 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	return img, nil
 }
 
-func cacheKey(spec image.Spec) (label string, inputs []string, err error) {
+func cacheKey(spec image.Spec, own []image.Input) (label string, inputs []string, err error) {
 	label = fmt.Sprintf("%s %s", spec.Name(), spec.Arch)
 	if len(spec.Packages) > 0 {
 		label += " with " + strings.Join(spec.Packages, ", ")
 	}
 	kernel := ""
-	if spec.Kernel != nil && spec.Kernel.Path != "" {
-		kernel = spec.Kernel.SHA256
+	for _, file := range own {
+		kernel += file.SHA256
+	}
+	if kernel != "" {
 		label += " and its own kernel"
 	}
 	spec.Kernel = nil // neither its path nor its command line shapes the disk

@@ -73,8 +73,8 @@ var fallbacks = []source{
 	{mirror: archive, note: "it comes from Debian's archive, without security updates"},
 }
 
-// gone matches apt's words for a mirror that answers but lacks the suite or a file.
-var gone = regexp.MustCompile(`(does not have|no longer has) a Release file|404 +Not Found`)
+// gone matches apt's words for a mirror that answers, but lacks the suite or a file, or no longer signs the suite.
+var gone = regexp.MustCompile(`(does not have|no longer has) a Release file|404 +Not Found|Release file .* is expired`)
 
 // fromMirrors tries the user's mirror alone, or else each fallback for as long
 // as something is gone. It returns the source that served.

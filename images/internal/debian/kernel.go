@@ -27,7 +27,11 @@ var drivers = []string{"virtio_pci", "virtio_blk", "virtio_net", "virtio_rng", "
 
 // moduleFile matches the modules that drivers may need. A kernel package has
 // thousands of others.
-var moduleFile = regexp.MustCompile(`/kernel/(?:drivers/(?:virtio|block|net|char/hw_random)|fs|fs/(?:ext4|jbd2)|crypto|lib|lib/\w+|net/core)/([\w-]+)\.ko(\.xz|\.zst)?$`)
+var moduleFile = regexp.MustCompile(`/kernel/(?:drivers/(?:virtio|block|net|char/hw_random)|fs|fs/(?:ext4|jbd2)|` +
+	`crypto|lib|lib/\w+|net/core)/([\w-]+)\.ko(\.xz|\.zst)?$`)
+
+// kernelFile matches the two places where a package may have the kernel, and gives its release.
+var kernelFile = regexp.MustCompile(`^/boot/vmlinuz-(.+)$|^(?:/usr)?/lib/modules/([^/]+)/vmlinuz(?:\.unsigned)?$`)
 
 func isDeb(file string) bool {
 	f, err := os.Open(file)
@@ -43,7 +47,7 @@ func isDeb(file string) bool {
 // A bootKit is what a guest boots from, gathered out of packages.
 type bootKit struct {
 	dir     string // the kernel and the modules are kept in files here
-	release string // as in /boot/vmlinuz-RELEASE
+	release string // as uname -r prints it
 	busybox []byte
 	modules map[string]string // name to file
 }
@@ -53,8 +57,8 @@ func (k *bootKit) take(ctx context.Context, deb string) error {
 		if h.Typeflag != tar.TypeReg {
 			return nil
 		}
-		if release, ok := strings.CutPrefix(name, "/boot/vmlinuz-"); ok {
-			k.release = release
+		if m := kernelFile.FindStringSubmatch(name); m != nil {
+			k.release = m[1] + m[2]
 			return writeFile(filepath.Join(k.dir, rootfs.KernelFile), body)
 		}
 		if m := moduleFile.FindStringSubmatch(name); m != nil {
