@@ -3,21 +3,15 @@ package container
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"math"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/layout"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/slowsince/slowsince/images/internal/container/layers"
 	"github.com/slowsince/slowsince/internal/bootable"
@@ -29,13 +23,13 @@ const (
 	// The names of the digests in an image's provenance. An archive has no manifest of its own.
 	manifestMedium = "image manifest"
 	configMedium   = "image configuration"
-	layoutTag      = "org.opencontainers.image.ref.name"
 	maxNesting     = 4 // of indexes
 )
 
 // A source is an image that has been found, and whose layers are not yet read.
 type source struct {
 	v1.Image
+	ref    name.Reference // nil unless it is in a registry
 	config *v1.ConfigFile
 	id     string // the digest of the configuration, which has those of the layers
 	media  []image.Medium
@@ -46,7 +40,9 @@ func open(ctx context.Context, req bootable.Request) (s source, err error) {
 	switch transport {
 	case inRegistry:
 		req.Progress("look the image up")
-		s.Image, err = fromRegistry(ctx, place, req.Used)
+		if s.ref, err = name.ParseReference(place); err == nil {
+			s.Image, err = fromRegistry(ctx, s.ref, req)
+		}
 	case inArchive:
 		s.Image, err = fromArchive(req.Spec.Path, tag)
 	default:
@@ -131,77 +127,4 @@ func fromIndex(index v1.ImageIndex, depth int) (v1.Image, error) {
 		return nil, err
 	}
 	return forPlatform(index, manifest.Manifests, depth)
-}
-
-func fromLayout(path, tag string) (v1.Image, error) {
-	index, err := layout.ImageIndexFromPath(path)
-	var manifest *v1.IndexManifest
-	if err == nil {
-		manifest, err = index.IndexManifest()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is not the folder of an OCI layout: %w", path, err)
-	}
-	var tags []string
-	var entries []v1.Descriptor
-	for _, d := range manifest.Manifests {
-		if has := d.Annotations[layoutTag]; has != "" && !slices.Contains(tags, has) {
-			tags = append(tags, has)
-		}
-		if tag == "" || d.Annotations[layoutTag] == tag {
-			entries = append(entries, d)
-		}
-	}
-	if tag != "" && entries == nil || tag == "" && len(tags) > 1 {
-		return nil, wrongTag(path, tag, tags)
-	}
-	return forPlatform(index, entries, 0)
-}
-
-func wrongTag(path, tag string, tags []string) error {
-	if tag == "" {
-		return fmt.Errorf("%s holds several images; add a colon and one of its tags: %.500q", path, tags)
-	}
-	return fmt.Errorf("%s has no tag %q; it has %.500q", path, tag, tags)
-}
-
-func fromArchive(path, tag string) (v1.Image, error) {
-	opener := func() (io.ReadCloser, error) { return openArchive(path) }
-	manifest, err := tarball.LoadManifest(opener)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a whole archive from \"docker save\": %w", path, err)
-	}
-	if tag == "" && len(manifest) == 1 {
-		return tarball.Image(opener, nil)
-	}
-	wanted, _ := name.NewTag(tag) // a bad one matches none
-	var tags []string
-	for _, entry := range manifest {
-		for _, text := range entry.RepoTags {
-			if has, err := name.NewTag(text); err == nil && tag != "" && has.Name() == wanted.Name() {
-				return tarball.Image(opener, &has)
-			}
-			tags = append(tags, text)
-		}
-	}
-	return nil, wrongTag(path, tag, tags)
-}
-
-// openArchive also takes the output of "docker save | gzip".
-func openArchive(path string) (io.ReadCloser, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	unzipped, err := gzip.NewReader(io.NewSectionReader(f, 0, math.MaxInt64))
-	if err != nil {
-		return f, nil //nolint:nilerr // it is not compressed
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{unzipped, f}, nil
 }

@@ -26,6 +26,7 @@ import (
 
 	"github.com/slowsince/slowsince/images/internal/container/layers"
 	"github.com/slowsince/slowsince/internal/bootable"
+	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 	"github.com/slowsince/slowsince/internal/testkit"
@@ -49,7 +50,8 @@ func indexOf(images map[string]v1.Image, order ...string) v1.ImageIndex {
 
 // load finds an image and reads all of it.
 func load(t *testing.T, spec image.Spec, used image.Provenance) (source, error) {
-	src, err := open(t.Context(), bootable.Request{Spec: spec, Used: used, Progress: func(string) {}})
+	c := testkit.Must(cache.Open(t.TempDir()))
+	src, err := open(t.Context(), bootable.Request{Spec: spec, Used: used, Cache: c, Progress: func(string) {}})
 	if err != nil {
 		return src, err
 	}
@@ -58,12 +60,19 @@ func load(t *testing.T, spec image.Spec, used image.Provenance) (source, error) 
 	return src, src.unpack(t.Context(), layers.New(scratch), func(string) {})
 }
 
-func newRegistry(t *testing.T) (host string, push func(tag string, content remote.Taggable)) {
+// A fault answers a request in the place of the registry, which it may call on.
+type fault func(w http.ResponseWriter, r *http.Request, registry http.Handler)
+
+func newRegistry(t *testing.T, faults ...fault) (host string, push func(tag string, content remote.Taggable)) {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "/private/") {
 			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		if len(faults) > 0 && strings.Contains(r.UserAgent(), "slowsince") {
+			faults[0](w, r, store)
 			return
 		}
 		store.ServeHTTP(w, r)

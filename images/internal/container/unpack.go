@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
 
 	"github.com/slowsince/slowsince/images/internal/container/layers"
 )
@@ -32,14 +32,17 @@ func (s source) unpack(ctx context.Context, tree *layers.Tree, progress func(str
 		progress(m.stage)
 		err := m.apply(tree, layer, digests[i])
 		_, host := errors.AsType[*fs.PathError](err)
-		_, network := errors.AsType[net.Error](err)
 		switch {
 		case err == nil:
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case errors.Is(err, layers.ErrTooLarge):
 			return err
-		case host || network:
+		case inTransit(err):
+			digest, _ := layer.Digest() // it is in the manifest
+			err = explainRefusal(s.ref.Context().Digest(digest.String()), err)
+			return fmt.Errorf("cannot download layer %d of %d: %w", i+1, len(all), err)
+		case host:
 			return fmt.Errorf("cannot read layer %d of %d: %w", i+1, len(all), err)
 		default:
 			return fmt.Errorf("layer %d of %d is damaged: %w", i+1, len(all), err)
@@ -70,9 +73,16 @@ func (m *meter) Read(p []byte) (int, error) {
 	return n, cmp.Or(err, context.Cause(m.ctx))
 }
 
+// asStored has the library tell a layer's compression from its first bytes. Left to itself, it takes
+// all layers of an archive for plain if the first one is.
+type asStored struct{ v1.Layer }
+
+func (l asStored) Compressed() (io.ReadCloser, error) { return l.Layer.Uncompressed() }
+
 // apply checks the layer against the configuration's digest. The library checks
 // only what comes from a registry, and the cache knows an image by its configuration.
 func (m *meter) apply(tree *layers.Tree, layer v1.Layer, want v1.Hash) error {
+	layer, _ = partial.CompressedToLayer(asStored{layer}) // it cannot fail
 	content, err := layer.Uncompressed()
 	if err != nil {
 		return err
