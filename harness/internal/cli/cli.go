@@ -57,6 +57,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills at once
 
+	stdout, stderr = sanitize.NewLog(stdout), sanitize.NewLog(stderr)
 	root := newRoot()
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -81,7 +82,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 
 // terminalWidth returns the columns of w, or 0 if it is no terminal that can be drawn on.
 func terminalWidth(w io.Writer) int {
-	f, ok := w.(*os.File)
+	f, ok := sanitize.Unguarded(w).(*os.File)
 	if !ok || os.Getenv("TERM") == "dumb" {
 		return 0
 	}

@@ -69,7 +69,9 @@ func shell(cmd *cobra.Command, p *plan.Plan, u plan.Unit) error {
 	defer g.Close()
 	fmt.Fprintf(cmd.ErrOrStderr(), "%s is set up. \"sh -e %s\" runs it; \"exit\" discards the guest.\n", sanitize.Line(u.Label()), provision.ScriptPath(string(plan.Subject)))
 
-	t := remote.Terminal{In: os.Stdin, Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
+	// What the user's own commands print may be any data, and passes as it is.
+	t := remote.Terminal{In: os.Stdin,
+		Out: sanitize.Unguarded(cmd.OutOrStdout()), Err: sanitize.Unguarded(cmd.ErrOrStderr())}
 	if in := int(os.Stdin.Fd()); term.IsTerminal(in) {
 		saved, err := term.MakeRaw(in)
 		if err != nil {
