@@ -16,44 +16,47 @@ func otherVariants(p *plan.Plan, cell plan.CellID) []plan.CellID {
 	var cells []plan.CellID
 	for _, v := range p.Variants {
 		other := cell
-		if other.Variant = v.Name; v.Name != cell.Variant && slices.Contains(p.Line(other.Series), cell.Release) {
+		other.Variant = v.Name
+		if v.Name != cell.Variant && slices.Contains(p.Line(other.Series), cell.Release) {
 			cells = append(cells, other)
 		}
 	}
 	return cells
 }
 
-func reached(c record.Cell) bool { return c.Failure != nil || len(c.Samples) > 0 }
+// A timing is a cell, and a run that holds its samples.
+type timing struct {
+	run  *record.Run
+	cell plan.CellID
+}
+
+func (t timing) usage() evidence.Usage { return usageOf(t.run.Cell(t.cell).Samples) }
+
+func (x *Explainer) compare(a, b timing) verdict.Comparison {
+	return x.rule(b.cell).Across(a.run, a.cell, b.run, b.cell)
+}
 
 // cures compares the slower side's other variants with both sides, and with
 // themselves on the faster side's release: one that speeds both up cures nothing.
 func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
-	fast, slow := e.Sides()
-	timed := func(i int, variant string) (*record.Run, plan.CellID, error) {
-		s := &side{Explainer: x, cell: e.Cells[i], workload: sides[i].workload}
-		s.cell.Variant = variant
-		run, err := s.timing(ctx, x.Run.Cell(e.Cells[slow]).Samples, x.left(sides) > 0)
-		sides[i].spent += s.spent
-		e.Gaps = append(e.Gaps, s.gaps...)
-		return run, s.cell, err
-	}
-	for _, cell := range otherVariants(&x.Run.Plan, e.Cells[slow]) {
-		run, _, err := timed(slow, cell.Variant)
+	f, s := e.Sides()
+	fast, slow := timing{x.Run, e.Cells[f]}, timing{x.Run, e.Cells[s]}
+	for _, cell := range otherVariants(&x.Run.Plan, slow.cell) {
+		cured, err := sides[s].timeVariant(ctx, cell.Variant, slow)
 		if err != nil {
 			return err
-		} else if run == nil {
+		} else if cured.run == nil {
 			continue
 		}
-		usage, rule := usageOf(run.Cell(cell).Samples), x.rule(cell)
-		cure := evidence.Cure{Variant: cell.Variant, Seconds: usage.Real, TimedOut: usage.TimedOut,
-			Effect: rule.Across(x.Run, e.Cells[slow], run, cell), Left: rule.Across(x.Run, e.Cells[fast], run, cell)}
-		alsoOnFast := slices.ContainsFunc(otherVariants(&x.Run.Plan, e.Cells[fast]), func(c plan.CellID) bool { return c.Variant == cell.Variant })
-		if alsoOnFast && e.Cells[fast].Variant == e.Cells[slow].Variant {
-			fastRun, beside, err := timed(fast, cell.Variant)
+		cure := evidence.Cure{Variant: cell.Variant, Seconds: cured.usage().Real, TimedOut: cured.usage().TimedOut,
+			Effect: x.compare(slow, cured), Left: x.compare(fast, cured)}
+		same := func(c plan.CellID) bool { return c.Variant == cell.Variant }
+		if fast.cell.Variant == slow.cell.Variant && slices.ContainsFunc(otherVariants(&x.Run.Plan, fast.cell), same) {
+			beside, err := sides[f].timeVariant(ctx, cell.Variant, slow)
 			if err != nil {
 				return err
-			} else if fastRun != nil {
-				cure.Beside = &evidence.Beside{Seconds: usageOf(fastRun.Cell(beside).Samples).Real, Step: rule.Across(fastRun, beside, run, cell)}
+			} else if beside.run != nil {
+				cure.Beside = &evidence.Beside{Seconds: beside.usage().Real, Step: x.compare(beside, cured)}
 			}
 		}
 		e.Cures = append(e.Cures, cure)
@@ -62,33 +65,37 @@ func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Expla
 	return nil
 }
 
-// timing returns a run that holds the side's samples, or else leaves a gap.
-// A bisection measures no variants, so those are timed now, until they can be
-// judged against the given samples.
-func (s *side) timing(ctx context.Context, against []record.Sample, affordable bool) (*record.Run, error) {
-	switch recorded := s.Run.Cell(s.cell); {
-	case reached(recorded) && !verdict.Measured(recorded):
-		s.gap(evidence.OfCures, "%s, which failed in the run", s.name())
-		return nil, nil
-	case reached(recorded):
-		return s.Run, nil
+// timeVariant returns the side's timing under another variant, or else no run, and leaves a gap.
+// A bisection measures no variants, so those are timed now, until they can be judged against another timing.
+func (s *side) timeVariant(ctx context.Context, variant string, against timing) (timing, error) {
+	other := &side{Explainer: s.Explainer, cell: s.cell, workload: s.workload}
+	other.cell.Variant = variant
+	defer func() { s.gaps = append(s.gaps, other.gaps...) }()
+	gap := evidence.Gap{Topic: evidence.OfCures}
+	switch recorded := s.Run.Cell(other.cell); {
+	case verdict.Measured(recorded):
+		return timing{s.Run, other.cell}, nil
+	case recorded.Failure != nil:
+		return timing{}, other.tolerate(recorded.Failure, gap)
 	case !s.Run.Plan.Clock.Repeatable():
-		s.gap(evidence.OfCures, "%s, which the run did not measure; on the wall clock, only one run's times compare", s.name())
-		return nil, nil
-	case !affordable:
-		s.gap(evidence.OfCures, "%s, which the run did not measure, to stay within about ten times the run's own time", s.name())
-		return nil, nil
+		other.addGap(evidence.Gap{Topic: evidence.OfCures, Cause: evidence.NotMeasured})
+		return timing{}, nil
 	}
-	samples, err := s.sample(ctx, s.cell.Params, "sample", nil, func(have []record.Sample) bool {
-		return len(have) > 0 && have[0].TimedOut || len(have) >= s.Run.Plan.Samples.Max ||
-			slices.Contains(verdict.Looks(s.Run.Plan.Samples), len(have)) && !s.rule(s.cell).Compare(against, have).Doubt.Open()
-	})
+	timed := func(samples []record.Sample) timing {
+		t := timing{&record.Run{Manifest: s.Run.Manifest}, other.cell}
+		for _, sample := range samples {
+			t.run.Add(record.Record{CellID: t.cell, Sample: &sample})
+		}
+		return t
+	}
+	var samples []record.Sample
+	limits := s.Run.Plan.Samples
+	err := other.with(ctx, s.cell.Params, "sample", other.sampling(ctx, &samples, func(have []record.Sample) bool {
+		return len(have) >= limits.Max ||
+			slices.Contains(verdict.Looks(limits), len(have)) && !s.compare(against, timed(have)).Doubt.Open()
+	}))
 	if err != nil {
-		return nil, s.excuse(evidence.OfCures, "the timing", err)
+		return timing{}, other.tolerate(err, gap)
 	}
-	run := &record.Run{Manifest: s.Run.Manifest}
-	for _, sample := range samples {
-		run.Add(record.Record{CellID: s.cell, Sample: &sample})
-	}
-	return run, nil
+	return timed(samples), nil
 }

@@ -115,7 +115,7 @@ func TestExplain(t *testing.T) {
 			return nil
 		}, false, []string{"Left out: the timing failed on b+unmeasured", "!no other variant", "are read"}},
 		"a cut trace is made again, smaller": {func(m *model) error { m.perRead = 1e-7; return nil }, false,
-			[]string{"at n=80 are read (6,400 against 80)", "!cut short"}},
+			[]string{"at n=160 are read (25,600 against 160)", "!cut short"}},
 		"a loss that only the console tells of": {func(m *model) error { m.console = "login:\nOut of ktrace request objects."; return nil }, false,
 			[]string{"lost records", "lower bounds", "!can account", "!extra calls"}},
 		"no tracer": {func(m *model) error {
@@ -123,7 +123,7 @@ func TestExplain(t *testing.T) {
 				m.traceErr = noTracer
 			}
 			return nil
-		}, false, []string{"Left out: strace failed on b (script: exit status 127: no strace).", "quadratic on b", "Model b", "!extra calls"}},
+		}, false, []string{"Left out: the trace failed on b (script: exit status 127: no strace).", "quadratic on b", "Model b", "!extra calls"}},
 		"a size that cannot be set up": {func(m *model) error {
 			if m.unit.Params["n"].Text == "40" {
 				return noTracer
@@ -135,7 +135,7 @@ func TestExplain(t *testing.T) {
 				return &record.Failure{Fault: record.GuestFault, Stage: "boot", Message: "it hangs"}
 			}
 			return nil
-		}, true, []string{"strace failed on b (boot: it hangs)", "linear on a", "too few points on b", "mostly system time"}},
+		}, true, []string{"the trace failed on b (boot: it hangs)", "linear on a", "too few points on b", "mostly system time"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			x, page, err := explainModel(t, c.change)
@@ -171,7 +171,7 @@ func TestATraceStartsInTheImagesWorkingFolder(t *testing.T) {
 				return &traced{trace: "1 execve(\"./server\", 0x1000, 0x2000) = 0\n"}, nil
 			},
 		}}
-		if sum, _, err := s.traceAt(t.Context(), rung{}, 10); err != nil || !slices.Equal(sum.Loaded, []string{want}) {
+		if sum, _, err := s.traceAt(t.Context(), timedSize{}); err != nil || !slices.Equal(sum.Loaded, []string{want}) {
 			t.Errorf("in %q: got %+v, %v", workDir, sum, err)
 		}
 	}
@@ -184,7 +184,25 @@ func TestAnErrorOfTheHostIsNoGap(t *testing.T) {
 	}
 }
 
-func TestLadder(t *testing.T) {
+func TestALongCommandIsNotGivenALargerSize(t *testing.T) {
+	var sizes []string
+	b := sized(map[int64][]float64{1: {1, 2}})
+	b.Plan.Workloads[0].Size = "n"
+	x := &Explainer{Run: b.Run(t), Progress: func(_, _ string) {}}
+	x.Recipe = func(_ context.Context, u plan.Unit) (plan.Recipe, error) { return plan.Recipe{Unit: u}, nil }
+	x.Open = func(_ context.Context, r plan.Recipe, _ int) (Guest, error) {
+		sizes = append(sizes, r.Unit.Params["n"].Text)
+		return &model{unit: r.Unit, perRead: 1}, nil
+	}
+	s := &side{Explainer: x, cell: x.Run.Plan.Series()[0].On("b").Cell(plan.Subject), workload: &x.Run.Plan.Workloads[0]}
+	err := s.timeSizes(t.Context(), axis(s.workload))
+	want := []evidence.Gap{{Topic: evidence.OfGrowth, Cause: evidence.OverLimit, Place: "b", Size: "n=8"}}
+	if err != nil || !slices.Equal(sizes, []string{"2", "4"}) || !slices.Equal(s.gaps, want) {
+		t.Errorf("sizes %v, gaps %v, %v", sizes, s.gaps, err)
+	}
+}
+
+func TestSweepSizes(t *testing.T) {
 	for listed, want := range map[string]string{
 		"1000":         "1000 500 250 125 62",
 		"100 200 400":  "100 200 400 50 25",
@@ -199,7 +217,7 @@ func TestLadder(t *testing.T) {
 			values = append(values, plan.Value{Text: text, Literal: true})
 		}
 		var got []string
-		for _, v := range ladder(values) {
+		for _, v := range sweepSizes(values) {
 			got = append(got, v.Text)
 		}
 		if strings.Join(got, " ") != want {

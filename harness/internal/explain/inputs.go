@@ -16,7 +16,7 @@ func CheckInputs(run *record.Run, pairs []Pair) error {
 		for _, cell := range pair.Cells {
 			files, spec := pushed(p.Recipe(cell.Unit)), p.Release(cell.Release).Image
 			for _, other := range otherVariants(p, cell) {
-				if !reached(run.Cell(other)) {
+				if c := run.Cell(other); c.Failure == nil && len(c.Samples) == 0 { // explain will time it
 					files = append(files, p.Variant(other.Variant).Files...)
 				}
 			}
@@ -29,9 +29,11 @@ func CheckInputs(run *record.Run, pairs []Pair) error {
 				}
 				checked[f] = true
 				if now, err := hostfile.Describe(f.Host); err != nil {
-					return fmt.Errorf("the run needs a file for release %q: %w; if it has moved, name the matrix file with -f", cell.Release, err)
+					return fmt.Errorf("the run needs a file for release %q: %w; "+
+						"if it has moved, name the matrix file with -f", cell.Release, err)
 				} else if now.SHA256 != f.SHA256 {
-					return fmt.Errorf("%s has changed since the run (sha256 %.12s, now %.12s), and differs from what was measured; restore it or start a new run", f.Host, f.SHA256, now.SHA256)
+					return fmt.Errorf("%s has changed since the run (sha256 %.12s, now %.12s); "+
+						"restore it or start a new run", f.Host, f.SHA256, now.SHA256)
 				}
 			}
 		}

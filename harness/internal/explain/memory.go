@@ -28,12 +28,11 @@ const (
 // watchMemory finds each process's peak memory during one call on each side.
 func (x *Explainer) watchMemory(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	var peaks [2]map[evidence.Process]int64
-	err := x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
+	err := x.both(sides, func(i int, s *side) error {
 		pause := fmt.Sprintf("%.3f", max(s.usage.Real/wantedLooks, leastPause))
 		answer, err := s.ask(ctx, "watch the memory of", s.asSample(memoryScript, pause), s.workload.Timeout+traceTime)
-		s.spent += s.callCost(s.usage.Real)
 		if err != nil && !s.endedWell(err) {
-			return s.excuse(evidence.OfMemory, "the watch", err)
+			return s.tolerate(err, evidence.Gap{Topic: evidence.OfMemory})
 		}
 		peaks[i] = parsePeaks(answer)
 		return nil
@@ -74,7 +73,8 @@ func parsePeaks(text string) map[evidence.Process]int64 {
 				users[m[1]], sizes[m[1]], names[m[1]] = true, m[2], m[3]
 			} else if m := procLine.FindStringSubmatch(line); m != nil {
 				pid := m[1]
-				users[pid], names[pid], sizes[pid] = users[pid] || m[2] != "", cmp.Or(m[3], names[pid]), cmp.Or(m[4], sizes[pid])
+				users[pid] = users[pid] || m[2] != ""
+				names[pid], sizes[pid] = cmp.Or(m[3], names[pid]), cmp.Or(m[4], sizes[pid])
 			}
 		}
 		now := map[evidence.Process]int64{}

@@ -34,7 +34,8 @@ type Query struct {
 // Pairs returns the pairs that a query asks for, which may be none.
 func Pairs(run *record.Run, q Query) ([]Pair, error) {
 	if q.Workload != "" && run.Plan.Workload(q.Workload) == nil {
-		return nil, fmt.Errorf("the run has no workload %q, only %s", q.Workload, strings.Join(run.Plan.WorkloadNames(), ", "))
+		names := strings.Join(run.Plan.WorkloadNames(), ", ")
+		return nil, fmt.Errorf("the run has no workload %q, only %s", q.Workload, names)
 	}
 	result := verdict.Judge(run)
 	var pairs []Pair
@@ -63,7 +64,8 @@ func Pairs(run *record.Run, q Query) ([]Pair, error) {
 // moved returns the steps and drifts in time, and then the steps in memory. A run
 // without any may still have variants that change the cost.
 func moved(result verdict.Result, workload string) []Pair {
-	inTime, inMemory := stepPairs(slices.Concat(result.Steps, result.Drifts), workload), stepPairs(result.MemorySteps, workload)
+	inTime := stepPairs(slices.Concat(result.Steps, result.Drifts), workload)
+	inMemory := stepPairs(result.MemorySteps, workload)
 	for i := range inMemory {
 		inMemory[i].metric, inMemory[i].controlRatio = plan.Memory, nil
 	}
@@ -140,6 +142,7 @@ func onePerSweep(run *record.Run, pairs []Pair) []Pair {
 	return kept
 }
 
+// rank orders the pairs of a sweep by size. Those with a time-out come below the rest, the largest lowest.
 func rank(run *record.Run, pair Pair) float64 {
 	size, sign := 1.0, 1.0
 	for _, cell := range pair.Cells {
@@ -171,7 +174,8 @@ func chosen(result verdict.Result, q Query) ([]Pair, error) {
 			agree := a.Key() != b.Key() && (a.Workload == b.Workload || slices.Contains(spelled, "workload"))
 			for name, value := range a.Params {
 				other, shared := b.Params[name]
-				agree = agree && (!shared || other.Text == value.Text || slices.Contains(fromKeys, name) && slices.Contains(toKeys, name))
+				meant := slices.Contains(fromKeys, name) && slices.Contains(toKeys, name)
+				agree = agree && (!shared || other.Text == value.Text || meant)
 			}
 			if agree {
 				pairs = append(pairs, withStep(result, Pair{Cells: [2]plan.CellID{a, b}}))

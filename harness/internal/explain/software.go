@@ -21,6 +21,7 @@ import (
 //go:embed scripts/software.sh
 var softwareScript string
 
+// These bound what a guest can make us wait for and keep.
 const (
 	softwareTime = 2 * time.Minute
 	maxBinaries  = 400
@@ -31,7 +32,7 @@ const (
 func (s *side) identify(ctx context.Context, loaded []string) error {
 	answer, err := s.ask(ctx, "inspect", script.With(softwareScript, loaded...), softwareTime)
 	if err != nil {
-		return s.excuse(evidence.OfSoftware, "the look-up", err)
+		return s.tolerate(err, evidence.Gap{Topic: evidence.OfSoftware})
 	}
 	s.software = parseSoftware(answer)
 	s.software.Kernel += s.kernelChanges()
@@ -92,7 +93,8 @@ func parseSoftware(text string) evidence.Software {
 			last = slices.IndexFunc(software.Loaded, func(b evidence.Binary) bool { return b.Path == second })
 			if last < 0 && len(software.Loaded) < maxBinaries {
 				last = len(software.Loaded)
-				software.Loaded = append(software.Loaded, evidence.Binary{Path: second, MD5: first, Server: kind == "server"})
+				binary := evidence.Binary{Path: second, MD5: first, Server: kind == "server"}
+				software.Loaded = append(software.Loaded, binary)
 			}
 		case "link", "static": // of the file before
 			if last >= 0 && kind == "link" {

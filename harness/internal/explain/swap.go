@@ -16,7 +16,10 @@ const (
 	askTime = 5 * time.Minute // on the guest's clock
 	// memoryNoise is how many KiB a peak can be off, since a kernel counts pages in batches.
 	memoryNoise = 256
+	// freshSetups are the fewest whose spread shows how much set-ups differ.
 	freshSetups = 3
+	// maxTrials lets the search halve its way to two culprits among thirty parts.
+	maxTrials = 20
 )
 
 // swap looks for the culprit by experiment.
@@ -29,46 +32,32 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	} else if b < a {
 		base = 1
 	}
-	limit := func(clause string) { sides[0].gap(evidence.OfSwap, "%s", clause) }
 	a, b := e.Cells[0], e.Cells[1]
 	switch {
-	case !e.Comparison.Change.Moved() || a.Workload != b.Workload || a.Case != b.Case || a.Params.String() != b.Params.String():
+	case !e.Comparison.Change.Moved() || a.Workload != b.Workload || a.Case != b.Case ||
+		a.Params.String() != b.Params.String():
 		return nil
 	case e.Usage[0].TimedOut || e.Usage[1].TimedOut:
-		limit("the experiment, which needs a time on both sides. Raise timeout, or lower the size")
-		return nil
-	case sides[0].isDown() || sides[1].isDown():
-		limit("the experiment, since a guest does not come up")
+		e.Gaps = append(e.Gaps, evidence.Gap{Topic: evidence.OfSwap, Cause: evidence.TimedOut})
 		return nil
 	}
-
-	seconds := max(e.Usage[0].Real, e.Usage[1].Real)
-	booted := map[string]bool{bootOf(sides[base].recipe): true}
-	experiment := swap.Experiment{Figure: func(s record.Sample) float64 { return s.Real }, Floor: x.apartNoise(seconds), Limit: limit,
-		Affords: func(trials int) bool {
-			return trials < leastTrials || trials < mostTrials && x.left(sides) > x.guestCost(seconds)
-		},
-		Measure: func(ctx context.Context, r plan.Recipe, setup int) ([]record.Sample, error) {
-			if boot := bootOf(r); !booted[boot] {
-				booted[boot] = true
-				sides[base].spent += bootCost
-			}
-			return sides[base].measure(ctx, r, setup)
-		},
-		Ask: sides[base].fetchParts}
+	var known [2]swap.Side
+	for i, s := range sides {
+		var err error
+		if known[i], err = s.forSwap(ctx); err != nil {
+			return s.tolerate(err, evidence.Gap{Topic: evidence.OfSwap})
+		}
+	}
+	experiment := swap.Experiment{Base: known[base], Donor: known[1-base], MaxTrials: maxTrials,
+		Figure:  func(s record.Sample) float64 { return s.Real },
+		Floor:   x.noiseBetweenGuests(max(e.Usage[0].Real, e.Usage[1].Real)),
+		Measure: sides[base].measure, Ask: sides[base].fetchParts, Gap: sides[base].addGap}
 	if e.Metric == plan.Memory {
 		experiment.Figure = func(s record.Sample) float64 { return float64(s.MaxRSS + s.ServerRSS) }
 		experiment.Floor = memoryNoise / float64(max(e.Usage[0].Memory(), e.Usage[1].Memory(), 1))
 	}
 	if e.Profile != nil {
 		experiment.Suspects = e.Profile.Files.Grown()
-	}
-	var err error
-	if experiment.Base, err = sides[base].forSwap(ctx); err != nil {
-		return sides[base].excuse(evidence.OfSwap, "the experiment", err)
-	}
-	if experiment.Donor, err = sides[1-base].forSwap(ctx); err != nil {
-		return sides[1-base].excuse(evidence.OfSwap, "the experiment", err)
 	}
 	result, err := experiment.Run(ctx)
 	if err == nil {
@@ -77,14 +66,15 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	return err
 }
 
-func (s *side) isDown() bool { return s.down != nil }
-
 // forSwap takes new samples where the run's cannot stand beside a mixture's: on
-// the wall clock, which drifts, and where they all show one throw of a setup script.
+// the wall clock, which drifts, and where they all show one run of a setup script.
 func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
+	if s.down != nil {
+		return swap.Side{}, s.down
+	}
 	img, err := s.Image(ctx, s.recipe)
 	result := swap.Side{Recipe: s.recipe, Image: img, Samples: s.samples(), Loaded: s.software.Loaded, Used: s.used}
-	varied := slices.ContainsFunc(result.Samples, func(sample record.Sample) bool { return sample.Steady || sample.Setup > 0 })
+	varied := slices.ContainsFunc(result.Samples, func(s record.Sample) bool { return s.Steady || s.Setup > 0 })
 	if err != nil || s.Run.Plan.Clock.Repeatable() && (varied || !s.recipe.HasSetup()) {
 		return result, err
 	}
@@ -100,25 +90,14 @@ func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
 }
 
 // measure samples the side's command in a guest of any recipe.
-func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) ([]record.Sample, error) {
-	s.spent += rebootCost(r)
-	g, err := s.open(ctx, r, setup)
-	if err != nil {
-		return nil, err
-	}
-	defer g.Close()
-	s.Progress(r.Unit.Place(), "swap "+r.Unit.Series.Label())
-	return s.sampleIn(ctx, g, nil, s.enough)
+func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) (samples []record.Sample, err error) {
+	err = s.withRecipe(ctx, r, setup, "swap", s.sampling(ctx, &samples, s.enough))
+	return samples, err
 }
 
 // fetchParts runs a script in a guest of any recipe.
 func (s *side) fetchParts(ctx context.Context, r plan.Recipe, script string, stdout io.Writer) error {
-	s.spent += scriptCost
-	g, err := s.open(ctx, r, passingSetup)
-	if err != nil {
-		return err
-	}
-	defer g.Close()
-	s.Progress(r.Unit.Place(), "fetch parts")
-	return g.Stream(ctx, script, askTime, stdout)
+	return s.withRecipe(ctx, r, newSetup, "fetch parts of the", func(g Guest) error {
+		return g.Stream(ctx, script, askTime, stdout)
+	})
 }

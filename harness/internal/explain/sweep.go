@@ -24,12 +24,16 @@ const (
 	enoughSeconds      = 0.2
 	wallSamples        = 5
 
+	// longestDoubled is the time, in the guest's seconds, past which no size above the run's own is tried.
+	// Twice the size of a quadratic command then takes up to 20 s, which is minutes under emulation.
+	longestDoubled = 5
+
 	// wallDrift is the share by which a host's speed may change between two guests' turns.
 	wallDrift = 0.05
 )
 
-// A rung is one size that a side has a time for.
-type rung struct {
+// A timedSize is one size that a side has a time for.
+type timedSize struct {
 	growth.Point
 	params plan.Params
 	usage  evidence.Usage
@@ -43,7 +47,10 @@ func axis(w *plan.Workload) *plan.Param {
 		if param.Name == w.Size {
 			return &w.Params[i]
 		}
-		numeric := !slices.ContainsFunc(param.Values, func(v plan.Value) bool { n, ok := v.Number(); return !ok || n < 0 })
+		numeric := !slices.ContainsFunc(param.Values, func(v plan.Value) bool {
+			n, ok := v.Number()
+			return !ok || n < 0
+		})
 		if numeric && len(param.Values) > 1 && (longest == nil || len(param.Values) > len(longest.Values)) {
 			longest = &w.Params[i]
 		}
@@ -58,9 +65,9 @@ func sizeOf(v plan.Value) float64 {
 
 func bySize(a, b plan.Value) int { return cmp.Compare(sizeOf(a), sizeOf(b)) }
 
-// ladder returns the listed sizes and, until there are enough, halves of the
+// sweepSizes returns the listed sizes and, until there are enough, halves of the
 // largest. Only if those run out does it double, which costs more.
-func ladder(listed []plan.Value) []plan.Value {
+func sweepSizes(listed []plan.Value) []plan.Value {
 	sizes := slices.Clone(listed)
 	top := sizeOf(slices.MaxFunc(listed, bySize))
 	whole := !slices.ContainsFunc(listed, func(v plan.Value) bool { return sizeOf(v) != math.Trunc(sizeOf(v)) })
@@ -78,17 +85,18 @@ func ladder(listed []plan.Value) []plan.Value {
 	return sizes
 }
 
+// sweep times both sides at several sizes, and fits a curve to each.
 func (x *Explainer) sweep(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	a, b := axis(sides[0].workload), axis(sides[1].workload)
 	if a == nil || b == nil || a.Name != b.Name {
-		sides[0].gap(evidence.OfGrowth, `there is no size to vary; name a parameter under "size", or give one a list of numbers`)
+		e.Gaps = append(e.Gaps, evidence.Gap{Topic: evidence.OfGrowth, Cause: evidence.NoSize})
 		return nil
 	}
 	g := &evidence.Growth{Param: a.Name}
 	e.Growth = g
-	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
-		err := s.climb(ctx, axis(s.workload))
-		for _, r := range s.rungs {
+	return x.both(sides, func(i int, s *side) error {
+		err := s.timeSizes(ctx, axis(s.workload))
+		for _, r := range s.sizes {
 			g.Points[i] = append(g.Points[i], r.Point)
 		}
 		g.Fits[i] = growth.Of(g.Points[i])
@@ -96,49 +104,48 @@ func (x *Explainer) sweep(ctx context.Context, sides [2]*side, e *evidence.Expla
 	})
 }
 
-// climb times the sizes from the smallest up, until one times out.
-func (s *side) climb(ctx context.Context, param *plan.Param) error {
+// timeSizes times the sizes from the smallest up, until one times out.
+func (s *side) timeSizes(ctx context.Context, param *plan.Param) error {
 	sizes := param.Values
 	if param.Name == s.workload.Size {
-		sizes = ladder(sizes)
+		sizes = sweepSizes(sizes)
 	}
 	sizes = slices.SortedFunc(slices.Values(sizes), bySize)
-	left := sweepRuns * s.ownCost()
+	own, last := s.cell.Params[param.Name], 0.0
 	for _, size := range slices.CompactFunc(sizes, func(a, b plan.Value) bool { return bySize(a, b) == 0 }) {
-		cell, at := s.cell, param.Name+"="+size.Text
+		cell, gap := s.cell, evidence.Gap{Topic: evidence.OfGrowth, Size: param.Name + "=" + size.Text}
 		cell.Params = cell.Params.With(param.Name, size)
 		// The wall clock drifts, so the run's times do not mix with new ones.
 		samples := s.known(cell, s.Run.Plan.Clock.Repeatable() || len(sizes) == len(param.Values))
 		if samples == nil {
-			cost := s.guestCost(s.foresee(sizeOf(size)))
-			if cost > left {
-				s.gap(evidence.OfGrowth, "%s on %s, which would take several times as long as the run did", at, s.name())
-				continue
+			if bySize(size, own) > 0 && last > longestDoubled {
+				gap.Cause = evidence.OverLimit
+				s.addGap(gap)
+				return nil
 			}
-			var err error
-			if samples, err = s.sample(ctx, cell.Params, "sweep", nil, s.enough); err != nil {
-				if err = s.excuse(evidence.OfGrowth, at, err); err != nil || s.down != nil {
+			if err := s.with(ctx, cell.Params, "sweep", s.sampling(ctx, &samples, s.enough)); err != nil {
+				if err = s.tolerate(err, gap); err != nil || s.down != nil {
 					return err
 				}
-				left -= cost
 				continue
 			}
-			left -= s.guestCost(samples[0].Real)
 			s.remember(cell, samples)
 		}
 		usage := usageOf(samples)
-		if usage.TimedOut {
-			s.gap(evidence.OfGrowth, "sizes from %s up on %s, where the command times out", at, s.name())
+		if last = usage.Real; usage.TimedOut {
+			gap.Cause = evidence.TimedOut
+			s.addGap(gap)
 			return nil
 		}
-		noise := max(s.apartNoise(usage.Real), medianError(samples)/usage.Real)
-		s.rungs = append(s.rungs, rung{growth.Point{Size: sizeOf(size), Seconds: usage.Real, Noise: noise}, cell.Params, usage})
+		noise := max(s.noiseBetweenGuests(usage.Real), medianError(samples)/usage.Real)
+		point := growth.Point{Size: sizeOf(size), Seconds: usage.Real, Noise: noise}
+		s.sizes = append(s.sizes, timedSize{point, cell.Params, usage})
 	}
 	return nil
 }
 
-// apartNoise is the share by which two equal guests may differ when they are not sampled in turns.
-func (x *Explainer) apartNoise(seconds float64) float64 {
+// noiseBetweenGuests is the share by which two equal guests may differ when they are not sampled in turns.
+func (x *Explainer) noiseBetweenGuests(seconds float64) float64 {
 	if clock := x.Run.Plan.Clock; clock.Repeatable() {
 		return clock.NoiseFloor(seconds)
 	}
@@ -152,19 +159,6 @@ func medianError(samples []record.Sample) float64 {
 	median := reals(samples).Quantile(0.5)
 	deviations := figures(samples, func(s record.Sample) float64 { return math.Abs(s.Real - median) })
 	return normal * deviations.Quantile(0.5) / math.Sqrt(float64(len(samples)))
-}
-
-// foresee guesses the time at a size from the last one, as if the growth were quadratic.
-func (s *side) foresee(size float64) float64 {
-	if len(s.rungs) == 0 || s.rungs[len(s.rungs)-1].Size == 0 {
-		return 0
-	}
-	last := s.rungs[len(s.rungs)-1]
-	guess := last.Seconds * size * size / (last.Size * last.Size)
-	if size <= sizeOf(s.cell.Params[axis(s.workload).Name]) {
-		return min(guess, s.usage.Real)
-	}
-	return guess
 }
 
 // known returns the samples that there are of a cell, or nil.
@@ -187,13 +181,9 @@ func (x *Explainer) remember(cell plan.CellID, samples []record.Sample) {
 	x.timed[cell.Key()] = samples
 }
 
+// enough is the stopRule for a size and for a mixture. An odd count has a sample for its median.
 func (x *Explainer) enough(samples []record.Sample) bool {
-	switch {
-	case len(samples) == 0:
-		return false
-	case samples[0].TimedOut:
-		return true
-	case !x.Run.Plan.Clock.Repeatable():
+	if !x.Run.Plan.Clock.Repeatable() {
 		return len(samples) == wallSamples
 	}
 	return len(samples) == instructionSamples || len(samples)%2 == 1 && reals(samples).Sum() >= enoughSeconds

@@ -34,15 +34,15 @@ type tracer struct {
 	name, script string
 	parse        trace.Parser
 	exit         string // the call that ends a process
-	// A trace is cut at between least and most calls. A size is chosen for no more than aim.
-	least, aim, most int64
-	callCost         float64 // of tracing one call, counted as in budget.go
-	seconds          float64 // on the guest's clock, after which a trace is cut
+	// A trace is cut after so many calls, or so many seconds on the guest's clock. Under emulation
+	// strace takes a millisecond for a call and ktrace a fifth of that, so either is done in half a minute.
+	calls   int64
+	seconds float64
 }
 
 var tracers = map[string]tracer{
-	image.OSLinux:   {"strace", straceScript, trace.Strace, "exit_group", 10_000, 30_000, 100_000, 1e-3, 120},
-	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, "exit", 40_000, 100_000, 300_000, 0.2e-3, 30},
+	image.OSLinux:   {"strace", straceScript, trace.Strace, "exit_group", 30_000, 120},
+	image.OSFreeBSD: {"ktrace", ktraceScript, trace.Kdump, "exit", 150_000, 30},
 }
 
 const (
@@ -52,27 +52,32 @@ const (
 	ktraceBytesPerCall = 130
 	// mostUntraced is the longest command that a size is chosen for, in seconds.
 	mostUntraced = 10
-	traceTime    = 3 * time.Minute // on the host, and on the guest's clock
+	// traceTime, on the guest's clock, ends a script whose own limit has failed.
+	traceTime = 3 * time.Minute
 )
 
 // An attempt is a size to trace at: for each side, its parameters and what it takes untraced.
-type attempt [2]rung
+type attempt [2]timedSize
 
 // attempts returns the size to trace both sides at, and a smaller one if there is any.
 func attempts(sides [2]*side) []attempt {
-	own := attempt{{params: sides[0].cell.Params, usage: sides[0].usage}, {params: sides[1].cell.Params, usage: sides[1].usage}}
+	var own attempt
+	for i, s := range sides {
+		own[i] = timedSize{params: s.cell.Params, usage: s.usage}
+	}
 	all := []attempt{own}
-	if param := axis(sides[0].workload); param != nil && bySize(own[0].params[param.Name], own[1].params[param.Name]) == 0 {
-		for _, a := range slices.Backward(sides[0].rungs) {
-			i := slices.IndexFunc(sides[1].rungs, func(b rung) bool { return b.Size == a.Size })
+	param := axis(sides[0].workload)
+	if param != nil && bySize(own[0].params[param.Name], own[1].params[param.Name]) == 0 {
+		for _, a := range slices.Backward(sides[0].sizes) {
+			i := slices.IndexFunc(sides[1].sizes, func(b timedSize) bool { return b.Size == a.Size })
 			if i >= 0 && a.Size < sizeOf(own[0].params[param.Name]) {
-				all = append(all, attempt{a, sides[1].rungs[i]})
+				all = append(all, attempt{a, sides[1].sizes[i]})
 			}
 		}
 	}
 	fits := func(a attempt, i int) bool {
 		u, t := a[i].usage, sides[i].tracer()
-		return !u.TimedOut && u.Sys/callSeconds <= float64(min(t.aim, t.mostCalls(sides))) && u.Real < mostUntraced
+		return !u.TimedOut && u.Sys/callSeconds <= float64(t.calls) && u.Real < mostUntraced
 	}
 	for len(all) > 1 && (!fits(all[0], 0) || !fits(all[0], 1)) {
 		all = all[1:]
@@ -83,26 +88,21 @@ func attempts(sides [2]*side) []attempt {
 	return all
 }
 
-// mostCalls returns the calls at which the traces of a pair are cut.
-func (t tracer) mostCalls(sides [2]*side) int64 {
-	affordable := traceRuns * max(sides[0].ownCost(), sides[1].ownCost()) / t.callCost
-	return min(max(int64(affordable), t.least), t.most)
-}
-
 func (s *side) tracer() tracer { return tracers[s.recipe.Image.OS()] }
 
 // trace counts both sides' calls, and asks each about what it loaded.
 func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
-	if a, b := x.traced[e.Cells[0].Key()], x.traced[e.Cells[1].Key()]; e.Metric == plan.Memory && a != nil && b != nil {
+	a, b := x.traced[e.Cells[0].Key()], x.traced[e.Cells[1].Key()]
+	if e.Metric == plan.Memory && a != nil && b != nil {
 		sides[0].software, sides[0].used, sides[1].software, sides[1].used = a.software, a.used, b.software, b.used
 		return nil
 	}
 	var sums [2]*trace.Summary
 	var calls evidence.Calls
 	for _, at := range attempts(sides) {
-		err := x.both(ctx, sides, func(ctx context.Context, i int, s *side) (err error) {
-			sums[i], calls.Traces[i], err = s.traceAt(ctx, at[i], s.tracer().mostCalls(sides))
-			return s.excuse(evidence.OfCalls, s.tracer().name, err)
+		err := x.both(sides, func(i int, s *side) (err error) {
+			sums[i], calls.Traces[i], err = s.traceAt(ctx, at[i])
+			return s.tolerate(err, evidence.Gap{Topic: evidence.OfCalls})
 		})
 		if err != nil {
 			return err
@@ -123,9 +123,9 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Expla
 			x.traced[e.Cells[0].Key()], x.traced[e.Cells[1].Key()] = sides[0], sides[1]
 		}
 	} else {
-		sides[0].gap(evidence.OfSoftware, "the programs and libraries, which are known from the traces")
+		e.Gaps = append(e.Gaps, evidence.Gap{Topic: evidence.OfSoftware, Cause: evidence.NoTrace})
 	}
-	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
+	return x.both(sides, func(i int, s *side) error {
 		if e.Calls == nil {
 			return s.identify(ctx, nil)
 		}
@@ -148,9 +148,8 @@ func nameOutput(calls []evidence.Call) {
 	}
 }
 
-var errTraceTime = errors.New("the trace takes too long")
-
-func (s *side) traceAt(ctx context.Context, at rung, limit int64) (sum *trace.Summary, t evidence.Trace, err error) {
+// traceAt traces one call of the command, and parses the trace as it comes.
+func (s *side) traceAt(ctx context.Context, at timedSize) (sum *trace.Summary, t evidence.Trace, err error) {
 	tr := s.tracer()
 	t = evidence.Trace{Tracer: tr.name, Params: at.params, Seconds: at.usage.Real}
 	err = s.with(ctx, at.params, "trace", func(g Guest) error {
@@ -158,15 +157,15 @@ func (s *side) traceAt(ctx context.Context, at rung, limit int64) (sum *trace.Su
 		if err != nil {
 			return err
 		}
-		limited, cancel := context.WithTimeoutCause(ctx, traceTime, errTraceTime)
+		limited, cancel := context.WithCancel(ctx)
 		defer cancel()
 		from, to := io.Pipe()
 		ended := make(chan error, 1)
 		go func() {
-			ended <- g.Stream(limited, s.traceScript(at, limit), traceTime, to)
+			ended <- g.Stream(limited, s.traceScript(at), traceTime, to)
 			to.Close()
 		}()
-		sum, _ = tr.parse(from, cmp.Or(img.WorkDir, "/root"), limit) // the pipe is closed without an error
+		sum, _ = tr.parse(from, cmp.Or(img.WorkDir, "/root"), tr.calls) // the pipe is closed without an error
 		from.Close()
 		if sum.Cut {
 			cancel()
@@ -184,9 +183,7 @@ func (s *side) traceAt(ctx context.Context, at rung, limit int64) (sum *trace.Su
 		case sum.Total == 0:
 			return &record.Failure{Stage: "script", Message: "it recorded no calls in time"}
 		case sum.Cut:
-			t.Cut = "the limit on its size or time"
-		case errors.Is(err, errTraceTime):
-			t.Cut = fmt.Sprintf("the limit of %.0f minutes", traceTime.Minutes())
+			t.Cut = evidence.OverLimit
 		case !s.endedWell(err):
 			return err
 		}
@@ -195,7 +192,6 @@ func (s *side) traceAt(ctx context.Context, at rung, limit int64) (sum *trace.Su
 	if err != nil {
 		return nil, t, err
 	}
-	s.spent += scriptCost + s.callCost(at.usage.Real) + float64(sum.Total)*tr.callCost
 	t.Total, t.Drops, t.Skipped = sum.Total, sum.Drops, sum.Skipped
 	if exits := sum.Calls[tr.exit]; exits != nil {
 		t.Processes = exits.Count
@@ -203,12 +199,12 @@ func (s *side) traceAt(ctx context.Context, at rung, limit int64) (sum *trace.Su
 	return sum, t, nil
 }
 
-func (s *side) traceScript(at rung, limit int64) string {
+func (s *side) traceScript(at timedSize) string {
 	tr := s.tracer()
 	if at.usage.TimedOut { // there is no end to wait for
 		tr.seconds = min(tr.seconds, math.Ceil(at.usage.Real))
 	}
-	return s.asSample(tr.script, strconv.Itoa(int(tr.seconds)), trace.CutMark, strconv.FormatInt(limit*ktraceBytesPerCall, 10))
+	return s.asSample(tr.script, strconv.Itoa(int(tr.seconds)), trace.CutMark, fmt.Sprint(tr.calls*ktraceBytesPerCall))
 }
 
 // asSample runs prepare, as a sample does, and then a script that wraps the
@@ -218,7 +214,8 @@ func (s *side) asSample(wrapper string, args ...string) string {
 	if s.workload.Prepare != "" {
 		start += `"$SLOWSINCE_SHELL" -e ` + provision.ScriptPath("prepare") + " >/dev/null\n"
 	}
-	return start + script.With(wrapper, append([]string{provision.ScriptPath(string(s.cell.Case)), traceFolder}, args...)...)
+	args = append([]string{provision.ScriptPath(string(s.cell.Case)), traceFolder}, args...)
+	return start + script.With(wrapper, args...)
 }
 
 // endedWell reports whether a wrapper's error is only an exit status that the workload allows.

@@ -1,24 +1,14 @@
 package explain
 
 import (
-	"context"
-	"errors"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/aclements/go-moremath/stats"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
-)
-
-const (
-	// wantedMargin is how well more samples try to fix the shares of a step.
-	wantedMargin     = 0.15
-	mostSplitSamples = 30
-	splitTime        = 20 * time.Second // on the host, for each side
 )
 
 func figures(samples []record.Sample, figure func(record.Sample) float64) stats.Sample {
@@ -37,7 +27,8 @@ func reals(samples []record.Sample) stats.Sample {
 // over all of them, since each holds only a few ticks.
 func usageOf(samples []record.Sample) evidence.Usage {
 	median := func(figure func(record.Sample) int64) int64 {
-		return int64(math.Round(figures(samples, func(s record.Sample) float64 { return float64(figure(s)) }).Quantile(0.5)))
+		all := figures(samples, func(s record.Sample) float64 { return float64(figure(s)) })
+		return int64(math.Round(all.Quantile(0.5)))
 	}
 	u := evidence.Usage{Samples: len(samples), TimedOut: verdict.TimedOut(samples), Real: reals(samples).Quantile(0.5),
 		MaxRSS:       median(func(s record.Sample) int64 { return s.MaxRSS }),
@@ -48,16 +39,11 @@ func usageOf(samples []record.Sample) evidence.Usage {
 		Voluntary:    median(func(s record.Sample) int64 { return s.Voluntary }),
 		Forced:       median(func(s record.Sample) int64 { return s.Forced }),
 	}
-	return withSplit(u, samples)
-}
-
-// withSplit shares u.Real out as the samples do.
-func withSplit(u evidence.Usage, samples []record.Sample) evidence.Usage {
 	n, scale := float64(len(samples)), u.Real/reals(samples).Sum()
 	user := figures(samples, func(s record.Sample) float64 { return s.User })
 	sys := figures(samples, func(s record.Sample) float64 { return s.Sys })
-	u.Samples, u.User, u.Sys = len(samples), user.Sum()*scale, sys.Sum()*scale
-	if u.Idle = nil; !slices.ContainsFunc(samples, func(s record.Sample) bool { return s.Idle == nil }) {
+	u.User, u.Sys = user.Sum()*scale, sys.Sum()*scale
+	if !slices.ContainsFunc(samples, func(s record.Sample) bool { return s.Idle == nil }) {
 		u.Idle = new(figures(samples, func(s record.Sample) float64 { return *s.Idle }).Sum() * scale)
 	}
 
@@ -70,33 +56,4 @@ func withSplit(u evidence.Usage, samples []record.Sample) evidence.Usage {
 		u.SplitError = max(u.SplitError, max(user.StdDev(), sys.StdDev())*math.Sqrt(n)*scale)
 	}
 	return u
-}
-
-// refineSplit takes more samples where the run's are too few to split the step, and more would do.
-func (x *Explainer) refineSplit(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
-	split := e.Split()
-	margin := split.Margin
-	had := min(e.Usage[0].Samples, e.Usage[1].Samples)
-	wanted := float64(had) * margin * margin / (wantedMargin * wantedMargin)
-	settled := margin <= wantedMargin || split.Waiting > 0.9 || split.Mostly(split.User) || split.Mostly(split.Sys)
-	if !e.Comparison.Change.Moved() || settled || wanted > 5*mostSplitSamples {
-		return nil
-	}
-	return x.both(ctx, sides, func(ctx context.Context, i int, s *side) error {
-		samples := slices.Clone(x.Run.Cell(s.cell).Samples)
-		enough := int(min(math.Ceil(wanted), mostSplitSamples))
-		if s.usage.TimedOut || len(samples) >= enough {
-			return nil
-		}
-		start := time.Now()
-		samples, err := s.sample(ctx, s.cell.Params, "split", samples, func(have []record.Sample) bool {
-			return len(have) >= enough || time.Since(start) > splitTime
-		})
-		s.usage = withSplit(s.usage, samples)
-		e.Usage[i] = s.usage
-		if errors.As(err, new(*record.Failure)) {
-			return nil // the page gives the margin of the samples that there are
-		}
-		return err
-	})
 }

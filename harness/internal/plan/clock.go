@@ -13,7 +13,6 @@ const (
 type clockTraits struct {
 	name       string
 	repeatable bool
-	slowdown   float64 // about how many seconds the host takes for one of a busy guest's
 	// The noise floor is what differs between two boots of one image, however
 	// often each repeats the command. docs/figures.md has the measurements.
 	floor      float64 // a share of the time
@@ -21,8 +20,8 @@ type clockTraits struct {
 }
 
 var clocks = map[Clock]clockTraits{
-	Instructions: {name: "instruction clock", repeatable: true, slowdown: 3, floor: 0.004, floorFixed: 60e-6},
-	Wall:         {name: "wall clock", slowdown: 1, floor: 0.015},
+	Instructions: {name: "instruction clock", repeatable: true, floor: 0.004, floorFixed: 60e-6},
+	Wall:         {name: "wall clock", floor: 0.015},
 }
 
 // Valid reports whether c is one of the clocks.
@@ -35,9 +34,6 @@ func (c Clock) Name() string { return clocks[c].name }
 // depend on the host or its load, so guests may run side by side, and their times
 // compare across runs. In exchange they say nothing of caches, disks or parallelism.
 func (c Clock) Repeatable() bool { return clocks[c].repeatable }
-
-// HostSeconds estimates how long an idle host takes for so many of a guest's seconds.
-func (c Clock) HostSeconds(seconds float64) float64 { return clocks[c].slowdown * seconds }
 
 // NoiseFloor returns the share by which two boots may differ on a command of
 // that many seconds.

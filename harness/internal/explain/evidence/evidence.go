@@ -7,12 +7,8 @@
 package evidence
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/slowsince/slowsince/harness/internal/explain/growth"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -39,35 +35,6 @@ type Explanation struct {
 	Processes    []Process   `json:"processes,omitempty"` // those whose memory differs most
 	Swap         *Swap       `json:"swap,omitempty"`
 	Gaps         []Gap       `json:"gaps,omitempty"`
-}
-
-// A Topic is a section of the page.
-type Topic string
-
-// The topics that can have gaps.
-const (
-	OfGrowth   Topic = "growth"
-	OfCalls    Topic = "calls"
-	OfSoftware Topic = "software"
-	OfProfile  Topic = "profile"
-	OfSwap     Topic = "swap"
-	OfMemory   Topic = "memory"
-	OfCures    Topic = "cures"
-)
-
-// A Gap is why a section, or a part of it, is missing.
-type Gap struct {
-	Topic  Topic  `json:"topic"`
-	Reason string `json:"reason"` // a clause; may quote a guest
-}
-
-// Reason puts a failure in a clause, with the last line of its stderr.
-func Reason(f *record.Failure) string {
-	reason := f.Stage + ": " + f.Message
-	if stderr := strings.TrimSpace(f.Stderr); stderr != "" {
-		reason += ": " + stderr[strings.LastIndexByte(stderr, '\n')+1:]
-	}
-	return fmt.Sprintf("%.300s", reason)
 }
 
 // Usage is what one run of a command takes. Times are seconds on the guest's clock.
@@ -124,7 +91,7 @@ type Trace struct {
 	Seconds   float64     `json:"seconds"`             // the time at that size, untraced
 	Total     int64       `json:"total"`               // calls
 	Processes int64       `json:"processes,omitempty"` // that were seen to exit
-	Cut       string      `json:"cut,omitempty"`       // the limit that ended it early
+	Cut       Cause       `json:"cut,omitempty"`       // why it ended early
 	Drops     int64       `json:"drops,omitempty"`     // places where the tracer said that it lost records
 	Skipped   int64       `json:"skipped,omitempty"`   // lines that were no record
 }

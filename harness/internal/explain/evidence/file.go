@@ -24,7 +24,8 @@ func (f *File) Check() error {
 		if e.Usage[0].Real <= 0 || e.Usage[1].Real <= 0 {
 			return errors.New("an impossible time")
 		}
-		if e.Swap != nil && (e.Swap.Base&^1 != 0 || slices.ContainsFunc(e.Swap.Trials, func(t Trial) bool { return len(t.Leads()) == 0 })) {
+		empty := func(t Trial) bool { return len(t.Leads()) == 0 }
+		if e.Swap != nil && (e.Swap.Base&^1 != 0 || slices.ContainsFunc(e.Swap.Trials, empty)) {
 			return errors.New("an impossible mixture")
 		}
 	}
@@ -34,7 +35,8 @@ func (f *File) Check() error {
 // Put adds an explanation, in place of any earlier one of the same cells and metric.
 func (f *File) Put(e Explanation) {
 	i := slices.IndexFunc(f.Explanations, func(old Explanation) bool {
-		return old.Metric == e.Metric && old.Cells[0].Key() == e.Cells[0].Key() && old.Cells[1].Key() == e.Cells[1].Key()
+		return old.Metric == e.Metric &&
+			old.Cells[0].Key() == e.Cells[0].Key() && old.Cells[1].Key() == e.Cells[1].Key()
 	})
 	if i < 0 {
 		f.Explanations = append(f.Explanations, e)

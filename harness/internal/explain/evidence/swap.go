@@ -15,8 +15,9 @@ type Swap struct {
 // A Trial is one mixture of the two sides.
 type Trial struct {
 	Parts []Part `json:"parts"`
-	// Skipped, a clause, is why the mixture has no figures. It may quote a guest.
-	Skipped string  `json:"skipped,omitempty"`
+	// Skipped is why the mixture has no figures, and Reason the error, which may quote a guest.
+	Skipped Cause   `json:"skipped,omitempty"`
+	Reason  string  `json:"reason,omitempty"`
 	Value   float64 `json:"value,omitempty"` // seconds, or KiB for a step in memory
 	// Share is 0 at the base's value and 1 at the other side's. Margin is the noise in it.
 	Share  float64 `json:"share"`
@@ -48,9 +49,11 @@ type Part struct {
 }
 
 // Reproduces reports whether the mixture has most of the step, and over half of it even at the margin.
+// It need not have all, since between two releases many small things change beside the large one.
 func (t Trial) Reproduces() bool { return t.Skipped == "" && t.Share >= 0.8 && t.Share-t.Margin > 0.5 }
 
 // Contributes reports whether the mixture has a share of the step that is worth naming.
+// Under a tenth is what any new library or file layout may bring about.
 func (t Trial) Contributes() bool { return t.Skipped == "" && t.Share-t.Margin >= 0.1 }
 
 // Culprit returns the smallest mixture that reproduces the step, or nil.

@@ -58,7 +58,8 @@ func (x *Experiment) layer(ctx context.Context, dir string, set []*part, reboots
 		return l, err
 	}
 	defer packed.Close()
-	if err := x.Ask(ctx, bare(x.Donor.Recipe), script.With(packScript, names...), script.Bounded(packed, maxArchive)); err != nil {
+	err = x.Ask(ctx, bare(x.Donor.Recipe), script.With(packScript, names...), script.Bounded(packed, maxArchive))
+	if err != nil {
 		return l, err
 	}
 	out, err := os.Create(filepath.Join(dir, "mixture.tar"))

@@ -52,7 +52,8 @@ func (db database) providers(r dependency.Relation, virtual map[string][]string)
 		}
 		for _, name := range virtual[want.Name] {
 			if slices.ContainsFunc(db[name].provides, func(has dependency.Possibility) bool {
-				return has.Name == want.Name && (want.Version == nil || has.Version != nil && allows(want, has.Version.Number))
+				return has.Name == want.Name &&
+					(want.Version == nil || has.Version != nil && allows(want, has.Version.Number))
 			}) {
 				names = append(names, name)
 			}
@@ -84,7 +85,8 @@ func packageParts(base, donor database) map[string]*part {
 	parts := map[string]*part{}
 	for name, p := range donor {
 		if old := base[name].version; old != p.version {
-			parts[name] = &part{Part: evidence.Part{Kind: evidence.PackagePart, Name: name, Versions: [2]string{old, p.version}}, follower: true}
+			parts[name] = &part{follower: true,
+				Part: evidence.Part{Kind: evidence.PackagePart, Name: name, Versions: [2]string{old, p.version}}}
 		}
 	}
 	need := func(p, other *part) {
@@ -100,7 +102,8 @@ func packageParts(base, donor database) map[string]*part {
 			}
 		}
 		for _, r := range base[name].depends {
-			if from := base.providers(r, inBase); len(from) == 1 && !slices.Contains(donor.providers(r, inDonor), from[0]) {
+			from := base.providers(r, inBase)
+			if len(from) == 1 && !slices.Contains(donor.providers(r, inDonor), from[0]) {
 				need(parts[from[0]], parts[name])
 			}
 		}

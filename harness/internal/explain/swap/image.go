@@ -19,6 +19,7 @@ import (
 //go:embed scripts/inventory.sh
 var inventoryScript string
 
+// These bound what a guest can make us keep, and the arguments of a script.
 const (
 	maxName      = 400 // bytes
 	maxDataFiles = 2000
@@ -46,11 +47,10 @@ func (x *Experiment) imageParts(ctx context.Context) ([]*part, error) {
 	case x.Base.Image.ID == x.Donor.Image.ID:
 		return nil, nil
 	case a.OS() == image.OSFreeBSD || b.OS() == image.OSFreeBSD:
-		x.Limit("FreeBSD's kernel, libraries and base programs, which are built as one system and cannot be swapped singly. " +
-			"To test one, push it with \"files\" in a variant")
+		x.Gap(evidence.Gap{Topic: evidence.OfSwap, Cause: evidence.OneSystem})
 		return nil, nil
 	case a.Arch != b.Arch:
-		x.Limit("the kernel and the packages, which cannot be swapped between two architectures")
+		x.Gap(evidence.Gap{Topic: evidence.OfSwap, Cause: evidence.OtherArch})
 		return nil, nil
 	}
 	base, err := x.inventory(ctx, x.Base)
@@ -65,9 +65,10 @@ func (x *Experiment) imageParts(ctx context.Context) ([]*part, error) {
 	switch from, to := x.Donor.Image, x.Base.Image; {
 	case base.kernel == donor.kernel && base.build == donor.build:
 	case from.GuestKernel == "" || to.GuestKernel == "":
-		x.Limit("the kernel, which can be swapped only between two Debian images")
+		x.Gap(evidence.Gap{Topic: evidence.OfSwap, Cause: evidence.FixedKernel})
 	default:
-		parts = append(parts, &part{Part: evidence.Part{Kind: evidence.KernelPart, Versions: [2]string{base.kernel, donor.kernel}},
+		kernel := evidence.Part{Kind: evidence.KernelPart, Versions: [2]string{base.kernel, donor.kernel}}
+		parts = append(parts, &part{Part: kernel,
 			copies: []fileCopy{{from.GuestKernel, to.GuestKernel}, {from.GuestInitrd, to.GuestInitrd}}})
 	}
 	return parts, nil
@@ -80,7 +81,8 @@ func (x *Experiment) inventory(ctx context.Context, s Side) (inventory, error) {
 	}
 	paths = append(append(paths, "--"), x.dataFiles()...)
 	var answer strings.Builder
-	if err := x.Ask(ctx, bare(s.Recipe), script.With(inventoryScript, paths...), script.Bounded(&answer, script.MaxAnswer)); err != nil {
+	err := x.Ask(ctx, bare(s.Recipe), script.With(inventoryScript, paths...), script.Bounded(&answer, script.MaxAnswer))
+	if err != nil {
 		return inventory{}, err
 	}
 	inv := parseInventory(answer.String())
@@ -91,7 +93,8 @@ func (x *Experiment) inventory(ctx context.Context, s Side) (inventory, error) {
 }
 
 func parseInventory(text string) inventory {
-	inv := inventory{packages: database{}, files: map[string]bool{}, digests: map[string]string{}, owners: map[string]string{}}
+	inv := inventory{packages: database{}, files: map[string]bool{},
+		digests: map[string]string{}, owners: map[string]string{}}
 	for line := range strings.Lines(text) {
 		switch kind, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); kind {
 		case "kernel":
@@ -129,8 +132,9 @@ func (x *Experiment) softwareParts(base, donor inventory) (parts []*part) {
 	}
 	var loose []evidence.Binary
 	for _, b := range x.Donor.Loaded {
+		unchanged := slices.ContainsFunc(x.Base.Loaded, func(old evidence.Binary) bool { return old.MD5 == b.MD5 })
 		switch p, link := packages[b.Package], packages[b.LinkPackage]; {
-		case b.Pushed || !donor.files[b.Path] || slices.ContainsFunc(x.Base.Loaded, func(old evidence.Binary) bool { return old.MD5 == b.MD5 }):
+		case b.Pushed || !donor.files[b.Path] || unchanged:
 		case p == nil:
 			loose = append(loose, b)
 		default:
@@ -148,7 +152,7 @@ func (x *Experiment) softwareParts(base, donor inventory) (parts []*part) {
 		if p := packages[cmp.Or(donor.owners[path], donor.owners[strings.TrimPrefix(path, "/usr")])]; p != nil {
 			lead(p)
 		} else {
-			parts = append(parts, &part{Part: evidence.Part{Kind: evidence.FilePart, Name: path}, copies: []fileCopy{{path, path}}})
+			parts = append(parts, filePart(path))
 		}
 	}
 	return parts
@@ -157,8 +161,8 @@ func (x *Experiment) softwareParts(base, donor inventory) (parts []*part) {
 // dataFiles returns the scripts, settings and data that the donor's command used.
 func (x *Experiment) dataFiles() []string {
 	paths := slices.DeleteFunc(slices.Clone(x.Donor.Used), func(path string) bool {
-		return notOfTheImage.MatchString(path) ||
-			slices.ContainsFunc(x.Donor.Loaded, func(b evidence.Binary) bool { return evidence.Role(b.Path) == evidence.Role(path) })
+		loaded := func(b evidence.Binary) bool { return evidence.Role(b.Path) == evidence.Role(path) }
+		return notOfTheImage.MatchString(path) || slices.ContainsFunc(x.Donor.Loaded, loaded)
 	})
 	return paths[:min(len(paths), maxDataFiles)]
 }
@@ -166,12 +170,16 @@ func (x *Experiment) dataFiles() []string {
 // notOfTheImage matches the kernel's files, ours, and the list of libraries, which a mixture makes anew.
 var notOfTheImage = regexp.MustCompile(`^/(proc|sys|dev|\.slowsince|var/tmp/slowsince)/|^/etc/ld\.so\.cache$`)
 
+func filePart(path string) *part {
+	return &part{Part: evidence.Part{Kind: evidence.FilePart, Name: path}, copies: []fileCopy{{path, path}}}
+}
+
 // fileParts puts each of the donor's files in the place of the base's of that role.
 func fileParts(base, donor []evidence.Binary) (parts []*part) {
 	var extras []*part
 	byRole := map[string]*part{}
 	for _, b := range donor {
-		p := &part{Part: evidence.Part{Kind: evidence.FilePart, Name: b.Path}, copies: []fileCopy{{b.Path, b.Path}}}
+		p := filePart(b.Path)
 		i := slices.IndexFunc(base, func(old evidence.Binary) bool {
 			return evidence.Role(old.Path) == evidence.Role(b.Path) || b.Link != "" && old.Link == b.Link
 		})

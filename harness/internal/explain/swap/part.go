@@ -41,7 +41,8 @@ func closure(roots []*part) []*part {
 func rank(parts []*part, suspects []evidence.Share, used []string) {
 	blame := map[*part]float64{}
 	for _, p := range parts {
-		if p.Kind == evidence.PushedPart && slices.ContainsFunc(used, func(file string) bool { return evidence.Within(file, p.Name) }) {
+		within := func(file string) bool { return evidence.Within(file, p.Name) }
+		if p.Kind == evidence.PushedPart && slices.ContainsFunc(used, within) {
 			blame[p] = math.SmallestNonzeroFloat64
 		}
 		for _, s := range suspects {

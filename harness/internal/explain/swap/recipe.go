@@ -36,11 +36,12 @@ func recipeParts(base, donor plan.Recipe) (parts []*part) {
 			parts = append(parts, &part{Part: evidence.Part{Kind: evidence.SetupPart, Name: kind}, layer: kind})
 		}
 	}
+	alike := base.Image.Kind == donor.Image.Kind && base.Image.Arch == donor.Image.Arch
 	for _, p := range []evidence.Part{
 		{Kind: evidence.OptionsPart, Versions: [2]string{kernelOf(base).Append, kernelOf(donor).Append}},
 		{Kind: evidence.MachinePart, Versions: [2]string{machineOf(base), machineOf(donor)}},
 	} {
-		if p.Versions[0] != p.Versions[1] && base.Image.Kind == donor.Image.Kind && base.Image.Arch == donor.Image.Arch {
+		if p.Versions[0] != p.Versions[1] && alike {
 			parts = append(parts, &part{Part: p})
 		}
 	}

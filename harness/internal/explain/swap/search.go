@@ -9,6 +9,7 @@ import (
 )
 
 // firstGuesses is how many parts are tried alone before all are tried together.
+// The profile ranks them, and a culprit that it can see at all is seldom lower.
 const firstGuesses = 3
 
 var errNoTrials = errors.New("no trials are left")
@@ -16,15 +17,16 @@ var errNoTrials = errors.New("no trials are left")
 // A searcher looks for the fewest parts that reproduce a step.
 type searcher struct {
 	measure func([]*part) (evidence.Trial, error)
-	affords func(trials int) bool
+	limit   int // of trials
 	trials  []evidence.Trial
 	known   map[string]int // the index of each set's trial
 	ran     map[*part]bool
 }
 
-// search takes the parts in the order of suspicion, and measures mixtures for as long as affords allows.
-func search(parts []*part, affords func(trials int) bool, measure func([]*part) (evidence.Trial, error)) (*evidence.Swap, error) {
-	s := &searcher{measure: measure, affords: affords, trials: []evidence.Trial{}, known: map[string]int{}, ran: map[*part]bool{}}
+// search takes the parts in the order of suspicion, and measures mixtures up to a limit.
+func search(parts []*part, limit int, measure func([]*part) (evidence.Trial, error)) (*evidence.Swap, error) {
+	s := &searcher{measure: measure, limit: limit,
+		trials: []evidence.Trial{}, known: map[string]int{}, ran: map[*part]bool{}}
 	parts = slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return p.follower })
 	roots, err := s.find(parts)
 	if roots != nil {
@@ -101,7 +103,8 @@ func (s *searcher) reduce(roots []*part) error {
 	}
 	// The step may have come along with something that a root needs.
 	for _, root := range roots {
-		rest := slices.DeleteFunc(closure(roots), func(p *part) bool { return slices.Contains(closure([]*part{p}), root) })
+		needsRoot := func(p *part) bool { return slices.Contains(closure([]*part{p}), root) }
+		rest := slices.DeleteFunc(closure(roots), needsRoot)
 		if t, err := s.try(rest); err != nil {
 			return err
 		} else if t.Reproduces() {
@@ -137,7 +140,7 @@ func (s *searcher) try(roots []*part) (evidence.Trial, error) {
 		}
 		return s.trials[i], nil
 	}
-	if !s.affords(len(s.trials)) {
+	if len(s.trials) >= s.limit {
 		return evidence.Trial{}, errNoTrials
 	}
 	t, err := s.measure(set)

@@ -33,17 +33,15 @@ func adding(shares map[string]float64) func([]*part) (evidence.Trial, error) {
 			t.Share += shares[p.Name]
 		}
 		if math.IsNaN(t.Share) {
-			t = evidence.Trial{Skipped: "it does not run"}
+			t = evidence.Trial{Skipped: evidence.Failed}
 		}
 		return t, nil
 	}
 }
 
-func upTo(most int) func(int) bool { return func(trials int) bool { return trials < most } }
-
 func culprit(t *testing.T, parts []*part, measure func([]*part) (evidence.Trial, error)) (string, int) {
 	t.Helper()
-	result, err := search(parts, upTo(20), measure)
+	result, err := search(parts, 20, measure)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +87,7 @@ func TestPartsThatOnlyRunTogether(t *testing.T) {
 	got, _ := culprit(t, named("a b c d"), func(set []*part) (evidence.Trial, error) {
 		switch len(slices.DeleteFunc(slices.Clone(set), func(p *part) bool { return p.Name > "b" })) {
 		case 1:
-			return evidence.Trial{Skipped: "it does not run"}, nil
+			return evidence.Trial{Skipped: evidence.Failed}, nil
 		case 2:
 			return evidence.Trial{Share: 1}, nil
 		}
@@ -110,7 +108,7 @@ func TestASearchThatEndsNamesNoInnocentPart(t *testing.T) {
 			shares[parts[i].Name], want = 1/float64(len(guilty)), append(want, parts[i].Part)
 		}
 		limit := 1 + r.IntN(40)
-		result, _ := search(parts, upTo(limit), adding(shares))
+		result, _ := search(parts, limit, adding(shares))
 		if len(result.Trials) > limit || !result.Cut && names(result.Culprit().Leads()) != names(want) {
 			t.Fatalf("%v: got %+v", shares, result)
 		}

@@ -40,15 +40,15 @@ type Experiment struct {
 	// Figure is what stepped, and Floor the share by which two equal guests may differ in it.
 	Figure func(record.Sample) float64
 	Floor  float64
-	// Affords reports whether there is time for another mixture after so many.
-	Affords func(trials int) bool
+	// MaxTrials is the most mixtures that are measured.
+	MaxTrials int
 
 	// Measure samples a guest, and Ask runs a script in one. An error that is the
 	// guest's is a *record.Failure. Guests with different setups share no run of a setup script.
 	Measure func(ctx context.Context, r plan.Recipe, setup int) ([]record.Sample, error)
 	Ask     func(ctx context.Context, r plan.Recipe, script string, stdout io.Writer) error
-	// Limit is told, in a clause, of what cannot be swapped.
-	Limit func(clause string)
+	// Gap is told of what cannot be swapped.
+	Gap func(evidence.Gap)
 }
 
 // Run makes the trials. An error is the host's, or an interrupt.
@@ -60,16 +60,16 @@ func (x *Experiment) Run(ctx context.Context) (*evidence.Swap, error) {
 	defer os.RemoveAll(dir)
 	ofImage, err := x.imageParts(ctx)
 	if f, ok := errors.AsType[*record.Failure](err); ok {
-		x.Limit("the images' parts, which could not be listed (" + evidence.Reason(f) + ")")
+		x.Gap(evidence.Gap{Topic: evidence.OfSwap, Cause: evidence.Failed, Reason: evidence.Reason(f)})
 	} else if err != nil {
 		return nil, err
 	}
 	parts := slices.Concat(recipeParts(x.Base.Recipe, x.Donor.Recipe), ofImage)
 	rank(parts, x.Suspects, x.Donor.Used)
-	return search(parts, x.Affords, func(set []*part) (evidence.Trial, error) {
+	return search(parts, x.MaxTrials, func(set []*part) (evidence.Trial, error) {
 		t, err := x.try(ctx, dir, set)
 		if f, ok := errors.AsType[*record.Failure](err); ok {
-			return evidence.Trial{Skipped: "it does not run (" + evidence.Reason(f) + ")"}, nil
+			return evidence.Trial{Skipped: evidence.Failed, Reason: evidence.Reason(f)}, nil
 		}
 		return t, err
 	})
@@ -84,7 +84,8 @@ func (x *Experiment) try(ctx context.Context, dir string, set []*part) (t eviden
 	}
 	// It goes under the other layers, so that their scripts start servers from the swapped files.
 	if len(layer.Files) > 0 {
-		r.Layers = slices.Insert(r.Layers, 0, plan.NamedLayer{Name: "parts of " + x.Donor.Recipe.Unit.Release, Layer: layer})
+		name := "parts of " + x.Donor.Recipe.Unit.Release
+		r.Layers = slices.Insert(r.Layers, 0, plan.NamedLayer{Name: name, Layer: layer})
 	}
 	// A mixture may hang. A cold first call can take several times as long as the rest.
 	slowest := max(x.Base.Samples[0].Real, x.Donor.Samples[0].Real)
@@ -108,16 +109,17 @@ func (x *Experiment) try(ctx context.Context, dir string, set []*part) (t eviden
 // judge places a mixture between the two sides.
 func (x *Experiment) judge(samples []record.Sample) evidence.Trial {
 	if verdict.TimedOut(samples) {
-		return evidence.Trial{Skipped: "it timed out"}
+		return evidence.Trial{Skipped: evidence.TimedOut}
 	}
-	if other := verdict.OtherWork(x.Base.Samples, samples); len(other) > 0 && len(verdict.OtherWork(x.Donor.Samples, samples)) > 0 {
-		return evidence.Trial{Skipped: fmt.Sprintf("it is like neither side (%.300s)", other[0])}
+	other := verdict.OtherWork(x.Base.Samples, samples)
+	if len(other) > 0 && len(verdict.OtherWork(x.Donor.Samples, samples)) > 0 {
+		return evidence.Trial{Skipped: evidence.OtherWork, Reason: fmt.Sprintf("%.300s", other[0])}
 	}
 	base, baseNoise := x.summarize(x.Base.Samples)
 	donor, donorNoise := x.summarize(x.Donor.Samples)
 	value, noise := x.summarize(samples)
 	if donor == base {
-		return evidence.Trial{Skipped: "the two sides' medians are equal"}
+		return evidence.Trial{Skipped: evidence.NoStep}
 	}
 	noise = math.Hypot(math.Hypot(baseNoise, donorNoise), math.Hypot(noise, x.Floor*value))
 	return evidence.Trial{Value: value, Share: (value - base) / (donor - base), Margin: noise / math.Abs(donor-base)}

@@ -38,7 +38,7 @@ func TestExperiment(t *testing.T) {
 			return record.Sample{Real: float64(3 - setup), Output: 500}, nil
 		}, ""},
 	} {
-		x := Experiment{Figure: func(s record.Sample) float64 { return s.Real }, Floor: 0.01, Affords: upTo(10),
+		x := Experiment{Figure: func(s record.Sample) float64 { return s.Real }, Floor: 0.01, MaxTrials: 10,
 			Base:     Side{Recipe: base, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 1, Output: 500}}},
 			Donor:    Side{Recipe: donor, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 2, Output: 500}}},
 			Suspects: []evidence.Share{{File: "/usr/lib/x.so", Extra: 1}},
@@ -149,25 +149,25 @@ func TestFilesTakeThePlaceOfTheirRole(t *testing.T) {
 }
 
 func TestFreeBSDSaysWhatCannotBeSwapped(t *testing.T) {
-	said, spec := "", image.Spec{Kind: image.FreeBSD}
+	said, spec := evidence.Cause(""), image.Spec{Kind: image.FreeBSD}
 	x := Experiment{Base: Side{Recipe: plan.Recipe{Image: spec}, Image: &bootable.Image{ID: "a"}},
-		Donor: Side{Recipe: plan.Recipe{Image: spec}, Image: &bootable.Image{ID: "b"}}, Limit: func(clause string) { said = clause }}
-	if result, err := x.Run(t.Context()); err != nil || len(result.Trials) != 0 || !strings.Contains(said, "FreeBSD's kernel") {
+		Donor: Side{Recipe: plan.Recipe{Image: spec}, Image: &bootable.Image{ID: "b"}}, Gap: func(g evidence.Gap) { said = g.Cause }}
+	if result, err := x.Run(t.Context()); err != nil || len(result.Trials) != 0 || said != evidence.OneSystem {
 		t.Errorf("got %+v, %q, %v", result, said, err)
 	}
 }
 
 func TestAContainerImageSaysThatItsKernelCannotBeSwapped(t *testing.T) {
-	said := ""
+	var said evidence.Cause
 	x := Experiment{
 		Base:  Side{Recipe: plan.Recipe{Image: image.Spec{Kind: image.Debian}}, Image: &bootable.Image{ID: "a", GuestKernel: "/boot/vmlinuz"}},
 		Donor: Side{Recipe: plan.Recipe{Image: image.Spec{Kind: image.Container}}, Image: &bootable.Image{ID: "b"}},
-		Limit: func(clause string) { said = clause },
+		Gap:   func(g evidence.Gap) { said = g.Cause },
 		Ask: func(_ context.Context, r plan.Recipe, _ string, stdout io.Writer) error {
 			_, err := fmt.Fprintln(stdout, "kernel", r.Image.Kind)
 			return err
 		}}
-	if parts, err := x.imageParts(t.Context()); err != nil || len(parts) != 0 || !strings.Contains(said, "only between two Debian images") {
+	if parts, err := x.imageParts(t.Context()); err != nil || len(parts) != 0 || said != evidence.FixedKernel {
 		t.Errorf("got %v, %q, %v", parts, said, err)
 	}
 }

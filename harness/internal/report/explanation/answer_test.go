@@ -45,10 +45,10 @@ func TestTheCulpritFollowsFromTheTrials(t *testing.T) {
 	}
 }
 
-func TestAnAnswerSaysThatTheSearchRanOutOfTime(t *testing.T) {
+func TestAnAnswerSaysThatTheSearchReachedItsLimit(t *testing.T) {
 	e := scan()
 	e.Swap = &evidence.Swap{Trials: []evidence.Trial{gives(0, tool)}, Cut: true}
-	runtest.Says(t, writer{&e}.culpritSentence(), "by swapping parts before the search ran out of time.")
+	runtest.Says(t, writer{&e}.culpritSentence(), "by swapping parts before the search reached its limit.")
 }
 
 func TestAnAnswerHasAtMostThreeSentences(t *testing.T) {

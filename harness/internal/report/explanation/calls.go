@@ -86,7 +86,7 @@ func (e writer) describeTraces(s *section) {
 	}
 	for i, t := range traces {
 		if t.Cut != "" {
-			s.note("The trace on %s was cut short at %s, so its counts are lower bounds.", names[i], t.Cut)
+			s.note("The trace on %s was cut short, so its counts are lower bounds.", names[i])
 		}
 		if t.Drops > 0 {
 			s.note("On %s, %s lost records in %s, so its counts are lower bounds.", names[i], t.Tracer, phrase.Count(int(t.Drops), "place"))

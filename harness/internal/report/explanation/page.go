@@ -125,7 +125,7 @@ func (e writer) newSection(title string, topic evidence.Topic) section {
 	s := section{Title: title}
 	for _, gap := range e.Gaps {
 		if gap.Topic == topic {
-			s.note("Left out: %s.", strings.TrimRight(gap.Reason, ". \n"))
+			s.note("Left out: %s.", strings.TrimRight(gapClause(gap), ". \n"))
 		}
 	}
 	return s

@@ -30,7 +30,7 @@ func (e writer) swapSection() section {
 		switch {
 		case t.Skipped != "":
 			s.Table.Add(label, "skipped", "")
-			s.note("The mixture with %s is skipped: %s.", label, t.Skipped)
+			s.note("The mixture with %s is skipped: %s.", label, skipClause(t))
 		case e.Metric == plan.Memory:
 			s.Table.Add(label, phrase.Size(int64(t.Value)), shareOf(t))
 		default:
@@ -48,7 +48,7 @@ func (e writer) swapSection() section {
 		s.note("No mixture that ran had %s.", phrase.ListOf(e.Swap.Untried, partName))
 	}
 	if e.Swap.Cut {
-		s.note("The search stopped after %s, to stay within about ten times the run's own time.", phrase.Count(len(e.Swap.Trials), "mixture"))
+		s.note("The search stopped at its limit, after %s.", phrase.Count(len(e.Swap.Trials), "mixture"))
 	}
 	return s
 }
@@ -115,7 +115,7 @@ func (e writer) noCulprit() string {
 	}
 	none := "No culprit could be isolated by swapping parts"
 	if e.Swap.Cut {
-		none += " before the search ran out of time"
+		none += " before the search reached its limit"
 	}
 	if best.Parts == nil {
 		return none + "."

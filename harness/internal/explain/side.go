@@ -1,0 +1,118 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/script"
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
+
+// newSetup is for a guest that is wanted only once. Set-up 0 is the run's own, and gets a snapshot.
+const newSetup = 1
+
+// A side is one cell of a pair, and what has been learnt of it.
+type side struct {
+	*Explainer
+	cell     plan.CellID
+	workload *plan.Workload
+	recipe   plan.Recipe
+	usage    evidence.Usage
+	sizes    []timedSize // smallest first
+	software evidence.Software
+	used     []string // the paths in its trace
+	gaps     []evidence.Gap
+	down     error // why its guest does not come up
+}
+
+// samples returns the run's samples of the side.
+func (s *side) samples() []record.Sample { return s.Run.Cell(s.cell).Samples }
+
+// with opens the side's guest at a point of the sweep for as long as use takes.
+// A guest that did not come up is not waited for a second time.
+func (s *side) with(ctx context.Context, params plan.Params, stage string, use func(Guest) error) error {
+	if s.down != nil {
+		return s.down
+	}
+	unit, setup := s.cell.Unit, 0
+	if unit.Params = params; params.String() != s.cell.Params.String() {
+		setup = newSetup
+	}
+	opened := false
+	recipe, err := s.Recipe(ctx, unit)
+	if err == nil {
+		err = s.withRecipe(ctx, recipe, setup, stage, func(g Guest) error {
+			opened = true
+			return use(g)
+		})
+	}
+	if f, ok := errors.AsType[*record.Failure](err); ok && !opened && f.Fault != record.CommandFault {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.down, s.broken = err, cmp.Or(s.broken, fmt.Errorf("%s: %w", unit.Label(), err))
+	}
+	return err
+}
+
+// withRecipe opens a guest of any recipe for as long as use takes.
+func (s *side) withRecipe(ctx context.Context, r plan.Recipe, setup int, stage string, use func(Guest) error) error {
+	if s.cell.Case == plan.Subject && setup > 0 {
+		r.Workload.Control = "" // or it would be warmed up for nothing
+	}
+	g, err := s.Open(ctx, r, setup)
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	s.Progress(r.Unit.Place(), stage+" "+r.Unit.Series.Label())
+	return use(g)
+}
+
+// ask runs a script in the side's own guest. With an error, it still returns what that printed.
+func (s *side) ask(ctx context.Context, stage, text string, limit time.Duration) (string, error) {
+	var answer strings.Builder
+	err := s.with(ctx, s.cell.Params, stage, func(g Guest) error {
+		return g.Stream(ctx, text, limit, script.Bounded(&answer, script.MaxAnswer))
+	})
+	return answer.String(), err
+}
+
+// A stopRule reports whether samples, of which there are some, are enough.
+type stopRule func([]record.Sample) bool
+
+// sampling returns a use of a guest that adds to samples until they are enough.
+func (s *side) sampling(ctx context.Context, samples *[]record.Sample, enough stopRule) func(Guest) error {
+	return func(g Guest) error {
+		for len(*samples) == 0 || !(*samples)[0].TimedOut && !enough(*samples) {
+			sample, err := g.Sample(ctx, s.cell.Case)
+			if err != nil {
+				return err
+			}
+			*samples = append(*samples, sample)
+		}
+		return nil
+	}
+}
+
+// addGap notes what is missing on this side.
+func (s *side) addGap(g evidence.Gap) {
+	g.Place = s.cell.Place()
+	s.gaps = append(s.gaps, g)
+}
+
+// tolerate notes a guest's failure as a gap, and returns any other error.
+func (s *side) tolerate(err error, g evidence.Gap) error {
+	f, ok := errors.AsType[*record.Failure](err)
+	if !ok {
+		return err
+	}
+	g.Cause, g.Reason = evidence.Failed, evidence.Reason(f)
+	s.addGap(g)
+	return nil
+}
