@@ -19,6 +19,16 @@ import (
 	"time"
 )
 
+// pipeDelay is how long to read on after a child has ended, since a grandchild may hold its output open.
+const pipeDelay = 2 * time.Second
+
+func wait(cmd *exec.Cmd) error {
+	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}
+
 // A Process is a running child.
 type Process struct {
 	cut  func()
@@ -46,15 +56,13 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		_ = guard.Wait() // always "killed"
 	})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
-	cmd.WaitDelay = 2 * time.Second // a grandchild may hold the output pipes open
+	cmd.WaitDelay = pipeDelay
 	if err := cmd.Start(); err != nil {
 		p.cut()
 		return nil, err
 	}
 	go func() {
-		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
-			p.err = err
-		}
+		p.err = wait(cmd)
 		p.cut()
 		close(p.done)
 	}()
