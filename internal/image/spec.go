@@ -2,9 +2,11 @@ package image
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"net/url"
 	"strings"
+
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 // A Spec says which image is wanted. Host paths in it are absolute.
@@ -82,10 +84,11 @@ func (s Spec) Inputs() []Input {
 	return inputs
 }
 
-// HoldsLogin reports whether the address of the media includes a user's name or password.
-func (s Spec) HoldsLogin() bool {
-	u, err := url.Parse(s.Media)
-	return err == nil && u.User != nil
+// MarshalJSON leaves a mirror's login out. So it reaches no manifest, and a new password needs no new image.
+func (s Spec) MarshalJSON() ([]byte, error) {
+	type fields Spec // without this method
+	s.Media = secret.URL(s.Media)
+	return json.Marshal(fields(s))
 }
 
 // A Fact is one labelled line about an image. Its text may be empty.
@@ -93,7 +96,7 @@ type Fact struct{ Label, Text string }
 
 // Facts returns what s says beyond its name, for its own user.
 func (s Spec) Facts() []Fact {
-	facts := []Fact{{"from", s.Path}, {"media", s.Media}}
+	facts := []Fact{{"from", s.Path}, {"media", secret.URL(s.Media)}}
 	if k := s.Kernel; k != nil {
 		facts = append(facts, Fact{"kernel", k.Path}, Fact{"append", k.Append})
 	}
@@ -105,11 +108,7 @@ func (s Spec) Facts() []Fact {
 
 // PublicFacts is Facts without host paths and passwords, for a page that is sent on.
 func (s Spec) PublicFacts() []Fact {
-	var facts []Fact
-	if media, err := url.Parse(s.Portable().Media); err == nil {
-		media.User, media.RawQuery = nil, ""
-		facts = append(facts, Fact{"media", media.String()})
-	}
+	facts := []Fact{{"media", secret.URL(s.Portable().Media)}}
 	if k := s.Kernel; k != nil {
 		facts = append(facts, Fact{"kernel", strings.TrimSpace(cmp.Or(k.SHA256, "Debian's") + " " + k.Append)})
 	}

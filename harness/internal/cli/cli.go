@@ -18,6 +18,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/session"
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 // The exit codes. Where several apply, the order is 2, 1, 3, 4.
@@ -76,7 +77,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	default:
 		code = exitUsage
 	}
-	fmt.Fprintln(stderr, "slowsince:", sanitize.Text(err.Error()))
+	fmt.Fprintln(stderr, "slowsince:", sanitize.Text(secret.Mask(err.Error())))
 	return int(code)
 }
 

@@ -244,12 +244,11 @@ func TestMoreCPUsNeedTheWallClock(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		least + "variants: [{name: v, files: {/boot/k: k}}]":                          "no effect without",
-		least + "variants: [{name: v, files: {/boot/k: k}, reboot: true}]":            "",
-		least + "variants: [{name: v}]":                                               "changes nothing",
-		oneRelease + "workloads: [{name: w, run: ls, files: {/boot/k: k}}]":           "only a release or a variant",
-		oneWorkload + "releases: [{image: debian/trixie, media: 'http://u:p@m/deb'}]": "holds a login",
-		strings.Replace(everyKey, "{n: 2.50}", "{n: 2.5}", 1):                         "never has",
+		least + "variants: [{name: v, files: {/boot/k: k}}]":                "no effect without",
+		least + "variants: [{name: v, files: {/boot/k: k}, reboot: true}]":  "",
+		least + "variants: [{name: v}]":                                     "changes nothing",
+		oneRelease + "workloads: [{name: w, run: ls, files: {/boot/k: k}}]": "only a release or a variant",
+		strings.Replace(everyKey, "{n: 2.50}", "{n: 2.5}", 1):               "never has",
 	} {
 		if got := strings.Join(Warnings(mustRead(t, text)), "\n"); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s\nwarns %q, want %q", text, got, want)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/hbollon/go-edlib"
+
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 // synonyms are words from other tools, too far in spelling from ours to be found by distance.
@@ -83,4 +85,4 @@ func clip(s string) string {
 	return s
 }
 
-func quote(s string) string { return strconv.Quote(clip(s)) }
+func quote(s string) string { return strconv.Quote(clip(secret.Mask(s))) }

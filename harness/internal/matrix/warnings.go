@@ -48,9 +48,6 @@ func Warnings(p *plan.Plan) []string {
 			warnf("release %q has %s of memory, with which Linux may turn transparent huge pages off; "+
 				"programs that use much memory then run slower than on an ordinary machine", r.Name, plan.FormatBytes(r.Memory))
 		}
-		if r.Image.HoldsLogin() {
-			warnf("the media URL of release %q holds a login, which is stored in the run's manifest", r.Name)
-		}
 	}
 	for _, v := range p.Variants {
 		needsReboot("variant", v.Name, v.Layer)

@@ -39,6 +39,10 @@ func ReadExplanations(dir string) (*evidence.File, error) {
 
 // WriteExplanations replaces the evidence of a run folder.
 func WriteExplanations(dir string, f *evidence.File) error {
+	f, err := maskEvidence(f)
+	if err != nil {
+		return err
+	}
 	data, err := f.JSON()
 	if err != nil {
 		return err

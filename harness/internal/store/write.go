@@ -98,6 +98,10 @@ func (w *Writer) dropTornLine() error {
 
 // Append stores a record. On an error, the file is as it was.
 func (w *Writer) Append(rec record.Record) error {
+	rec, err := maskRecord(rec)
+	if err != nil {
+		return err
+	}
 	line, err := json.Marshal(rec)
 	if err != nil {
 		return err
@@ -135,8 +139,10 @@ func (w *Writer) View(f func(*record.Run)) {
 // Dir returns the run's folder.
 func (w *Writer) Dir() string { return w.run.Dir }
 
-// Close flushes the records to the disk.
-func (w *Writer) Close() error { return errors.Join(w.records.Sync(), w.records.Close()) }
+// Close flushes the records to the disk, and masks the secrets in the console logs.
+func (w *Writer) Close() error {
+	return errors.Join(maskConsoles(w.run.Dir), w.records.Sync(), w.records.Close())
+}
 
 // WriteFile replaces a file of a run folder in one step.
 func WriteFile(dir, name string, data []byte) error {

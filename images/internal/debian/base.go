@@ -17,6 +17,7 @@ import (
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 // A Base is the least of Debian that boots and lets us in, for images that bring
@@ -41,7 +42,7 @@ func GetBase(ctx context.Context, req bootable.Request) (*Base, error) {
 		return nil, err
 	}
 	req.Spec = image.Spec{Kind: image.Debian, Version: "bookworm", Arch: "amd64", Media: req.Spec.Media}
-	entry, err := req.Entry(ctx, "the kernel for container images", []string{req.Spec.Name(), req.Spec.Media, recipe()},
+	entry, err := req.Entry(ctx, "the kernel for container images", []string{req.Spec.Name(), secret.URL(req.Spec.Media), recipe()},
 		func(dir string) error { return buildBase(ctx, req, dir) })
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 // releases are those of the catalogue, oldest first.
@@ -47,7 +48,8 @@ func read(release bootable.Form) (image.Spec, string) {
 func ReadMirror(release bootable.Form) string {
 	mirror := release.Line("media")
 	if !bootable.IsURL(mirror, "http", "https", "file") {
-		release.Refuse("media", "expected the http, https or file URL of a Debian mirror, found %.120q", mirror)
+		release.Refuse("media", "expected the http, https or file URL of a Debian mirror, found %.120q",
+			secret.URL(mirror))
 	}
 	return mirror
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 // machine serves every release, so that they can be compared. With ACPI, 5.0 to
@@ -47,7 +48,8 @@ func read(release bootable.Form) (image.Spec, string) {
 	if !strings.Contains(spec.Media, "://") {
 		spec.Media = release.Path("media", spec.Media)
 	} else if !bootable.IsURL(spec.Media, "http", "https") {
-		release.Refuse("media", "expected an http or https URL, or the path of an ISO or a folder of sets, found %.120q", spec.Media)
+		release.Refuse("media", "expected an http or https URL, or the path of an ISO or a folder of sets, found %.120q",
+			secret.URL(spec.Media))
 	}
 	bootable.ForbidKernel(release, `on FreeBSD, push a kernel or loader.conf with "files" and set "reboot: true"`)
 	return spec, version
