@@ -114,7 +114,7 @@ func (s *Sheet) why() doc.Section {
 	}
 	why := doc.Section{Title: "Why"}
 	for _, e := range file.Explanations {
-		why.Body = append(why.Body, explanation.Page(&e))
+		why.Body = append(why.Body, explanation.Details(&e))
 	}
 	return why
 }

@@ -23,6 +23,8 @@ type Block interface{ empty() bool }
 type Section struct {
 	Title string
 	Body  Doc
+	// Folded makes a page show only the heading, until the reader opens it.
+	Folded bool
 }
 
 // A Paragraph is running text.

@@ -10,8 +10,9 @@ func sample(preformatted bool) Doc {
 	table := Table{Columns: []Column{{Title: "call"}, {"count", true}, {Title: "on"}}, Preformatted: preformatted}
 	table.Add("__open", "12", "/etc")
 	table.Add("max_ratio", "3", "a|b")
-	return Doc{Section{"a -> b", Doc{Code{"sh", "echo ```"}, List{"1. one"}, Section{"Empty", Doc{Table{}, Notes{}, Aside("")}},
-		Section{"Calls", Doc{table, Figure("<svg></svg>"), Aside("<b>")}}}}}
+	return Doc{Section{Title: "a -> b", Body: Doc{Code{"sh", "echo ```"}, List{"1. one"},
+		Section{Title: "Empty", Body: Doc{Table{}, Notes{}, Aside("")}},
+		Section{Title: "Calls", Body: Doc{table, Figure("<svg></svg>"), Aside("<b>")}}}}}
 }
 
 func TestLayouts(t *testing.T) {

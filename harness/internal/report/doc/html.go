@@ -17,6 +17,10 @@ func (d Doc) HTML(depth int) template.HTML {
 	return template.HTML(d.join(func(w io.Writer, b Block) {
 		switch b := b.(type) {
 		case Section:
+			if b.Folded {
+				fmt.Fprintf(w, "<details><summary>%s</summary>\n%s</details>", Prose(b.Title), b.Body.HTML(depth+1))
+				return
+			}
 			element(w, fmt.Sprint("h", min(depth, 6)), "", b.Title)
 			fmt.Fprint(w, "\n", b.Body.HTML(depth+1))
 		case Paragraph:

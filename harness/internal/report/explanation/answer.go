@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -20,32 +19,27 @@ func Answers(found []evidence.Explanation) []phrase.Note {
 		}
 		return e.Usage[1].Real / e.Usage[0].Real
 	}
+	lighter := func(a, b evidence.Explanation) int { return cmp.Compare(weight(a), weight(b)) }
 	var notes []phrase.Note
-	for _, e := range slices.SortedStableFunc(slices.Values(found), func(a, b evidence.Explanation) int { return cmp.Compare(weight(a), weight(b)) }) {
-		if !e.Comparison.Change.Moved() {
-			continue
+	for _, e := range slices.SortedStableFunc(slices.Values(found), lighter) {
+		if change := e.Comparison.Change; change.Moved() {
+			notes = append(notes, phrase.Note{Tone: phrase.Tone(change), Text: writer{&e}.verdict(), Details: Cause(&e)})
 		}
-		sentences := writer{&e}.answer()
-		notes = append(notes, phrase.Note{Tone: phrase.Tone(e.Comparison.Change), Text: sentences[0], Details: sentences[1:]})
 	}
 	return notes
 }
 
-// answer is at most three sentences for a bug report: since when, the culprit,
-// where the difference lies, and what cures it.
-func (e writer) answer() []string {
-	if !e.Comparison.Change.Moved() {
-		return []string{e.since()}
+// Cause returns the sentences that follow the verdict: the culprit, where the difference lies, and what to do.
+func Cause(found *evidence.Explanation) (sentences []string) {
+	if found.Comparison.Change.Moved() {
+		for _, s := range (writer{found}).sections() {
+			sentences = append(sentences, s.findings...)
+		}
 	}
-	culprit, cure := e.culpritSentence(), e.cureSentence()
-	where := e.whereSentence()
-	if culprit != "" && where != "" && cure != "" {
-		culprit, where = strings.TrimSuffix(culprit, ".")+"; "+strings.ToLower(where[:1])+where[1:], ""
-	}
-	return slices.DeleteFunc([]string{e.since(), culprit, where, cure}, func(s string) bool { return s == "" })
+	return sentences
 }
 
-func (e writer) since() string {
+func (e writer) verdict() string {
 	caveat := ""
 	if e.Metric != plan.Memory {
 		caveat = phrase.Counting(e.Clock)
@@ -57,22 +51,8 @@ func (e writer) since() string {
 	if e.Subject != "" {
 		title += ` ("` + e.Subject + `")`
 	}
-	return fmt.Sprintf("%s %s, from %s to %s%s.", title, phrase.Predicate(e.metric(), e.Comparison), e.figure(0), e.figure(1), caveat)
-}
-
-// whereSentence is the finest thing known of where the difference lies. It starts with a word of our own.
-func (e writer) whereSentence() string {
-	if e.Metric == plan.Memory {
-		return e.memorySentence()
-	}
-	sentence := e.functionSentence()
-	if split := e.Split(); sentence == "" && (split.Waiting >= most || split.Resolved()) {
-		sentence = strings.Join(e.timeSection().conclusions, " ")
-	}
-	if calls := e.callsClause(); calls != "" && sentence != "" {
-		return strings.TrimSuffix(sentence, ".") + "; " + calls + "."
-	}
-	return sentence
+	predicate := phrase.Predicate(e.metric(), e.Comparison)
+	return fmt.Sprintf("%s %s, from %s to %s%s.", title, predicate, e.figure(0), e.figure(1), caveat)
 }
 
 func (e writer) metric() plan.Metric { return cmp.Or(e.Metric, plan.Time) }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -51,23 +52,45 @@ func TestAnAnswerSaysThatTheSearchReachedItsLimit(t *testing.T) {
 	runtest.Says(t, writer{&e}.culpritSentence(), "by swapping parts before the search reached its limit.")
 }
 
-func TestAnAnswerHasAtMostThreeSentences(t *testing.T) {
+func TestThePageOpensWithTheAnswerAndSaysEachThingOnce(t *testing.T) {
 	e := scan()
 	e.Swap = &evidence.Swap{Trials: []evidence.Trial{gives(1, libc)}}
-	answer := writer{&e}.answer()
-	if len(answer) != 3 || answer[0] != "w n=800: a -> b is 5.00x slower, from 500.0 ms to 2.500 s, counting instructions." {
-		t.Errorf("got %q", answer)
+	answer := []string{
+		"w n=800: a -> b is 5.00x slower, from 500.0 ms to 2.500 s, counting instructions.",
+		"libc6 2.31 -> 2.36 alone gives 100% of the step.",
+		"The difference of 2.000 s is mostly system time (90%).",
+		"Growth with n: linear on a (exponent 1.00), quadratic on b (exponent 2.00).",
+		"The extra calls on b are read (901,000 against 1,000), mostly on /db.",
+		"The variant index removes the difference from a, where it was not measured: b+index is 5.00x faster.",
 	}
-	runtest.Says(t, markdown(&e), "# w n=800: a -> b\n\n"+strings.Join(answer, " ")+"\n", "of the step; the difference of 2.000 s is mostly system time")
-	runtest.Says(t, answer[1], "; b makes more calls of read, mostly on /db.")
-	e.Usage[1].User, e.Usage[1].Sys = 2.35, 0.15
-	runtest.Says(t, writer{&e}.whereSentence(), "mostly user time", "!calls of read")
+	page, details := markdown(&e), doc.Doc{Details(&e)}
+	runtest.Says(t, page, "# w n=800: a -> b\n\n"+strings.Join(answer, " ")+"\n")
+	for _, sentence := range answer {
+		if strings.Count(page, sentence) != 1 || strings.Contains(details.Markdown(1), sentence) {
+			t.Errorf("%q is said again", sentence)
+		}
+	}
+	runtest.Says(t, string(details.HTML(2)), "<details><summary>System calls</summary>", "!<h3>")
+
+	e.Usage[1].User, e.Usage[1].Sys, e.Cures = 2.35, 0.15, nil
+	runtest.Says(t, strings.Join(Cause(&e), " "), "mostly user time", "!extra calls", "to the maintainers of libc6")
 	e.OtherWork = true
-	runtest.Says(t, writer{&e}.since(), "may not have done the same work")
+	runtest.Says(t, writer{&e}.verdict(), "may not have done the same work")
 	e.Comparison = compared(verdict.Same, 1)
-	if answer = (writer{&e}).answer(); len(answer) != 1 {
-		t.Errorf("with no step: %q", answer)
+	if cause := Cause(&e); len(cause) > 0 {
+		t.Errorf("with no step: %q", cause)
 	}
+	runtest.Says(t, doc.Doc{Details(&e)}.Markdown(1), "a -> b is the same")
+}
+
+func TestGapsAreWordedFromTheirCauseOrShownAsStored(t *testing.T) {
+	e := scan()
+	e.Gaps = []evidence.Gap{{Topic: evidence.OfGrowth, Reason: "what an early release wrote"},
+		{Topic: evidence.OfGrowth, Cause: evidence.TimedOut, Place: "b", Size: "n=9"}}
+	e.Swap = &evidence.Swap{Trials: []evidence.Trial{{Parts: []evidence.Part{tool}, Skipped: "it was stored so"},
+		{Parts: []evidence.Part{libc}, Skipped: evidence.Failed, Reason: "exit status 127"}}}
+	runtest.Says(t, markdown(&e), "Left out: what an early release wrote.", "Left out: sizes from n=9 up on b",
+		"is skipped: it was stored so.", "is skipped: it does not run (exit status 127).")
 }
 
 func TestTheLargestSlowdownIsLast(t *testing.T) {

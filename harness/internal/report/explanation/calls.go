@@ -21,6 +21,8 @@ const (
 	leastExtra = 0.1
 	// leastShown is the share of the largest difference that a file must hold to be named.
 	leastShown = 0.01
+	// namedCalls is the most calls that a sentence names.
+	namedCalls = 3
 )
 
 func (e writer) callsSection() section {
@@ -29,13 +31,14 @@ func (e writer) callsSection() section {
 		return s
 	}
 	if c.Traces[0].Cut != "" && c.Traces[1].Cut != "" { // the counts would differ by where each happened to end
-		s.note("Left out: both traces were cut short, after %s and %s calls. To have a smaller size traced, name a parameter under \"size\".",
+		s.note("Left out: both traces were cut short, after %s and %s calls. "+
+			`To have a smaller size traced, name a parameter under "size".`,
 			phrase.Number(c.Traces[0].Total), phrase.Number(c.Traces[1].Total))
 		return s
 	}
-	s.Table = e.newTable("call", true, number("difference"), doc.Column{Title: "on"})
+	table := e.newTable("call", true, number("difference"), doc.Column{Title: "on"})
 	row := func(name string, n [2]int64, on string) {
-		s.Table.Add(name, phrase.Number(n[0]), phrase.Number(n[1]), signedCount(n[1]-n[0]), on)
+		table.Add(name, phrase.Number(n[0]), phrase.Number(n[1]), signedCount(n[1]-n[0]), on)
 	}
 	var largest int64
 	for _, call := range c.Rows {
@@ -54,10 +57,12 @@ func (e writer) callsSection() section {
 		}
 	}
 	row("all calls", [2]int64{c.Traces[0].Total, c.Traces[1].Total}, "")
+	s.figures = doc.Doc{table}
 	e.describeTraces(&s)
 	if e.Comparison.Change != verdict.Same {
-		e.nameExtraCalls(&s)
-		e.weighCalls(&s)
+		weight, account := e.weighCalls()
+		s.say(account, e.nameExtraCalls(&s))
+		s.conclude("%s", weight)
 	}
 	return s
 }
@@ -80,7 +85,7 @@ func (e writer) reduced() string {
 
 func (e writer) describeTraces(s *section) {
 	traces, names := e.Calls.Traces, e.names()
-	s.note("Counted with %s, in runs that are not timings.", phrase.List(slices.Compact([]string{traces[0].Tracer, traces[1].Tracer})))
+	s.note("Counted with %s.", phrase.List(slices.Compact([]string{traces[0].Tracer, traces[1].Tracer})))
 	if size := e.reduced(); size != "" {
 		s.note("To bound the trace, it was taken at a smaller size: %s.", size)
 	}
@@ -89,7 +94,8 @@ func (e writer) describeTraces(s *section) {
 			s.note("The trace on %s was cut short, so its counts are lower bounds.", names[i])
 		}
 		if t.Drops > 0 {
-			s.note("On %s, %s lost records in %s, so its counts are lower bounds.", names[i], t.Tracer, phrase.Count(int(t.Drops), "place"))
+			s.note("On %s, %s lost records in %s, so its counts are lower bounds.",
+				names[i], t.Tracer, phrase.Count(int(t.Drops), "place"))
 		}
 		if t.Skipped > 0 {
 			s.note("On %s, %s of the trace could not be read.", names[i], phrase.Count(int(t.Skipped), "line"))
@@ -97,144 +103,126 @@ func (e writer) describeTraces(s *section) {
 	}
 }
 
-// extraCalls returns the few calls that make up most of the excess, and for each its file or "".
-// It tells replaced of those that only take another's place.
-func (e writer) extraCalls(replaced func(old, call evidence.Call)) (extra []evidence.Call, files []string) {
+// extraCalls returns the few calls that make up most of the excess. One that only takes
+// another's place is not among them, and the section says so.
+func (e writer) extraCalls(s *section) (extra []evidence.Call) {
 	fast, slow := e.Sides()
 	if !e.Calls.Traces[fast].Complete() {
-		return nil, nil // what looks like an excess may be what the other side lost
+		return nil // what looks like an excess may be what the other side lost
 	}
-	more := func(counts [2]int64) float64 { return float64(counts[slow] - counts[fast]) }
+	least := leastExtra / 2 * float64(e.Calls.Traces[fast].Total)
 	for _, call := range e.Calls.Rows {
-		if n := more(call.Counts); n > leastExtra/2*float64(e.Calls.Traces[fast].Total) && (extra == nil || len(extra) < 3 && n > more(extra[0].Counts)/4) {
-			if old := e.replacedBy(call); old != nil {
-				replaced(*old, call)
-				continue
-			}
-			file := ""
-			if len(call.Files) > 0 && more(call.Files[0].Counts) >= most*n {
-				file = call.Files[0].Path
-			}
-			extra, files = append(extra, call), append(files, file)
+		n := e.excess(call.Counts)
+		if n <= least || len(extra) == namedCalls {
+			continue
+		}
+		if old := e.replacedBy(call); old != nil {
+			s.conclude("Where %s calls %s, %s calls %s about as often.",
+				e.names()[fast], callLabel(*old), e.names()[slow], callLabel(call))
+			continue
+		}
+		extra, least = append(extra, call), max(least, n/4)
+	}
+	return extra
+}
+
+// excess returns how many more the slower side counts.
+func (e writer) excess(counts [2]int64) float64 {
+	fast, slow := e.Sides()
+	return float64(counts[slow] - counts[fast])
+}
+
+// nameExtraCalls returns a sentence on the extra calls and the files that they are on, or "".
+func (e writer) nameExtraCalls(s *section) string {
+	fast, slow := e.Sides()
+	extra := e.extraCalls(s)
+	if len(extra) == 0 {
+		return ""
+	}
+	on := make([]string, len(extra))
+	for i, call := range extra {
+		if len(call.Files) > 0 && e.excess(call.Files[0].Counts) >= most*e.excess(call.Counts) {
+			on[i] = ", mostly on " + call.Files[0].Path
 		}
 	}
-	return extra, files
-}
-
-// onOneFile returns a clause that names the file that all the calls are mostly on, or "".
-func onOneFile(files []string) string {
-	if files[0] == "" || len(slices.Compact(slices.Clone(files))) > 1 {
-		return ""
+	shared := ""
+	if slices.Min(on) == slices.Max(on) {
+		shared, on = on[0], make([]string, len(extra))
 	}
-	return ", mostly on " + files[0]
-}
-
-// callsClause names the extra calls for the opening sentences, if they account for most of the step.
-func (e writer) callsClause() string {
-	if e.Calls == nil {
-		return ""
-	}
-	extra, files := e.extraCalls(func(_, _ evidence.Call) {})
-	if len(extra) == 0 || !e.weighCalls(new(section)) {
-		return ""
-	}
-	var names []string
-	for _, call := range extra {
-		names = append(names, call.Name)
-	}
-	_, slow := e.Sides()
-	return fmt.Sprintf("%s makes more calls of %s%s", e.names()[slow], phrase.List(names), onOneFile(files))
-}
-
-func (e writer) nameExtraCalls(s *section) {
-	fast, slow := e.Sides()
-	traces := e.Calls.Traces
-	extra, files := e.extraCalls(func(old, call evidence.Call) {
-		s.conclude("Where %s calls %s, %s calls %s about as often.", e.names()[fast], callLabel(old), e.names()[slow], callLabel(call))
-	})
-	if len(extra) == 0 {
-		return
-	}
-	on := onOneFile(files)
+	against := func(n [2]int64) string { return phrase.Number(n[slow]) + " against " + phrase.Number(n[fast]) }
 	var names []string
 	for i, call := range extra {
-		name, own := callLabel(call), ""
+		name := callLabel(call)
 		if len(call.Members) > 1 {
 			name = "the " + name
 		}
-		if on == "" && files[i] != "" {
-			own = ", mostly on " + files[i]
-		}
-		names = append(names, fmt.Sprintf("%s (%s against %s%s)", name, phrase.Number(call.Counts[slow]), phrase.Number(call.Counts[fast]), own))
+		names = append(names, fmt.Sprintf("%s (%s%s)", name, against(call.Counts), on[i]))
 	}
-	at := ""
+	where := e.names()[slow]
 	if size := e.reduced(); size != "" {
-		at = " at " + size
+		where += " at " + size
 	}
-	fewer := ""
-	if traces[slow].Complete() && traces[slow].Total < traces[fast].Total {
-		fewer = fmt.Sprintf(" In all it makes fewer calls (%s against %s).", phrase.Number(traces[slow].Total), phrase.Number(traces[fast].Total))
+	sentence := fmt.Sprintf("The extra calls on %s are %s%s.", where, phrase.List(names), shared)
+	if t := e.Calls.Traces; t[slow].Complete() && t[slow].Total < t[fast].Total {
+		sentence += " In all it makes fewer calls (" + against([2]int64{t[0].Total, t[1].Total}) + ")."
 	}
-	s.conclude("The extra calls on %s%s are %s%s.%s", e.names()[slow], at, phrase.List(names), on, fewer)
+	return sentence
 }
 
-// replacedBy returns the call that the slower side makes about as many fewer of as it makes more of this one, or nil.
+// replacedBy returns a call that the slower side has dropped about as often as it has added this one, or nil.
 func (e writer) replacedBy(call evidence.Call) *evidence.Call {
-	fast, slow := e.Sides()
-	gained := float64(evidence.Distance(call.Counts))
+	gained := e.excess(call.Counts)
 	for i, old := range e.Calls.Rows {
-		if lost := float64(old.Counts[fast] - old.Counts[slow]); math.Abs(gained-lost) <= leastExtra*gained {
+		if math.Abs(gained+e.excess(old.Counts)) <= leastExtra*gained {
 			return &e.Calls.Rows[i]
 		}
 	}
 	return nil
 }
 
-// weighCalls says whether the calls can be the cause. A call's cost is system
-// time, so more calls beside a step in user time are a symptom at most. It
-// reports whether they account for most of the step.
-func (e writer) weighCalls(s *section) bool {
+// weighCalls says whether the calls can be the cause, and reports whether they account for most of the
+// step. A call's cost is system time, so more calls beside a step in user time are a symptom at most.
+func (e writer) weighCalls() (sentence string, account bool) {
 	fast, slow := e.Sides()
-	a, b, split := e.Calls.Traces[fast], e.Calls.Traces[slow], e.Split()
+	a, b, split := e.Calls.Traces[fast], e.Calls.Traces[slow], e.split()
 	extra := float64(b.Total - a.Total)
 	each := (b.Seconds - a.Seconds) * min(split.Sys, 1) / extra
 	others, _, _ := e.offCommand()
-	const not, open = "The system calls do not account for the difference: ", "Whether the system calls account for the difference is open: "
+	const not = "The system calls do not account for the difference: "
+	const open = "Whether the system calls account for the difference is open: "
 	switch {
 	case split.Mostly(split.User):
-		s.conclude(not + "their cost is system time, and it is user time that grew. They are a clue at most.")
+		return not + "their cost is system time, and it is user time that grew. They are a clue at most.", false
 	case others >= most:
-		s.conclude(not + "only the command was traced, and it is other processes that take longer.")
+		return not + "only the command was traced, and it is other processes that take longer.", false
 	case split.Waiting >= most:
-		s.conclude("The counts of system calls do not show what the command waited for.")
-	case !split.Resolved() && e.place() == outsideKernel:
-		s.conclude(not + "their cost is in the kernel, and the extra time is not.")
+		return "The counts of system calls do not show what the command waited for.", false
 	case !split.Resolved():
-		s.conclude(open + "its share of system time is not known.")
+		return open + "its share of system time is not known.", false
 	case !a.Complete() || !b.Complete():
-		s.conclude(open + "the traces are incomplete.")
+		return open + "the traces are incomplete.", false
 	case b.Seconds <= a.Seconds:
-		s.conclude(open + "it does not show at the size that was traced.")
+		return open + "it does not show at the size that was traced.", false
 	case split.Sys <= split.Margin:
-		s.conclude(not + "system time did not measurably grow.")
+		return not + "system time did not measurably grow.", false
 	case extra <= leastExtra*float64(a.Total):
-		s.conclude("The number of system calls does not account for the difference (%s against %s): the kernel takes longer over the calls, or over faults and interrupts.",
-			phrase.Number(b.Total), phrase.Number(a.Total))
-		e.doubtClock(s)
+		return "The number of system calls does not account for the difference: " +
+			"the kernel takes longer over the calls, or over faults and interrupts." + e.clockCaveat(), false
 	case each > dearestCall:
-		s.conclude("The number of system calls accounts for the difference only if the extra ones are costly: it comes to %s of system time for each.", phrase.Seconds(each))
-		e.doubtClock(s)
-	case split.Mostly(split.Sys):
-		s.conclude("The extra calls can account for the system time, at about %s each.", phrase.Seconds(each))
-		return true
-	default:
-		s.conclude("The extra calls can account for the system time, at about %s each, but not for the rest.", phrase.Seconds(each))
+		return "The number of system calls accounts for the difference only if the extra ones are costly: " +
+			"it comes to " + phrase.Seconds(each) + " of system time for each." + e.clockCaveat(), false
 	}
-	return false
+	sentence = "The extra calls can account for the system time, at about " + phrase.Seconds(each) + " each"
+	if !split.Mostly(split.Sys) {
+		return sentence + ", but not for the rest.", false
+	}
+	return sentence + ".", true
 }
 
-func (e writer) doubtClock(s *section) {
-	if e.Clock.Repeatable() && e.Software[0].Kernel != e.Software[1].Kernel {
-		s.conclude("The kernels differ, and the instruction clock counts cheap and costly instructions alike: confirm this with --clock wall.")
+func (e writer) clockCaveat() string {
+	if !e.Clock.Repeatable() || e.Software[0].Kernel == e.Software[1].Kernel {
+		return ""
 	}
+	return " The kernels differ, and the instruction clock counts cheap and costly instructions alike: " +
+		"confirm this with --clock wall."
 }

@@ -37,12 +37,16 @@ func flameGraph(p *evidence.Profile, names [2]string) doc.Figure {
 		return ""
 	}
 	g.total = p.Flame.Seconds[g.slower]
-	fmt.Fprintf(g, `<style>%s</style><figure style="margin:1.2rem 0"><figcaption>Where the time goes on %s</figcaption><div class="flame">`, flameStyle, doc.Escape(names[g.slower]))
+	fmt.Fprintf(g, `<style>%s</style><figure style="margin:1.2rem 0">`+
+		`<figcaption>Where the time goes on %s</figcaption><div class="flame">`, flameStyle, doc.Escape(names[g.slower]))
 	g.calls(p.Flame, 0)
-	g.WriteString(`</div><div class="key"><span class="slower3">over 3x the time</span><span class="slower2">over 1.5x</span>` +
-		`<span class="slower1">more</span><span>within the noise</span><span class="faster2">less</span></div>`)
-	fmt.Fprintf(g, `<p class="aside">Processes are at the top, and each function is below its caller. The width is the time on %s, and the colour compares it with %s.`+
-		` Callers are missing where code keeps no frame pointers.</p></figure>`, doc.Escape(names[g.slower]), doc.Escape(names[1-g.slower]))
+	g.WriteString(`</div><div class="key"><span class="slower3">over 3x the time</span>` +
+		`<span class="slower2">over 1.5x</span><span class="slower1">more</span>` +
+		`<span>within the noise</span><span class="faster2">less</span></div>`)
+	fmt.Fprintf(g, `<p class="aside">Processes are at the top, and each function is below its caller.`+
+		` The width is the time on %s, and the colour compares it with %s.`+
+		` Callers are missing where code keeps no frame pointers.</p></figure>`,
+		doc.Escape(names[g.slower]), doc.Escape(names[1-g.slower]))
 	return doc.Figure(g.String())
 }
 
@@ -54,9 +58,11 @@ func (g *graph) calls(parent *evidence.Frame, depth int) {
 	})
 	slices.SortStableFunc(calls, func(a, b *evidence.Frame) int { return cmp.Compare(g.extra(b), g.extra(a)) })
 	for _, f := range calls {
-		title := fmt.Sprintf("%s: %s on %s, %s on %s", f.Name, phrase.Seconds(f.Seconds[0]), g.names[0], phrase.Seconds(f.Seconds[1]), g.names[1])
+		title := fmt.Sprintf("%s: %s on %s, %s on %s",
+			f.Name, phrase.Seconds(f.Seconds[0]), g.names[0], phrase.Seconds(f.Seconds[1]), g.names[1])
 		fmt.Fprintf(g, `<div style="width:%.2f%%"><span class="%s" title="%s">%s</span>`,
-			min(100*f.Seconds[g.slower]/parent.Seconds[g.slower], 100), g.tone(f), doc.Escape(title), doc.Escape(phrase.Function(f.Name)))
+			min(100*f.Seconds[g.slower]/parent.Seconds[g.slower], 100), g.tone(f),
+			doc.Escape(title), doc.Escape(phrase.Function(f.Name)))
 		if len(f.Calls) > 0 {
 			g.WriteString("<div>")
 			g.calls(f, depth+1)

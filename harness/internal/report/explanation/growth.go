@@ -3,6 +3,7 @@ package explanation
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -14,6 +15,9 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
+
+// otherOrder is how far two exponents lie apart when they round to different orders, such as linear and quadratic.
+const otherOrder = 0.5
 
 func (e writer) growthSection() section {
 	s, g, names := e.newSection("Growth", evidence.OfGrowth), e.Growth, e.names()
@@ -28,18 +32,21 @@ func (e writer) growthSection() section {
 			times[p.Size] = row
 		}
 	}
-	s.Table = e.newTable(g.Param, true)
+	table := e.newTable(g.Param, true)
 	for _, size := range slices.Sorted(maps.Keys(times)) {
-		s.Table.Add(strconv.FormatFloat(size, 'f', -1, 64), times[size][0], times[size][1])
+		table.Add(strconv.FormatFloat(size, 'f', -1, 64), times[size][0], times[size][1])
 	}
-	s.More = doc.Doc{page.Plots(e.growthPlots())}
+	s.figures = doc.Doc{table, page.Plots(e.growthPlots())}
 
-	s.conclude("Growth with %s: %s, %s.", g.Param, order(g, 0, names[0]), order(g, 1, names[1]))
+	reshaped := g.Fits[0].Shape == growth.Power && g.Fits[1].Shape == growth.Power &&
+		math.Abs(g.Fits[1].Exponent-g.Fits[0].Exponent) > otherOrder
+	s.say(reshaped, fmt.Sprintf("Growth with %s: %s, %s.", g.Param, order(g, 0, names[0]), order(g, 1, names[1])))
 	for i, fit := range g.Fits {
 		if fit.Shape != growth.Power {
 			continue
 		}
-		exponents, fixed := fmt.Sprintf("exponents from %.2f to %.2f fit", fit.Range[0], fit.Range[1]), ", with no fixed cost"
+		exponents := fmt.Sprintf("exponents from %.2f to %.2f fit", fit.Range[0], fit.Range[1])
+		fixed := ", with no fixed cost"
 		if fit.Range[0] == fit.Range[1] {
 			exponents = fmt.Sprintf("the exponent %.2f fits", fit.Exponent)
 		}
@@ -49,11 +56,6 @@ func (e writer) growthSection() section {
 			fixed = ", with a fixed cost of " + phrase.Seconds(fit.Fixed)
 		}
 		s.note("On %s, %s%s.", names[i], exponents, fixed)
-		if fit.Points < len(g.Points[i]) {
-			s.note("On %s, only the %d largest sizes follow that curve.", names[i], fit.Points)
-		} else if fit.Points == growth.MinPoints {
-			s.note("On %s, three sizes fix the curve but cannot test it; add a fourth.", names[i])
-		}
 	}
 	return s
 }

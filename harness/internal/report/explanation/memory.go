@@ -4,12 +4,13 @@ import (
 	"fmt"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
 func (e writer) memorySection() section {
 	s := e.newSection("Where the memory went", evidence.OfMemory)
-	s.Table = e.newTable("peak memory", true, number("difference"))
+	table := e.newTable("peak memory", true, number("difference"))
 	row := func(label string, kib [2]int64) {
 		var sizes [2]string
 		for i := range sizes {
@@ -21,7 +22,7 @@ func (e writer) memorySection() section {
 		if kib[1] < kib[0] {
 			sign = "-"
 		}
-		s.Table.Add(label, sizes[0], sizes[1], sign+phrase.Size(evidence.Distance(kib)))
+		table.Add(label, sizes[0], sizes[1], sign+phrase.Size(evidence.Distance(kib)))
 	}
 	a, b := e.Usage[0], e.Usage[1]
 	row("the command's largest process", [2]int64{a.MaxRSS, b.MaxRSS})
@@ -31,11 +32,13 @@ func (e writer) memorySection() section {
 	for _, p := range e.Processes {
 		row(processName(p), p.Peaks)
 	}
+	s.figures = doc.Doc{table}
 	if len(e.Processes) > 0 {
-		s.note("The rows by name are from looks at the guest during one more call. They can miss a process's last milliseconds, or all of a brief one.")
+		s.note("The rows by name are from looks at the guest during one more call. " +
+			"They can miss a process's last milliseconds, or all of a brief one.")
 	}
 	if sentence := e.memorySentence(); sentence != "" {
-		s.conclude("%s", sentence)
+		s.say(true, sentence)
 	} else if e.Comparison.Change.Moved() {
 		s.conclude("No process was seen to hold half of the difference.")
 	}
@@ -58,11 +61,11 @@ func (e writer) memorySentence() string {
 		case step == 0 || 2*(p.Peaks[more]-p.Peaks[less]) < step:
 		case !p.Server && 2*(p.Peaks[more]-e.Usage[less].MaxRSS) < step: // of the command's, only the largest counts
 		case p.Peaks[less] == 0:
-			return fmt.Sprintf("The process that holds the difference is %s, with %s on %s.", processName(p), phrase.Size(p.Peaks[more]), e.names()[more])
-		case more == 0:
-			return fmt.Sprintf("The process that shrank is %s, from %s to %s.", processName(p), phrase.Size(p.Peaks[0]), phrase.Size(p.Peaks[1]))
+			return fmt.Sprintf("The process that holds the difference is %s, with %s on %s.",
+				processName(p), phrase.Size(p.Peaks[more]), e.names()[more])
 		default:
-			return fmt.Sprintf("The process that grew is %s, from %s to %s.", processName(p), phrase.Size(p.Peaks[0]), phrase.Size(p.Peaks[1]))
+			return fmt.Sprintf("The process that %s is %s, from %s to %s.",
+				[2]string{"shrank", "grew"}[more], processName(p), phrase.Size(p.Peaks[0]), phrase.Size(p.Peaks[1]))
 		}
 	}
 	return ""

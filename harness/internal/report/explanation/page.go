@@ -14,47 +14,58 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
-// A section is the evidence on one topic.
+// A section is the evidence on one topic. Each sentence stands in one of its three lists.
 type section struct {
-	Title string
-	Table doc.Table
-	More  doc.Doc  // further tables and figures
-	Notes []string // sentences to follow them
+	title   string
+	figures doc.Doc
 
-	conclusions []string
+	findings    []string // go to the answer at the top of the page
+	conclusions []string // open the section
+	notes       []string // on the method; they end it
 }
 
 // A writer words one explanation.
 type writer struct{ *evidence.Explanation }
 
-// Page returns an explanation as a document.
+// Page returns an explanation as a document that stands alone: the answer, and then the evidence.
 func Page(found *evidence.Explanation) doc.Section {
 	e := writer{found}
-	body, sections := doc.Doc{doc.Paragraph(strings.Join(e.answer(), " "))}, doc.Doc{}
+	answer := slices.Concat([]string{e.verdict()}, Cause(found))
+	return e.page(doc.Doc{doc.Paragraph(strings.Join(answer, " ")), doc.List(e.caveats())})
+}
+
+// Details is Page for a report, whose summary gives the answer for each pair that differs.
+func Details(found *evidence.Explanation) doc.Section {
+	if !found.Comparison.Change.Moved() {
+		return Page(found)
+	}
+	return writer{found}.page(nil)
+}
+
+func (e writer) page(body doc.Doc) doc.Section {
 	for _, command := range slices.Compact([]string{e.Commands[0], e.Commands[1]}) {
 		body = append(body, doc.Code{Language: "sh", Text: command})
 	}
-	summary := e.verdict()
 	for _, s := range e.sections() {
-		summary = append(summary, s.conclusions...)
-		sections = append(sections, doc.Section{Title: s.Title, Body: slices.Concat(doc.Doc{s.Table}, s.More, doc.Doc{doc.Aside(strings.Join(s.Notes, " "))})})
+		opening, ending := doc.Paragraph(strings.Join(s.conclusions, " ")), doc.Aside(strings.Join(s.notes, " "))
+		body = append(body, doc.Section{Title: s.title, Folded: true,
+			Body: slices.Concat(doc.Doc{opening}, s.figures, doc.Doc{ending})})
 	}
-	footer := doc.Aside(fmt.Sprintf("Measured by slowsince %s in QEMU guests, on the %s.", e.Tool, e.Clock.Name()))
-	return doc.Section{Title: e.title(), Body: slices.Concat(body, doc.Doc{doc.List(summary)}, sections, doc.Doc{footer})}
+	footer := doc.Aside(fmt.Sprintf("Measured by slowsince %s, on the %s.", e.Tool, e.Clock.Name()))
+	return doc.Section{Title: e.title(), Body: append(body, footer)}
 }
 
+// sections are in the order of the answer: the cause, where it shows, and the cure.
 func (e writer) sections() []section {
 	if e.Metric == plan.Memory {
 		return []section{e.swapSection(), e.memorySection(), e.softwareSection()}
 	}
-	return []section{e.swapSection(), e.profileSection(), e.growthSection(), e.timeSection(), e.callsSection(), e.softwareSection(), e.curesSection()}
+	return []section{e.swapSection(), e.profileSection(), e.timeSection(), e.growthSection(), e.callsSection(),
+		e.softwareSection(), e.curesSection()}
 }
 
-// verdict repeats what the run said of the pair.
-func (e writer) verdict() []string {
-	names := e.names()
-	sentences := []string{fmt.Sprintf("From %s (%s) to %s (%s): %s.",
-		names[0], e.figure(0), names[1], e.figure(1), phrase.VerdictOn(e.metric(), e.Comparison))}
+// caveats are what else the run said of the pair.
+func (e writer) caveats() (sentences []string) {
 	if e.ControlRatio != nil {
 		sentences = append(sentences, "The control is "+phrase.Change(*e.ControlRatio)+".")
 	}
@@ -107,22 +118,32 @@ func (e writer) names() (names [2]string) {
 // newTable starts a table with a column of labels and one for each side.
 func (e writer) newTable(label string, numeric bool, more ...doc.Column) doc.Table {
 	names := e.names()
-	return doc.Table{Preformatted: true,
-		Columns: append([]doc.Column{{Title: label}, {Title: names[0], Numeric: numeric}, {Title: names[1], Numeric: numeric}}, more...)}
+	columns := []doc.Column{{Title: label}, {Title: names[0], Numeric: numeric}, {Title: names[1], Numeric: numeric}}
+	return doc.Table{Preformatted: true, Columns: append(columns, more...)}
 }
 
 func number(title string) doc.Column { return doc.Column{Title: title, Numeric: true} }
+
+// say makes a sentence, unless it is empty, a finding if it is central and else a conclusion.
+func (s *section) say(central bool, sentence string) {
+	if sentence != "" && central {
+		s.findings = append(s.findings, sentence)
+	} else if sentence != "" {
+		s.conclusions = append(s.conclusions, sentence)
+	}
+}
 
 func (s *section) conclude(format string, args ...any) {
 	s.conclusions = append(s.conclusions, fmt.Sprintf(format, args...))
 }
 
 func (s *section) note(format string, args ...any) {
-	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+	s.notes = append(s.notes, fmt.Sprintf(format, args...))
 }
 
+// newSection starts a section with what is left out of it.
 func (e writer) newSection(title string, topic evidence.Topic) section {
-	s := section{Title: title}
+	s := section{title: title}
 	for _, gap := range e.Gaps {
 		if gap.Topic == topic {
 			s.note("Left out: %s.", strings.TrimRight(gapClause(gap), ". \n"))
@@ -152,4 +173,5 @@ func signedSeconds(s float64) string {
 	return "+" + phrase.Seconds(s)
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.0f%%", math.Round(100*share)+0) } // adding 0 turns -0 into 0
+// percent adds 0 to turn -0 into 0.
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", math.Round(100*share)+0) }

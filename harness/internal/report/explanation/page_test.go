@@ -80,11 +80,11 @@ func TestWording(t *testing.T) {
 		"a step of a few ticks that the profile places": {func(e *evidence.Explanation) {
 			e.Usage = [2]evidence.Usage{{Real: 0.02, User: 0.02, SplitError: 0.005}, {Real: 0.04, User: 0.04, SplitError: 0.005}}
 			e.Profile = &evidence.Profile{Seconds: [2]float64{0.02, 0.04}, Files: evidence.Breakdown{Rows: []evidence.Share{{File: "/bin/tool", Extra: 0.02}}}}
-		}, []string{"lies mostly outside the kernel", "The system calls do not account", "!too coarse"}},
+		}, []string{"mostly user time (100%)", "The system calls do not account", "!too coarse"}},
 		"a step of a few ticks in the kernel": {func(e *evidence.Explanation) {
 			e.Usage = [2]evidence.Usage{{Real: 0.02, User: 0.02, SplitError: 0.005}, {Real: 0.04, User: 0.04, SplitError: 0.005}}
 			e.Profile = &evidence.Profile{Seconds: [2]float64{0.02, 0.04}, Files: evidence.Breakdown{Rows: []evidence.Share{{File: evidence.KernelFile, Extra: 0.02}}}}
-		}, []string{"lies mostly in the kernel", "!The system calls do not account", "!too coarse"}},
+		}, []string{"mostly system time (100%)", "!The system calls do not account", "!too coarse"}},
 		"many brief processes": {func(e *evidence.Explanation) {
 			e.Usage[1].User, e.Usage[1].Sys, e.Calls.Traces[1].Processes = 2.35, 0.15, 3000
 		},
@@ -96,7 +96,7 @@ func TestWording(t *testing.T) {
 		"waiting": {func(e *evidence.Explanation) { e.Usage[1].Sys = 0.1 },
 			[]string{"mostly waiting (90%)", "do not show what the command waited for"}},
 		"a time-out, whose CPU time is lost": {func(e *evidence.Explanation) { e.Usage[1] = evidence.Usage{Real: 2.5, TimedOut: true} },
-			[]string{"b (over 2.500 s)", "Raise timeout", "is not known", "!wait", "!faults"}},
+			[]string{"to over 2.500 s", "Raise timeout", "is not known", "!wait", "!faults"}},
 		"no tracer": {func(e *evidence.Explanation) {
 			e.Calls, e.Gaps = nil, []evidence.Gap{{Topic: evidence.OfCalls, Reason: "the guest has no strace"}}
 		},
@@ -119,7 +119,7 @@ func TestWording(t *testing.T) {
 		"three sizes": {func(e *evidence.Explanation) {
 			e.Growth.Points[0] = e.Growth.Points[0][1:]
 			e.Growth.Fits[0].Points, e.Growth.Fits[1].Points = 3, 3
-		}, []string{"1.00, from only three sizes)", "2.00, at the 3 largest sizes)", "On a, three sizes fix the curve but cannot test it"}},
+		}, []string{"1.00, from only three sizes)", "2.00, at the 3 largest sizes)"}},
 		"half a cure": {func(e *evidence.Explanation) { e.Cures[0].Seconds, e.Cures[0].Left = 1.5, compared(verdict.Slower, 3) },
 			[]string{"removes 50% of the difference"}},
 		"a variant that halves both sides": {func(e *evidence.Explanation) {
@@ -161,7 +161,7 @@ func TestWording(t *testing.T) {
 		},
 			[]string{"mostly sleep (90%)", "\nidle "}},
 		"no cure": {func(e *evidence.Explanation) { e.Cures[0].Seconds, e.Cures[0].Effect = 2.5, compared(verdict.Same, 1) },
-			[]string{"No variant that was measured is shown to reduce", "!removes"}},
+			[]string{"To test a guess at the cause or a remedy", "!removes"}},
 		"no difference": {func(e *evidence.Explanation) { e.Comparison, e.Usage[1].Real = compared(verdict.Same, 1.01), 0.505 },
 			[]string{"the same", "!The difference", "!account", "!removes"}},
 	} {

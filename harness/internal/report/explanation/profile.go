@@ -17,7 +17,7 @@ const (
 	// profileRows is the most rows of a breakdown that the page lists.
 	profileRows = 12
 	// A sentence names at most namedFunctions, each with a fifth of the first one's extra time.
-	namedFunctions, ofFirst = 6, 0.2
+	namedFunctions, ofFirst = 4, 0.2
 	// namedCallers is the most callers that a sentence names.
 	namedCallers = 3
 	// ofStep is the share of the step that the functions in a sentence must have between them.
@@ -31,36 +31,39 @@ func (e writer) profileSection() section {
 	if p == nil {
 		return s
 	}
-	s.Table = e.breakdownTable("function", p.Functions, functionLabel)
-	s.More = doc.Doc{e.callersTable(), flameGraph(p, e.names()),
-		e.breakdownTable("file", p.Files, fileLabel), e.breakdownTable("process", p.Processes, func(row evidence.Share) string { return row.Name })}
+	s.say(true, e.functionSentence())
+	s.figures = doc.Doc{e.breakdownTable("function", p.Functions, functionLabel), e.callersTable(),
+		flameGraph(p, e.names()), e.breakdownTable("file", p.Files, fileLabel),
+		e.breakdownTable("process", p.Processes, func(row evidence.Share) string { return row.Name })}
 	if len(p.Functions.Grown()) == 0 {
 		s.conclude("No function takes longer by more than the noise of the profile.")
 	}
 	if movedUnnamed(p) {
-		s.conclude("Code without names has moved from one file to another, so outside the kernel the rows do not show what takes longer.")
+		s.conclude("Code without names has moved from one file to another, " +
+			"so outside the kernel the rows do not show what takes longer.")
 	}
-	s.note("Both guests were sampled whole, in calls that are no timings, and the samples are scaled to the measured times.")
-	switch {
-	case atHostTimes(p):
-		s.note("FreeBSD was sampled from outside, by stopping QEMU at random times. Such stops favour the kernel's entry points, so a function's own time can be far off, and the time under a caller is rough.")
-	case p.Ticked:
-		s.note("FreeBSD was sampled from outside, by stopping QEMU at ticks of the guest's clock.")
-	default:
-		s.note("The guest's kernel took the samples from inside.")
-	}
-	s.note("With %s and %s samples, chance moves a difference by at most %s, and one within its own noise is counted among the others.",
+	s.note("Each guest was sampled whole, %s and %s times, and the samples are scaled to the measured times. "+
+		"Chance moves a difference by at most %s, and one within its own noise is counted among the others.",
 		phrase.Number(int64(p.Samples[0])), phrase.Number(int64(p.Samples[1])), phrase.Seconds(p.Margin))
-	stripped := slices.ContainsFunc(p.Functions.Rows, func(row evidence.Share) bool { return row.Name == "" && strings.HasPrefix(row.File, "/") })
+	if atHostTimes(p) {
+		s.note("FreeBSD was sampled by stopping QEMU at random times. Such stops favour the kernel's entry points, " +
+			"so a function's own time can be far off, and the time under a caller is rough.")
+	}
+	stripped := slices.ContainsFunc(p.Functions.Rows, func(row evidence.Share) bool {
+		return row.Name == "" && path.IsAbs(row.File)
+	})
 	if stripped && p.Sampling[p.Slower()] == evidence.Inside {
-		s.note("Unnamed code is in a stripped file; a debug file under /usr/lib/debug/.build-id in the guest, such as those of libc6-dbg, would name it.")
+		s.note("Unnamed code is in a stripped file; a debug file under /usr/lib/debug/.build-id " +
+			"in the guest would name it.")
 	}
 	if p.Stored[0] != "" {
-		s.note("In the run folder, \"go tool pprof -diff_base %s %s\" opens both profiles.", p.Stored[1-p.Slower()], p.Stored[p.Slower()])
+		s.note("In the run folder, \"go tool pprof -diff_base %s %s\" opens both profiles.",
+			p.Stored[1-p.Slower()], p.Stored[p.Slower()])
 	}
 	return s
 }
 
+// atHostTimes reports whether the samples are stops at the host's times, which are biased towards the kernel.
 func atHostTimes(p *evidence.Profile) bool {
 	return slices.Contains(p.Sampling[:], evidence.Outside) && !p.Ticked
 }
@@ -85,7 +88,9 @@ func movedUnnamed(p *evidence.Profile) bool {
 // paired returns the rows whose difference is not just that of code which has moved.
 func paired(p *evidence.Profile, rows []evidence.Share) []evidence.Share {
 	moved := movedUnnamed(p)
-	return slices.DeleteFunc(slices.Clone(rows), func(row evidence.Share) bool { return moved && row.File != evidence.KernelFile })
+	return slices.DeleteFunc(slices.Clone(rows), func(row evidence.Share) bool {
+		return moved && row.File != evidence.KernelFile
+	})
 }
 
 // breakdownTable lists the largest differences, and then what makes them add up to the step.
@@ -133,7 +138,8 @@ func (e writer) addShare(table *doc.Table, label string, seconds [2]float64) {
 		}
 		return fmt.Sprintf(format, decimals, 1000*seconds)
 	}
-	table.Add(label, milliseconds("%.*f ms", seconds[0]), milliseconds("%.*f ms", seconds[1]), milliseconds("%+.*f ms", seconds[1]-seconds[0]))
+	table.Add(label, milliseconds("%.*f ms", seconds[0]), milliseconds("%.*f ms", seconds[1]),
+		milliseconds("%+.*f ms", seconds[1]-seconds[0]))
 }
 
 func functionLabel(row evidence.Share) string {
@@ -170,7 +176,8 @@ func (e writer) functionSentence() string {
 		if row.Name == "" {
 			name = "unnamed code of " + path.Base(row.File)
 		}
-		functions, sum = append(functions, fmt.Sprintf("%s (%s)", name, signedSeconds(row.Seconds[1]-row.Seconds[0]))), sum+row.Extra
+		functions = append(functions, fmt.Sprintf("%s (%s)", name, signedSeconds(row.Seconds[1]-row.Seconds[0])))
+		sum += row.Extra
 	}
 	time, led := "extra time", len(functions) > 0 && sum >= ofStep*p.Step()
 	if p.Slower() == 0 {
@@ -180,7 +187,8 @@ func (e writer) functionSentence() string {
 	case led && share >= nearlyAll:
 		return fmt.Sprintf("The %s is under %s, led by %s.", time, under, phrase.List(functions))
 	case led && under != "": // the functions need not be among those that it calls
-		return fmt.Sprintf("The %s is led by %s, and %s of it is under %s.", time, phrase.List(functions), percent(share), under)
+		return fmt.Sprintf("The %s is led by %s, and %s of it is under %s.",
+			time, phrase.List(functions), percent(share), under)
 	case led:
 		return fmt.Sprintf("The %s is led by %s.", time, phrase.List(functions))
 	case share >= nearlyAll:

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
-	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -71,13 +70,13 @@ func TestTheSentenceOnFunctions(t *testing.T) {
 func TestTheProfilesSection(t *testing.T) {
 	e := profiled()
 	s := writer{&e}.profileSection()
-	text := doc.Doc{s.Table}.Markdown(1)
+	text := s.figures.Markdown(1)
 	for _, want := range []string{"unnamed code in libc.so.6 (most at +0x4bc12)", "-100.0 ms", "+2000.0 ms"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}
 	}
-	if page := string(s.More.HTML(1)); strings.Contains(page, "<script>") || !strings.Contains(page, `class="slower3" title="&#34;&gt;&lt;script&gt;`) {
+	if page := string(s.figures.HTML(1)); strings.Contains(page, "<script>") || !strings.Contains(page, `class="slower3" title="&#34;&gt;&lt;script&gt;`) {
 		t.Errorf("the flame graph does not show the guest's text as text:\n%s", page)
 	}
 }

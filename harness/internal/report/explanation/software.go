@@ -25,14 +25,14 @@ func origin(b evidence.Binary) string {
 
 func (e writer) softwareSection() section {
 	s := e.newSection("What changed", evidence.OfSoftware)
-	s.Table = e.newTable("", false, doc.Column{Title: "content"})
+	table := e.newTable("", false, doc.Column{Title: "content"})
 	var changed []string
 	if a, b := e.Software[0].Kernel, e.Software[1].Kernel; a != "" && b != "" {
 		state := "same version"
 		if a != b {
 			state, changed = "differs", append(changed, "the kernel")
 		}
-		s.Table.Add("kernel", a, b, state)
+		table.Add("kernel", a, b, state)
 	}
 	roles := map[string][2][]evidence.Binary{}
 	for i, side := range e.Software {
@@ -46,7 +46,7 @@ func (e writer) softwareSection() section {
 	for _, role := range slices.Sorted(maps.Keys(roles)) {
 		pair := roles[role]
 		state := compareBinaries(pair[0], pair[1])
-		s.Table.Add(roleLabel(role, pair), origins(pair[0]), origins(pair[1]), state)
+		table.Add(roleLabel(role, pair), origins(pair[0]), origins(pair[1]), state)
 		if unknown = unknown || state == "unknown"; state != "same" && state != "unknown" {
 			if name := changeName(role, pair); !slices.Contains(changed, name) {
 				changed = append(changed, name)
@@ -56,10 +56,11 @@ func (e writer) softwareSection() section {
 	a, b := e.Software[0], e.Software[1]
 	for _, path := range evidence.DifferingPaths(a.Pushed, b.Pushed) {
 		if !loadedFrom(roles, path) {
-			s.Table.Add(path, pushedAs(a, path), pushedAs(b, path), "differs")
+			table.Add(path, pushedAs(a, path), pushedAs(b, path), "differs")
 			changed = append(changed, "the pushed "+path)
 		}
 	}
+	s.figures = doc.Doc{table}
 	if c := e.Calls; c != nil && (!c.Traces[0].Complete() || !c.Traces[1].Complete()) {
 		s.note("A trace is incomplete, so programs and libraries may be missing.")
 		unknown = true
@@ -77,7 +78,8 @@ func (e writer) softwareSection() section {
 	if len(changed) > 0 {
 		s.conclude("Of what the command runs on, the two sides differ in %s.%s", phrase.List(changed), setups)
 	} else if !unknown && !e.profileSawOther() {
-		s.conclude("Both sides load the same programs and libraries %s, on the same version of the kernel.%s", who, setups)
+		s.conclude("Both sides load the same programs and libraries %s, on the same version of the kernel.%s",
+			who, setups)
 	}
 	for _, role := range slices.Sorted(maps.Keys(roles)) {
 		e.noteStatic(&s, role, roles[role])
@@ -88,9 +90,10 @@ func (e writer) softwareSection() section {
 // profileSawOther reports whether much of the step lies in a file that is in
 // neither list, such as a program that a server runs for each request.
 func (e writer) profileSawOther() bool {
+	loaded := slices.Concat(e.Software[0].Loaded, e.Software[1].Loaded)
 	return e.Profile != nil && slices.ContainsFunc(e.Profile.Files.Grown(), func(row evidence.Share) bool {
-		return path.IsAbs(row.File) && row.Extra > leastExtra*e.Profile.Step() &&
-			!slices.ContainsFunc(slices.Concat(e.Software[0].Loaded, e.Software[1].Loaded), func(b evidence.Binary) bool { return evidence.Role(b.Path) == evidence.Role(row.File) })
+		same := func(b evidence.Binary) bool { return evidence.Role(b.Path) == evidence.Role(row.File) }
+		return path.IsAbs(row.File) && row.Extra > leastExtra*e.Profile.Step() && !slices.ContainsFunc(loaded, same)
 	})
 }
 
@@ -103,7 +106,8 @@ func (e writer) noteStatic(s *section, role string, pair [2][]evidence.Binary) {
 		}
 	}
 	if len(sides) > 0 && compareBinaries(pair[0], pair[1]) != "same" {
-		s.conclude("On %s, %s is statically linked: the program contains its libc or runtime, so a change there shows as a change of %[2]s.", phrase.List(sides), role)
+		s.conclude("On %s, %s is statically linked: the program contains its libc or runtime, "+
+			"so a change there shows as a change of %[2]s.", phrase.List(sides), role)
 	}
 }
 

@@ -16,28 +16,31 @@ import (
 func (e writer) swapSection() section {
 	s := e.newSection("The culprit, by experiment", evidence.OfSwap)
 	if e.Swap == nil || len(e.Swap.Trials) == 0 {
-		if e.Swap != nil && len(s.Notes) == 0 {
+		if e.Swap != nil && len(s.notes) == 0 {
 			s.note("The two sides differ in nothing that can be swapped.")
 		}
 		return s
 	}
 	names := e.names()
 	base, donor := names[e.Swap.Base], names[1-e.Swap.Base]
-	s.Table = doc.Table{Preformatted: true, Columns: []doc.Column{{Title: base + " with"}, number(string(e.metric())), number("share of the step")}}
-	s.Table.Add("nothing of "+donor, e.figure(e.Swap.Base), "0%")
+	table := doc.Table{Preformatted: true,
+		Columns: []doc.Column{{Title: base + " with"}, number(string(e.metric())), number("share of the step")}}
+	table.Add("nothing of "+donor, e.figure(e.Swap.Base), "0%")
 	for _, t := range e.Swap.Trials {
 		label := mixtureName(t)
 		switch {
 		case t.Skipped != "":
-			s.Table.Add(label, "skipped", "")
+			table.Add(label, "skipped", "")
 			s.note("The mixture with %s is skipped: %s.", label, skipClause(t))
 		case e.Metric == plan.Memory:
-			s.Table.Add(label, phrase.Size(int64(t.Value)), shareOf(t))
+			table.Add(label, phrase.Size(int64(t.Value)), shareOf(t))
 		default:
-			s.Table.Add(label, phrase.Seconds(t.Value), shareOf(t))
+			table.Add(label, phrase.Seconds(t.Value), shareOf(t))
 		}
 	}
-	s.Table.Add(donor+" itself", e.figure(1-e.Swap.Base), "100%")
+	table.Add(donor+" itself", e.figure(1-e.Swap.Base), "100%")
+	s.figures = doc.Doc{table}
+	s.say(true, e.culpritSentence())
 	s.note("Each row is %s with those parts of %s, set up and measured anew.", base, donor)
 	if culprit := e.Swap.Culprit(); culprit != nil {
 		s.note("The mixture that is named as the culprit gave that result in two independent set-ups.")
@@ -72,26 +75,30 @@ func neededBy(t evidence.Trial) []evidence.Part {
 	return slices.DeleteFunc(slices.Clone(t.Parts), func(p evidence.Part) bool { return !p.Needed })
 }
 
-// culpritSentence says what the experiment showed, or is "" if there was none.
-func (e writer) culpritSentence() string {
-	if e.Swap == nil || len(e.Swap.Trials) == 0 {
-		return ""
-	}
+// blamed returns the parts of the culprit, of which there must be one. What a part needs shares
+// the blame if it costs something by itself.
+func (e writer) blamed() []evidence.Part {
 	culprit := e.Swap.Culprit()
-	if culprit == nil {
-		return e.noCulprit()
-	}
-	parts, share := culprit.Leads(), percent(culprit.Share)+" of the step"
-	if culprit.Share-culprit.Margin > 1.1 {
-		share = "more than the whole step (" + percent(culprit.Share) + ")"
-	}
-	// What a part needs shares the blame if it costs something by itself.
+	parts := culprit.Leads()
 	for _, t := range e.Swap.Trials {
 		for _, p := range t.Leads() {
 			if p.Needed = true; t.Contributes() && slices.Contains(culprit.Parts, p) && !slices.Contains(parts, p) {
 				parts = append(parts, p)
 			}
 		}
+	}
+	return parts
+}
+
+// culpritSentence says what the trials showed.
+func (e writer) culpritSentence() string {
+	culprit := e.Swap.Culprit()
+	if culprit == nil {
+		return e.noCulprit()
+	}
+	parts, share := e.blamed(), percent(culprit.Share)+" of the step"
+	if culprit.Share-culprit.Margin > 1.1 {
+		share = "more than the whole step (" + percent(culprit.Share) + ")"
 	}
 	if len(parts) > 1 {
 		return startOf(parts, phrase.ListOf(parts, e.partChange)) + " together give " + share + "."
