@@ -74,7 +74,8 @@ func (f *explainFlags) run(cmd *cobra.Command, dir string) error {
 		if f.asJSON {
 			return f.print(cmd.OutOrStdout(), nil)
 		}
-		fmt.Fprintln(cmd.OutOrStdout(), "The run shows no step, so there is nothing to explain. --from and --to compare any two cells.")
+		fmt.Fprintln(cmd.OutOrStdout(), "The run shows no step, so there is nothing to explain.",
+			"--from and --to compare any two cells.")
 		return nil
 	}
 	if err := f.locateInputs(cmd.Context(), run, pairs); err != nil {

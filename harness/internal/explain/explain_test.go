@@ -99,14 +99,16 @@ func explainModel(t *testing.T, change func(*model) error) (*Explainer, string, 
 }
 
 func TestExplain(t *testing.T) {
-	noTracer := &record.Failure{Fault: record.CommandFault, Stage: "script", Message: "exit status 127", Stderr: "noise\nno strace\n"}
+	noTracer := &record.Failure{Fault: record.CommandFault, Stage: "script", Message: "exit status 127",
+		Stderr: "noise\nno strace\n"}
 	for name, c := range map[string]struct {
 		change func(*model) error
 		broken bool
 		says   []string
 	}{
 		"the size is swept, and the trace made at a smaller one": {func(*model) error { return nil }, false,
-			[]string{"linear on a", "quadratic on b", "mostly system time", "at n=80 are read (6,400 against 80), mostly on /db", "can account", "Model b", "!Left out",
+			[]string{"linear on a", "quadratic on b", "mostly system time",
+				"at n=80 are read (6,400 against 80), mostly on /db", "can account", "Model b", "!Left out",
 				"The variant unmeasured removes the difference", "!elsewhere"}},
 		"a variant that cannot be set up": {func(m *model) error {
 			if m.unit.Variant != "" {
@@ -116,14 +118,18 @@ func TestExplain(t *testing.T) {
 		}, false, []string{"Left out: the timing failed on b+unmeasured", "!no other variant", "are read"}},
 		"a cut trace is made again, smaller": {func(m *model) error { m.perRead = 1e-7; return nil }, false,
 			[]string{"at n=160 are read (25,600 against 160)", "!cut short"}},
-		"a loss that only the console tells of": {func(m *model) error { m.console = "login:\nOut of ktrace request objects."; return nil }, false,
+		"a loss that only the console tells of": {func(m *model) error {
+			m.console = "login:\nOut of ktrace request objects."
+			return nil
+		}, false,
 			[]string{"lost records", "lower bounds", "!can account", "!extra calls"}},
 		"no tracer": {func(m *model) error {
 			if m.unit.Release == "b" {
 				m.traceErr = noTracer
 			}
 			return nil
-		}, false, []string{"Left out: the trace failed on b (script: exit status 127: no strace).", "quadratic on b", "Model b", "!extra calls"}},
+		}, false, []string{"Left out: the trace failed on b (script: exit status 127: no strace).", "quadratic on b",
+			"Model b", "!extra calls"}},
 		"a size that cannot be set up": {func(m *model) error {
 			if m.unit.Params["n"].Text == "40" {
 				return noTracer
@@ -135,7 +141,8 @@ func TestExplain(t *testing.T) {
 				return &record.Failure{Fault: record.GuestFault, Stage: "boot", Message: "it hangs"}
 			}
 			return nil
-		}, true, []string{"the trace failed on b (boot: it hangs)", "linear on a", "too few points on b", "mostly system time"}},
+		}, true, []string{"the trace failed on b (boot: it hangs)", "linear on a", "too few points on b",
+			"mostly system time"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			x, page, err := explainModel(t, c.change)
@@ -194,7 +201,8 @@ func TestALongCommandIsNotGivenALargerSize(t *testing.T) {
 		sizes = append(sizes, r.Unit.Params["n"].Text)
 		return &model{unit: r.Unit, perRead: 1}, nil
 	}
-	s := &side{Explainer: x, cell: x.Run.Plan.Series()[0].On("b").Cell(plan.Subject), workload: &x.Run.Plan.Workloads[0]}
+	s := &side{Explainer: x, cell: x.Run.Plan.Series()[0].On("b").Cell(plan.Subject),
+		workload: &x.Run.Plan.Workloads[0]}
 	err := s.timeSizes(t.Context(), axis(s.workload))
 	want := []evidence.Gap{{Topic: evidence.OfGrowth, Cause: evidence.OverLimit, Place: "b", Size: "n=8"}}
 	if err != nil || !slices.Equal(sizes, []string{"2", "4"}) || !slices.Equal(s.gaps, want) {
@@ -257,8 +265,10 @@ owner python3-minimal: /usr/bin/python3
 version libc6 2.36-9
 `)
 	want := evidence.Software{Kernel: "Linux 6.1", Loaded: []evidence.Binary{
-		{Path: "/usr/lib/libc.so.6", MD5: "aa", Package: "libc6", Version: "2.36-9"}, {Path: "/opt/my tool", MD5: "bb", Static: true},
-		{Path: "/usr/bin/python3.11", MD5: "cc", Link: "/usr/bin/python3", LinkPackage: "python3-minimal"}, {Path: "/opt/server", MD5: "dd", Server: true}}}
+		{Path: "/usr/lib/libc.so.6", MD5: "aa", Package: "libc6", Version: "2.36-9"},
+		{Path: "/opt/my tool", MD5: "bb", Static: true},
+		{Path: "/usr/bin/python3.11", MD5: "cc", Link: "/usr/bin/python3",
+			LinkPackage: "python3-minimal"}, {Path: "/opt/server", MD5: "dd", Server: true}}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
@@ -266,11 +276,13 @@ version libc6 2.36-9
 
 func TestPeaksOfTheCommandAndOfServers(t *testing.T) {
 	process := func(pid int, name string, kib int) string {
-		return fmt.Sprintf("/proc/%d/oom_score_adj:500\n/proc/%[1]d/status:Name:\t%[2]s\n/proc/%[1]d/status:VmHWM:\t %[3]d kB\n", pid, name, kib)
+		return fmt.Sprintf("/proc/%d/oom_score_adj:500\n/proc/%[1]d/status:Name:\t%[2]s\n"+
+			"/proc/%[1]d/status:VmHWM:\t %[3]d kB\n", pid, name, kib)
 	}
 	const notTheUsers = "/proc/1/status:Name:\tinit\n/proc/1/status:VmHWM:\t 900 kB\n"
 	servers := process(7, "db", 100) + process(8, "db", 50)
-	got := parsePeaks("look\n" + notTheUsers + servers + "look\n" + servers + process(20, "my perl", 30) + process(21, "my perl", 40) +
+	got := parsePeaks("look\n" + notTheUsers + servers + "look\n" + servers + process(20, "my perl", 30) + process(21,
+		"my perl", 40) +
 		"look\n  PID RSS UCOMM\n   22 1540 ls     \n")
 	want := map[evidence.Process]int64{{Name: "db", Server: true}: 150, {Name: "my perl"}: 40, {Name: "ls"}: 1540}
 	if !maps.Equal(got, want) {

@@ -23,7 +23,8 @@ func (x *Explainer) profile(ctx context.Context, sides [2]*side, e *evidence.Exp
 			return err
 		})
 		if _, ok := errors.AsType[*profile.Unavailable](err); ok {
-			s.addGap(evidence.Gap{Topic: evidence.OfProfile, Cause: evidence.Failed, Reason: fmt.Sprintf("%.300v", err)})
+			reason := fmt.Sprintf("%.300v", err)
+			s.addGap(evidence.Gap{Topic: evidence.OfProfile, Cause: evidence.Failed, Reason: reason})
 			return nil
 		}
 		return s.tolerate(err, evidence.Gap{Topic: evidence.OfProfile})

@@ -111,7 +111,8 @@ func fitAll(points []Point) Fit {
 		fit.Shape = Unclear
 		return fit
 	}
-	return Fit{Shape: Power, Exponent: best.exponent, Range: [2]float64{lo, hi}, Fixed: min(best.fixed, low), Points: len(points)}
+	return Fit{Shape: Power, Exponent: best.exponent, Range: [2]float64{lo, hi}, Fixed: min(best.fixed, low),
+		Points: len(points)}
 }
 
 // A curve's sizes are shares of the largest, which keeps the powers finite.

@@ -120,7 +120,8 @@ func TestAnOddSmallSizeIsLeftOut(t *testing.T) {
 
 // These are listings on FreeBSD 5.2.1. The small ones are served from a cache.
 func TestGrowthPastACache(t *testing.T) {
-	points := []Point{{62, 0.005414, 0.005}, {125, 0.04257, 0.005}, {250, 0.2078, 0.005}, {500, 0.7644, 0.005}, {1000, 2.930, 0.005}}
+	points := []Point{{62, 0.005414, 0.005}, {125, 0.04257, 0.005}, {250, 0.2078, 0.005}, {500, 0.7644, 0.005},
+		{1000, 2.930, 0.005}}
 	if fit := Of(points); fit.Order() != "quadratic" || fit.Points != 3 {
 		t.Errorf("got %+v", fit)
 	}

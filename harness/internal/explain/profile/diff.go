@@ -48,7 +48,8 @@ type comparison struct {
 
 // Diff compares two profiles. The result keeps their order.
 func Diff(a, b *Profile) *evidence.Profile {
-	d := &evidence.Profile{Sampling: [2]evidence.Sampling{a.sampling, b.sampling}, Samples: [2]int{a.count, b.count}, Seconds: [2]float64{a.seconds, b.seconds}}
+	d := &evidence.Profile{Sampling: [2]evidence.Sampling{a.sampling, b.sampling}, Samples: [2]int{a.count, b.count},
+		Seconds: [2]float64{a.seconds, b.seconds}}
 	d.Ticked = a.ticked || b.ticked
 	c := comparison{sides: [2]*Profile{a, b}, swapped: d.Slower() == 1}
 	if c.swapped {
@@ -70,14 +71,18 @@ func Diff(a, b *Profile) *evidence.Profile {
 		}
 	}
 
-	d.Processes = breakdown(c, func(s sample) string { return c.processes[s.process] }, func(s sample) evidence.Share { return evidence.Share{Name: s.process} })
-	d.Files = breakdown(c, func(s sample) string { return s.stack[0].file.key() }, func(s sample) evidence.Share { return s.stack[0].file.share("") })
+	d.Processes = breakdown(c, func(s sample) (string, evidence.Share) {
+		return c.processes[s.process], evidence.Share{Name: s.process}
+	})
+	d.Files = breakdown(c, func(s sample) (string, evidence.Share) {
+		return s.stack[0].file.key(), s.stack[0].file.share("")
+	})
 	hottest := c.hottestOffsets()
-	d.Functions = breakdown(c, func(s sample) *function { return c.functions[s.stack[0]] }, func(s sample) evidence.Share {
+	d.Functions = breakdown(c, func(s sample) (*function, evidence.Share) {
 		f := c.functions[s.stack[0]]
 		row := f.file.share(f.name)
 		row.Offset = hottest[f]
-		return row
+		return f, row
 	})
 	d.Waiting, d.Margin = c.fill(evidence.Share{}, &waiting), c.noise(&half)
 	d.Callers, d.Flame = c.callers(), c.flame()
@@ -126,27 +131,29 @@ func (c comparison) changed(t *tally) bool {
 }
 
 // breakdown groups the samples by key. The first sample of a group describes it.
-func breakdown[Key comparable](c comparison, key func(sample) Key, describe func(sample) evidence.Share) evidence.Breakdown {
+func breakdown[Key comparable](c comparison, classify func(sample) (Key, evidence.Share)) evidence.Breakdown {
 	type group struct {
 		tally
-		first sample
+		row evidence.Share
 	}
 	byKey, groups := map[Key]*group{}, []*group{}
 	for i, p := range c.sides {
 		for _, s := range p.samples {
-			k := key(s)
+			k, row := classify(s)
 			if byKey[k] == nil {
-				byKey[k] = &group{first: s}
+				byKey[k] = &group{row: row}
 				groups = append(groups, byKey[k])
 			}
 			byKey[k].add(i, s.seconds)
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(math.Abs(b.extra()), math.Abs(a.extra())) })
+	slices.SortStableFunc(groups, func(a, b *group) int {
+		return cmp.Compare(math.Abs(b.extra()), math.Abs(a.extra()))
+	})
 	b, rest := evidence.Breakdown{Rows: []evidence.Share{}}, tally{}
 	for _, g := range groups {
 		if len(b.Rows) < maxRows && c.changed(&g.tally) {
-			b.Rows = append(b.Rows, c.fill(describe(g.first), &g.tally))
+			b.Rows = append(b.Rows, c.fill(g.row, &g.tally))
 		} else {
 			rest.add(slower, g.seconds[slower])
 			rest.add(faster, g.seconds[faster])

@@ -27,11 +27,13 @@ func simulate(random *rand.Rand, n int, milliseconds map[string]float64) *Profil
 		for frame := range strings.FieldsSeq(text) {
 			path, names, _ := strings.Cut(frame, ":")
 			if files[path] == nil {
-				files[path] = &file{path: path, pkg: map[bool]string{true: "libc6"}[strings.HasPrefix(path, "/lib/libc") || strings.HasPrefix(path, "/lib/libnss")]}
+				files[path] = &file{path: path, pkg: map[bool]string{true: "libc6"}[strings.HasPrefix(path,
+					"/lib/libc") || strings.HasPrefix(path, "/lib/libnss")]}
 			}
 			at := &place{file: files[path], offset: 0x1234}
 			if names != "" {
-				at.symbol = &symbols.Symbol{Names: strings.Split(names, "="), Exported: !strings.HasPrefix(names, "local")}
+				at.symbol = &symbols.Symbol{Names: strings.Split(names, "="),
+					Exported: !strings.HasPrefix(names, "local")}
 				at.file.Full = at.file.Full || !at.symbol.Exported
 			}
 			stack = slices.Insert(stack, 0, at)
@@ -61,11 +63,15 @@ func names(rows []evidence.Share) (list []string) {
 
 func TestFunctionsAreMatchedAcrossFilesAndAliases(t *testing.T) {
 	d := diffOf(
-		map[string]float64{"/lib/libc-2.31.so:hot": 100, "/lib/libc-2.31.so:__tell=tell": 20, "/lib/libnss_files-2.31.so:parse": 30,
-			"/lib/libc-2.31.so:gone": 10, "/lib/libc-2.31.so:": 10, "/lib/libnss_files-2.31.so:": 20, "kernel:memcpy": 20, "/bin/a:main": 20, "/bin/b:main": 20, "/lib/libz.so.1:": 20},
+		map[string]float64{"/lib/libc-2.31.so:hot": 100, "/lib/libc-2.31.so:__tell=tell": 20,
+			"/lib/libnss_files-2.31.so:parse": 30,
+			"/lib/libc-2.31.so:gone":          10, "/lib/libc-2.31.so:": 10, "/lib/libnss_files-2.31.so:": 20,
+			"kernel:memcpy": 20, "/bin/a:main": 20, "/bin/b:main": 20, "/lib/libz.so.1:": 20},
 		map[string]float64{"/lib/libc.so.6:hot": 100, "/lib/libc.so.6:tell64=tell": 50, "/lib/libc.so.6:parse": 30,
-			"/lib/libc.so.6:memcpy": 20, "/lib/libc.so.6:": 30, "/bin/a:main": 35, "/bin/b:main": 20, "/lib/libz.so.1.3:local_deflate": 20})
-	if got, want := names(d.Functions.Rows), []string{"tell64", "memcpy", "main", "gone", "memcpy"}; !slices.Equal(got, want) {
+			"/lib/libc.so.6:memcpy": 20, "/lib/libc.so.6:": 30, "/bin/a:main": 35,
+			"/bin/b:main": 20, "/lib/libz.so.1.3:local_deflate": 20})
+	if got, want := names(d.Functions.Rows), []string{"tell64", "memcpy", "main", "gone", "memcpy"}; !slices.Equal(got,
+		want) {
 		t.Errorf("the functions that changed are %q, want %q", got, want)
 	}
 	if files := d.Files.Grown(); len(files) != 2 || files[0].File != "/lib/libc.so.6" || files[1].File != "/bin/a" {
@@ -86,7 +92,8 @@ func TestDifferencesAddUpToTheStepInEitherOrder(t *testing.T) {
 				t.Errorf("a step of 51 ms, 20 of them waiting, is split into %+v and %+v", b, d.Waiting)
 			}
 		}
-		if first := d.Functions.Rows[0]; first.Name != "" || first.Offset != 0x1234 || first.Seconds[d.Slower()] < 0.04 {
+		if first := d.Functions.Rows[0]; first.Name != "" || first.Offset != 0x1234 ||
+			first.Seconds[d.Slower()] < 0.04 {
 			t.Errorf("the unnamed code is %+v", first)
 		}
 	}
@@ -109,12 +116,14 @@ func TestEqualCommandsYieldNoFunction(t *testing.T) {
 // Two profiles of one guest gave these times for the return from a system call.
 func TestClumpedSamplesYieldNoFunction(t *testing.T) {
 	profile := func(exit float64, clumped bool) *Profile {
-		p := simulate(rand.New(rand.NewPCG(1, 2)), wantedSamples, map[string]float64{"kernel:exit": exit, "kernel:rest": 63 - exit})
+		p := simulate(rand.New(rand.NewPCG(1, 2)), wantedSamples,
+			map[string]float64{"kernel:exit": exit, "kernel:rest": 63 - exit})
 		p.clumped = clumped
 		return p
 	}
 	for clumped, want := range map[bool]bool{false: true, true: false} {
-		if rows := names(Diff(profile(9.5, clumped), profile(10.7, clumped)).Functions.Rows); slices.Contains(rows, "exit") != want {
+		if rows := names(Diff(profile(9.5, clumped), profile(10.7, clumped)).Functions.Rows); slices.Contains(rows,
+			"exit") != want {
 			t.Errorf("with clumped = %v the rows are %q", clumped, rows)
 		}
 	}
@@ -137,19 +146,22 @@ func TestCallersAreThoseAboveTheExtraTime(t *testing.T) {
 	const parse = "/a:main /a:parse /a:parse "
 	d := diffOf(
 		map[string]float64{"/a:main /a:render": 100, parse + "/a:scan": 10},
-		map[string]float64{"/a:main /a:render": 100, parse + "/a:scan": 10, parse + "/a:copy /a:hash": 30, parse + "/a:parse /a:copy /a:alloc": 30})
+		map[string]float64{"/a:main /a:render": 100, parse + "/a:scan": 10, parse + "/a:copy /a:hash": 30,
+			parse + "/a:parse /a:copy /a:alloc": 30})
 	if got, want := names(d.Callers), []string{"main", "parse", "copy"}; !slices.Equal(got, want) {
 		t.Errorf("the callers are %q, want %q", got, want)
 	}
 	calls := d.Flame.Calls[0].Calls[0].Calls
-	if len(calls) != 2 || !calls[0].Changed || calls[0].Calls[0].Name != "copy" || len(calls[0].Calls[0].Calls) != 2 || calls[1].Changed {
+	if len(calls) != 2 || !calls[0].Changed || calls[0].Calls[0].Name != "copy" || len(calls[0].Calls[0].Calls) != 2 ||
+		calls[1].Changed {
 		t.Errorf("under main, recursion should be folded and only parse should differ: %+v, %+v", calls[0], calls[1])
 	}
 }
 
 func TestPprofReadsAProfile(t *testing.T) {
 	var stored bytes.Buffer
-	if err := simulate(rand.New(rand.NewPCG(1, 2)), 100, map[string]float64{"/lib/libc-2.31.so: kernel:read.isra.0": 5}).Write(&stored); err != nil {
+	if err := simulate(rand.New(rand.NewPCG(1, 2)), 100,
+		map[string]float64{"/lib/libc-2.31.so: kernel:read.isra.0": 5}).Write(&stored); err != nil {
 		t.Fatal(err)
 	}
 	p, err := pprof.Parse(&stored)
@@ -157,7 +169,8 @@ func TestPprofReadsAProfile(t *testing.T) {
 		t.Fatal(p, err)
 	}
 	s := p.Sample[0]
-	if got := fmt.Sprintln(s.Value, s.Label, s.Location[0].Line[0].Function.Name, s.Location[1].Line[0].Function.Name); got != "[5000000] map[process:[app]] read [libc]\n" {
+	if got := fmt.Sprintln(s.Value, s.Label, s.Location[0].Line[0].Function.Name,
+		s.Location[1].Line[0].Function.Name); got != "[5000000] map[process:[app]] read [libc]\n" {
 		t.Errorf("the sample is %s", got)
 	}
 }

@@ -17,7 +17,9 @@ import (
 // describeFreeBSD finds the file and the symbols for each name that fileName gave.
 func describeFreeBSD(ctx context.Context, g Guest, names []string) (map[string]*file, error) {
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || strings.Contains(name, "\n") })
-	script := `show() { if [ -f "$1" ]; then set -- "$(realpath "$1")"; set -- "$1" $(ls -ln "$1"); echo "$6 $1"; else echo; fi; }` + "\n"
+	script := `show() {
+		if [ -f "$1" ]; then set -- "$(realpath "$1")"; set -- "$1" $(ls -ln "$1"); echo "$6 $1"; else echo; fi
+	}` + "\n"
 	for _, name := range names {
 		if name == evidence.KernelFile {
 			script += "show \"$(sysctl -n kern.bootfile)\"\n"
@@ -67,7 +69,8 @@ func (r ddReader) ReadRanges(ctx context.Context, blocks []perf.Range) ([]perf.P
 		for ; i < len(blocks) && blocks[i].Path == first.Path && blocks[i].Offset == first.Offset+count*blockSize; i++ {
 			count++
 		}
-		fmt.Fprintf(&script, "dd if=%s bs=%d skip=%d count=%d 2>/dev/null\n", process.Quote(first.Path), blockSize, first.Offset/blockSize, count)
+		fmt.Fprintf(&script, "dd if=%s bs=%d skip=%d count=%d 2>/dev/null\n",
+			process.Quote(first.Path), blockSize, first.Offset/blockSize, count)
 	}
 	out, err := output(ctx, r.guest, script.String(), len(blocks)*blockSize)
 	if err != nil {

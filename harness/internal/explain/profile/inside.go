@@ -19,6 +19,7 @@ const (
 	shortestPeriod     = 25 * time.Microsecond
 	shortestWallPeriod = 500 * time.Microsecond
 
+	// The drifts are what profiles of equal guests differed by, beyond the noise of their samples.
 	instructionDrift = 0.02
 	wallDrift        = 0.15
 	// unlike is the factor between a profiled call and a measured one past which
@@ -42,10 +43,12 @@ func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = perf.Recording{Seconds: all.Seconds + one.Seconds, CPUs: one.CPUs, Samples: append(all.Samples, one.Samples...)}
+		all.Seconds, all.CPUs, all.Samples = all.Seconds+one.Seconds, one.CPUs, append(all.Samples, one.Samples...)
 	}
-	if took := all.Seconds / float64(calls); r.Clock.Repeatable() && (took > unlike*r.Seconds+startUp || took < r.Seconds/unlike) {
-		return nil, &Unavailable{Err: fmt.Errorf("the profiled calls took %.3g s and the measured ones %.3g s, so they did not do the same work", took, r.Seconds)}
+	took := all.Seconds / float64(calls)
+	if r.Clock.Repeatable() && (took > unlike*r.Seconds+startUp || took < r.Seconds/unlike) {
+		return nil, &Unavailable{Err: fmt.Errorf("the profiled calls took %.3g s and the measured ones %.3g s, "+
+			"so they did not do the same work", took, r.Seconds)}
 	}
 	if err := all.ChargeExits(ctx, g); err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func describeLinux(ctx context.Context, g Guest, c *cache.Cache, files []*file) 
 		}
 		if f.Table = *found[i].table; !f.Full && len(f.BuildID) > 2 {
 			stripped = append(stripped, f)
-			debugPaths = append(debugPaths, fmt.Sprintf("/usr/lib/debug/.build-id/%s/%s.debug", f.BuildID[:2], f.BuildID[2:]))
+			debugPaths = append(debugPaths, "/usr/lib/debug/.build-id/"+f.BuildID[:2]+"/"+f.BuildID[2:]+".debug")
 		}
 	}
 	if found, err = readTables(ctx, g, debugPaths); err != nil {

@@ -105,7 +105,8 @@ func matchFunctions(sides [2]*Profile) map[*place]*function {
 			continue
 		}
 		f := &function{names[0], at.file}
-		if i := slices.IndexFunc(names, func(name string) bool { return moved[name] != nil }); i >= 0 && at.file.path != evidence.KernelFile {
+		i := slices.IndexFunc(names, func(name string) bool { return moved[name] != nil })
+		if i >= 0 && at.file.path != evidence.KernelFile {
 			f = moved[names[i]]
 		}
 		m.assign(at, names, f)

@@ -18,12 +18,14 @@ func (p *Profile) Write(w io.Writer) error {
 	out := &pprof.Profile{
 		SampleType:    []*pprof.ValueType{{Type: "cpu", Unit: "nanoseconds"}},
 		DurationNanos: int64(p.seconds * 1e9),
-		Comments:      []string{fmt.Sprintf("One call of the command, from %d samples taken from %s the guest.", p.count, p.sampling)},
+		Comments:      []string{fmt.Sprintf("One call of the command, from %d samples.", p.count)},
 	}
-	mappings, functions, locations := map[*file]*pprof.Mapping{}, map[string]*pprof.Function{}, map[*place]*pprof.Location{}
+	mappings, functions := map[*file]*pprof.Mapping{}, map[string]*pprof.Function{}
+	locations := map[*place]*pprof.Location{}
 	locate := func(at *place) *pprof.Location {
 		if mappings[at.file] == nil {
-			mappings[at.file] = &pprof.Mapping{ID: uint64(len(mappings) + 1), Limit: math.MaxUint64, File: at.file.path, BuildID: at.file.BuildID, HasFunctions: true}
+			mappings[at.file] = &pprof.Mapping{ID: uint64(len(mappings) + 1), Limit: math.MaxUint64, File: at.file.path,
+				BuildID: at.file.BuildID, HasFunctions: true}
 			out.Mapping = append(out.Mapping, mappings[at.file])
 		}
 		// pprof pairs functions by name, so code without one gets its file's, less the version.
@@ -35,12 +37,14 @@ func (p *Profile) Write(w io.Writer) error {
 			functions[name] = &pprof.Function{ID: uint64(len(functions) + 1), Name: name}
 			out.Function = append(out.Function, functions[name])
 		}
-		l := &pprof.Location{ID: uint64(len(locations) + 1), Mapping: mappings[at.file], Address: at.offset, Line: []pprof.Line{{Function: functions[name]}}}
+		l := &pprof.Location{ID: uint64(len(locations) + 1), Mapping: mappings[at.file], Address: at.offset,
+			Line: []pprof.Line{{Function: functions[name]}}}
 		out.Location = append(out.Location, l)
 		return l
 	}
 	for _, s := range p.samples {
-		stored := &pprof.Sample{Value: []int64{int64(math.Round(s.seconds * 1e9))}, Label: map[string][]string{"process": {s.process}}}
+		stored := &pprof.Sample{Value: []int64{int64(math.Round(s.seconds * 1e9))},
+			Label: map[string][]string{"process": {s.process}}}
 		for _, at := range s.stack {
 			if locations[at] == nil {
 				locations[at] = locate(at)

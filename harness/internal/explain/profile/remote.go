@@ -63,7 +63,8 @@ func readTables(ctx context.Context, guest perf.Reader, paths []string) ([]*remo
 			if len(f.wanted) <= left {
 				left -= len(f.wanted)
 				for _, block := range slices.Sorted(maps.Keys(f.wanted)) {
-					ranges, owners = append(ranges, perf.Range{Path: f.path, Offset: block * blockSize, Length: blockSize}), append(owners, f)
+					ranges = append(ranges, perf.Range{Path: f.path, Offset: block * blockSize, Length: blockSize})
+					owners = append(owners, f)
 				}
 			}
 			clear(f.wanted)

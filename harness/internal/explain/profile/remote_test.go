@@ -46,7 +46,8 @@ func TestOnlyTheSymbolsOfAFileAreFetched(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.ContainsFunc(files[whole].Symbols, func(s symbols.Symbol) bool { return s.Names[0] == "testing.tRunner" }) {
+	if !slices.ContainsFunc(files[whole].Symbols,
+		func(s symbols.Symbol) bool { return s.Names[0] == "testing.tRunner" }) {
 		t.Errorf("testing.tRunner is not among %d symbols", len(files[whole].Symbols))
 	}
 	if len(files[cut].Symbols) > 0 || files["no-such-program"].path != "[no-such-program]" {
@@ -72,7 +73,8 @@ func TestAFileWithCompressedSectionsIsReadInFewRounds(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	g, program := &shellGuest{}, filepath.Join(dir, "main")
-	if files, err := describeFreeBSD(t.Context(), g, []string{program}); err != nil || !files[program].Full || g.scripts > 5 {
+	if files, err := describeFreeBSD(t.Context(), g, []string{program}); err != nil || !files[program].Full ||
+		g.scripts > 5 {
 		t.Errorf("%d scripts did not bring the symbols: %v", g.scripts, err)
 	}
 }

@@ -30,10 +30,18 @@ func TestExperiment(t *testing.T) {
 		mixture func(setup int) (record.Sample, error) // with the slow library
 		want    string
 	}{
-		"a slower library":     {func(int) (record.Sample, error) { return record.Sample{Real: 2, Output: 500}, nil }, "/lib/x.so"},
-		"it does not run":      {func(int) (record.Sample, error) { return record.Sample{}, &record.Failure{Message: "exit status 127"} }, ""},
-		"it prints other text": {func(int) (record.Sample, error) { return record.Sample{Real: 2, Output: 30}, nil }, ""},
-		"it hangs":             {func(int) (record.Sample, error) { return record.Sample{Real: 30, Output: 500, TimedOut: true}, nil }, ""},
+		"a slower library": {func(int) (record.Sample, error) { return record.Sample{Real: 2, Output: 500}, nil },
+			"/lib/x.so"},
+		"it does not run": {func(int) (record.Sample, error) {
+			return record.Sample{},
+				&record.Failure{Message: "exit status 127"}
+		}, ""},
+		"it prints other text": {func(int) (record.Sample, error) { return record.Sample{Real: 2, Output: 30}, nil },
+			""},
+		"it hangs": {func(int) (record.Sample,
+			error) {
+			return record.Sample{Real: 30, Output: 500, TimedOut: true}, nil
+		}, ""},
 		"one unlucky set-up": {func(setup int) (record.Sample, error) {
 			return record.Sample{Real: float64(3 - setup), Output: 500}, nil
 		}, ""},
@@ -76,7 +84,8 @@ func TestAllPartsMakeTheDonor(t *testing.T) {
 }
 
 func TestAKernelIsBootedDirectlyAndOutlastsAReboot(t *testing.T) {
-	kernel := &part{Part: evidence.Part{Kind: evidence.KernelPart}, copies: []fileCopy{{"/boot/vmlinuz", "/boot/vmlinuz"}}}
+	kernel := &part{Part: evidence.Part{Kind: evidence.KernelPart},
+		copies: []fileCopy{{"/boot/vmlinuz", "/boot/vmlinuz"}}}
 	for reboots, wantLayers := range map[bool]int{false: 1, true: 2} {
 		base, donor := recipe("a", "one"), recipe("b", "one")
 		base.Layers[0].Reboot, donor.Image.Version = reboots, "bookworm"
@@ -96,7 +105,8 @@ func TestAKernelIsBootedDirectlyAndOutlastsAReboot(t *testing.T) {
 		if _, err := x.try(t.Context(), t.TempDir(), []*part{kernel}); err != nil {
 			t.Fatal(err)
 		}
-		if got.KernelOf == nil || got.KernelOf.Version != "bookworm" || fetched != reboots || len(got.Layers) != wantLayers || got.Layers[0].Reboot {
+		if got.KernelOf == nil || got.KernelOf.Version != "bookworm" || fetched != reboots ||
+			len(got.Layers) != wantLayers || got.Layers[0].Reboot {
 			t.Errorf("with a reboot: %t; the kernel's copy was fetched: %t; the mixture is %+v", reboots, fetched, got)
 		}
 	}
@@ -104,14 +114,18 @@ func TestAKernelIsBootedDirectlyAndOutlastsAReboot(t *testing.T) {
 
 // listing returns inventory.sh's lines for packages given as name|version|provides|depends.
 func listing(lines ...string) inventory {
-	return parseInventory("installed " + strings.ReplaceAll(strings.Join(lines, "\ninstalled "), "|", "\t") + "\nfile /usr/bin/python3.11\n")
+	return parseInventory("installed " + strings.ReplaceAll(strings.Join(lines, "\ninstalled "), "|",
+		"\t") + "\nfile /usr/bin/python3.11\n")
 }
 
 func TestAPackageComesWithWhatAnUpgradeWouldBring(t *testing.T) {
-	base := listing("libc6|2.31-13||", "libc-bin|2.31-13||libc6 (>> 2.31), libc6 (<< 2.32)", "ls|8||libc6 (>= 2.28)", "zlib|1:1.2||libc6",
+	base := listing("libc6|2.31-13||", "libc-bin|2.31-13||libc6 (>> 2.31), libc6 (<< 2.32)", "ls|8||libc6 (>= 2.28)",
+		"zlib|1:1.2||libc6",
 		"libssl3|3.0||", "mawk|1|awk|", "app|1||libssl3", "python3|3.9||python3.9", "python3.9|3.9||")
-	donor := listing("libc6|2.36-9||", "libc-bin|2.36-9||libc6 (>> 2.36), libc6 (<< 2.37)", "ls|9||libc6 (>= 2.34), awk", "zlib|1:1.10||libc6 (>= 2.14)",
-		"libssl3t64|3.5|libssl3 (= 3.5)|", "mawk|2|awk|", "app|2||libssl3 (>= 3.2), zlib (>= 1:1.3)", "python3|3.11||python3.11", "python3.11|3.11||")
+	donor := listing("libc6|2.36-9||", "libc-bin|2.36-9||libc6 (>> 2.36), libc6 (<< 2.37)",
+		"ls|9||libc6 (>= 2.34), awk", "zlib|1:1.10||libc6 (>= 2.14)",
+		"libssl3t64|3.5|libssl3 (= 3.5)|", "mawk|2|awk|", "app|2||libssl3 (>= 3.2), zlib (>= 1:1.3)",
+		"python3|3.11||python3.11", "python3.11|3.11||")
 	needs := func(p *part) string {
 		var all []evidence.Part
 		for _, p := range closure([]*part{p}) {
@@ -120,12 +134,14 @@ func TestAPackageComesWithWhatAnUpgradeWouldBring(t *testing.T) {
 		return names(all)
 	}
 	parts := packageParts(base.packages, donor.packages)
-	for name, want := range map[string]string{"libc6": "libc-bin libc6", "ls": "libc-bin libc6 ls", "zlib": "zlib", "app": "app libssl3t64 zlib"} {
+	for name, want := range map[string]string{"libc6": "libc-bin libc6", "ls": "libc-bin libc6 ls", "zlib": "zlib",
+		"app": "app libssl3t64 zlib"} {
 		if got := needs(parts[name]); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
-	x := Experiment{Donor: Side{Loaded: []evidence.Binary{{Path: "/usr/bin/python3.11", MD5: "x", Package: "python3.11", LinkPackage: "python3"}}}}
+	x := Experiment{Donor: Side{Loaded: []evidence.Binary{{Path: "/usr/bin/python3.11", MD5: "x", Package: "python3.11",
+		LinkPackage: "python3"}}}}
 	if leads := x.softwareParts(base, donor); len(leads) != 1 || needs(leads[0]) != "python3 python3.11" {
 		t.Errorf("a program that is run through a link: %v", leads)
 	}
@@ -133,17 +149,23 @@ func TestAPackageComesWithWhatAnUpgradeWouldBring(t *testing.T) {
 
 func TestScriptsAndDataThatDifferAreParts(t *testing.T) {
 	base := parseInventory("aa  /app/main.py\nbb  /etc/same\ncc  /usr/share/zone\ninstalled tzdata\t1\t\t\n")
-	donor := parseInventory("a2  /app/main.py\nbb  /etc/same\nc2  /usr/share/zone\ndd  /proc/stat\nowner tzdata: /usr/share/zone\ninstalled tzdata\t2\t\t\n")
-	x := Experiment{Donor: Side{Used: []string{"/proc/stat", "/app/main.py", "/etc/same", "/missing", "/usr/share/zone"}}}
+	donor := parseInventory("a2  /app/main.py\nbb  /etc/same\nc2  /usr/share/zone\ndd  /proc/stat\n" +
+		"owner tzdata: /usr/share/zone\ninstalled tzdata\t2\t\t\n")
+	x := Experiment{Donor: Side{Used: []string{"/proc/stat", "/app/main.py", "/etc/same", "/missing",
+		"/usr/share/zone"}}}
 	if got := fmt.Sprint(x.softwareParts(base, donor)); got != "[file  /app/main.py package  tzdata]" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestFilesTakeThePlaceOfTheirRole(t *testing.T) {
-	parts := fileParts([]evidence.Binary{{Path: "/lib/libz.so.1.2"}, {Path: "/lib/libc-2.31.so"}, {Path: "/lib/ld-2.31.so"}},
-		[]evidence.Binary{{Path: "/usr/lib/libz.so.1.3"}, {Path: "/lib/libc.so.6"}, {Path: "/lib/ld-linux.so.2"}, {Path: "/lib/libnew.so.1"}})
-	if got := fmt.Sprint(parts[0].copies, parts[0].needs, parts[1].needs); got != "[{/usr/lib/libz.so.1.3 /lib/libz.so.1.2}] [file  /lib/libnew.so.1] [file  /lib/ld-linux.so.2]" {
+	parts := fileParts([]evidence.Binary{{Path: "/lib/libz.so.1.2"}, {Path: "/lib/libc-2.31.so"},
+		{Path: "/lib/ld-2.31.so"}},
+		[]evidence.Binary{{Path: "/usr/lib/libz.so.1.3"}, {Path: "/lib/libc.so.6"}, {Path: "/lib/ld-linux.so.2"},
+			{Path: "/lib/libnew.so.1"}})
+	if got := fmt.Sprint(parts[0].copies, parts[0].needs,
+		parts[1].needs); got != "[{/usr/lib/libz.so.1.3 /lib/libz.so.1.2}] [file  /lib/libnew.so.1] "+
+		"[file  /lib/ld-linux.so.2]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -151,7 +173,8 @@ func TestFilesTakeThePlaceOfTheirRole(t *testing.T) {
 func TestFreeBSDSaysWhatCannotBeSwapped(t *testing.T) {
 	said, spec := evidence.Cause(""), image.Spec{Kind: image.FreeBSD}
 	x := Experiment{Base: Side{Recipe: plan.Recipe{Image: spec}, Image: &bootable.Image{ID: "a"}},
-		Donor: Side{Recipe: plan.Recipe{Image: spec}, Image: &bootable.Image{ID: "b"}}, Gap: func(g evidence.Gap) { said = g.Cause }}
+		Donor: Side{Recipe: plan.Recipe{Image: spec},
+			Image: &bootable.Image{ID: "b"}}, Gap: func(g evidence.Gap) { said = g.Cause }}
 	if result, err := x.Run(t.Context()); err != nil || len(result.Trials) != 0 || said != evidence.OneSystem {
 		t.Errorf("got %+v, %q, %v", result, said, err)
 	}
@@ -160,7 +183,8 @@ func TestFreeBSDSaysWhatCannotBeSwapped(t *testing.T) {
 func TestAContainerImageSaysThatItsKernelCannotBeSwapped(t *testing.T) {
 	var said evidence.Cause
 	x := Experiment{
-		Base:  Side{Recipe: plan.Recipe{Image: image.Spec{Kind: image.Debian}}, Image: &bootable.Image{ID: "a", GuestKernel: "/boot/vmlinuz"}},
+		Base: Side{Recipe: plan.Recipe{Image: image.Spec{Kind: image.Debian}},
+			Image: &bootable.Image{ID: "a", GuestKernel: "/boot/vmlinuz"}},
 		Donor: Side{Recipe: plan.Recipe{Image: image.Spec{Kind: image.Container}}, Image: &bootable.Image{ID: "b"}},
 		Gap:   func(g evidence.Gap) { said = g.Cause },
 		Ask: func(_ context.Context, r plan.Recipe, _ string, stdout io.Writer) error {
@@ -173,7 +197,8 @@ func TestAContainerImageSaysThatItsKernelCannotBeSwapped(t *testing.T) {
 }
 
 func TestADamagedArchiveIsTheGuestsFailure(t *testing.T) {
-	if err := repack(io.Discard, strings.NewReader(strings.Repeat("x", 2000)), nil); !errors.As(err, new(*record.Failure)) {
+	if err := repack(io.Discard, strings.NewReader(strings.Repeat("x", 2000)), nil); !errors.As(err,
+		new(*record.Failure)) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -111,7 +111,8 @@ func tradedFamilies(sides [2]*Summary) map[string]bool {
 // mainFiles returns the files that each hold a tenth or more of a call's difference.
 func mainFiles(files map[string][2]int64, total [2]int64) []evidence.Target {
 	holdsEnough := func(counts [2]int64) bool {
-		return 10*evidence.Distance(counts) >= evidence.Distance(total) && counts[1] > counts[0] == (total[1] > total[0])
+		return 10*evidence.Distance(counts) >= evidence.Distance(total) &&
+			counts[1] > counts[0] == (total[1] > total[0])
 	}
 	var targets []evidence.Target
 	folders, members := map[string][2]int64{}, map[string]int{}
@@ -132,7 +133,8 @@ func mainFiles(files map[string][2]int64, total [2]int64) []evidence.Target {
 		}
 	}
 	slices.SortFunc(targets, func(a, b evidence.Target) int {
-		return cmp.Or(cmp.Compare(evidence.Distance(b.Counts), evidence.Distance(a.Counts)), cmp.Compare(a.Path, b.Path))
+		return cmp.Or(cmp.Compare(evidence.Distance(b.Counts), evidence.Distance(a.Counts)),
+			cmp.Compare(a.Path, b.Path))
 	})
 	return targets[:min(len(targets), shownFiles)]
 }

@@ -26,10 +26,12 @@ func traced(t *testing.T, records map[string]int) *Summary {
 
 func TestCompare(t *testing.T) {
 	fast := traced(t, map[string]int{`lstat("/d/%")`: 100, `read(3</db>)`: 10, `brk(0)`: 900, `access("/x")`: 50})
-	slow := traced(t, map[string]int{`statx(AT_FDCWD, "/d/%")`: 130, `read(3</db>)`: 500, `read(4</rare>)`: 5, `faccessat(AT_FDCWD, "/x")`: 50})
+	slow := traced(t, map[string]int{`statx(AT_FDCWD, "/d/%")`: 130, `read(3</db>)`: 500, `read(4</rare>)`: 5,
+		`faccessat(AT_FDCWD, "/x")`: 50})
 	want := []evidence.Call{
 		{Name: "read", Counts: [2]int64{10, 505}, Files: []evidence.Target{{Path: "/db", Counts: [2]int64{10, 500}}}},
-		{Name: "stat", Members: []string{"lstat", "statx"}, Counts: [2]int64{100, 130}, Files: []evidence.Target{{Path: "/d/*", Counts: [2]int64{100, 130}}}},
+		{Name: "stat", Members: []string{"lstat", "statx"}, Counts: [2]int64{100, 130},
+			Files: []evidence.Target{{Path: "/d/*", Counts: [2]int64{100, 130}}}},
 		{Name: "brk", Counts: [2]int64{900, 0}},
 	}
 	if got := Compare([2]*Summary{fast, slow}, 1); !reflect.DeepEqual(got, want) {

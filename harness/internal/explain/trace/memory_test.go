@@ -50,7 +50,8 @@ var floods = []struct {
 	calls int64
 }{
 	{"strace", Strace, []string{`% stat("/%/NAME/%", 0x7f00) = 0`}, million},
-	{"kdump", Kdump, []string{`% ls CALL  open(0x2800,0,0)`, `% ls NAMI  "/%/NAME/%"`, `% ls RET   open 3`, `% ls CALL  read(0x3,0x8000,0x10)`}, million / 2},
+	{"kdump", Kdump, []string{`% ls CALL  open(0x2800,0,0)`, `% ls NAMI  "/%/NAME/%"`, `% ls RET   open 3`,
+		`% ls CALL  read(0x3,0x8000,0x10)`}, million / 2},
 }
 
 var longName = strings.Repeat("x", maxPath-20)

@@ -24,7 +24,8 @@ var straceCases = []parseCase{
 71  write(1<pipe:[4711]>, ""..., 5) = 5
 71  kill(72, SIGTERM) = 0
 71  brk(NULL) = 0x5000`,
-		"access 1 /none:1; brk 1; kill 1; newfstatat 1 /srv/b:1; openat 1 /srv/b:1; read 1 /srv/b:1; statx 1 /var/log:1; write 1 pipe:1"},
+		"access 1 /none:1; brk 1; kill 1; newfstatat 1 /srv/b:1; openat 1 /srv/b:1; read 1 /srv/b:1; " +
+			"statx 1 /var/log:1; write 1 pipe:1"},
 	{"a child starts in its parent's folder, even before the fork returns", `
 71  chdir("/srv") = 0
 71  chdir("/none") = -1 ENOENT (No such file or directory)
@@ -106,7 +107,8 @@ var kdumpCases = []parseCase{
    90 ls       NAMI  "/lib/libc.so.6"
    90 ls       RET   open 3
    90 ls       CALL  mmap(0,0x9000,0x5,0x20002,0x3,0,0,0)`,
-		"execve 2 /bin/ls:1 /sbin/ls:1; mmap 1 /lib/libc.so.6:1; open 1 /lib/libc.so.6:1; loaded /bin/ls /libexec/ld-elf.so.1 /lib/libc.so.6"},
+		"execve 2 /bin/ls:1 /sbin/ls:1; mmap 1 /lib/libc.so.6:1; open 1 /lib/libc.so.6:1; " +
+			"loaded /bin/ls /libexec/ld-elf.so.1 /lib/libc.so.6"},
 	{"lost records make open files unknown", `
    90 ls       CALL  open(0x2800,0,0)
    90 ls       NAMI  "/a"
@@ -166,12 +168,14 @@ func TestHowATraceEnds(t *testing.T) {
 		"a torn line":        {call + "1 read(3</et", 1, false},
 		"lines but no calls": {strings.Repeat("\n", 1000) + call, 0, true},
 	} {
-		if s, err := Strace(strings.NewReader(c.trace), "/root", 10); err != nil || s.Total != c.total || s.Cut != c.cut {
+		if s, err := Strace(strings.NewReader(c.trace), "/root", 10); err != nil || s.Total != c.total ||
+			s.Cut != c.cut {
 			t.Errorf("%s: %+v, %v", name, s, err)
 		}
 	}
 	broken := errors.New("broken")
-	if s, err := Strace(io.MultiReader(strings.NewReader(call), iotest.ErrReader(broken)), "/root", 10); !errors.Is(err, broken) || s.Total != 1 {
+	if s, err := Strace(io.MultiReader(strings.NewReader(call), iotest.ErrReader(broken)), "/root", 10); !errors.Is(err,
+		broken) || s.Total != 1 {
 		t.Errorf("a read error gave %+v, %v", s, err)
 	}
 }

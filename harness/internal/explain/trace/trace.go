@@ -57,7 +57,9 @@ func (s *Summary) Paths() []string {
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(cmp.Compare(uses[b], uses[a]), cmp.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(uses), func(a, b string) int {
+		return cmp.Or(cmp.Compare(uses[b], uses[a]), cmp.Compare(a, b))
+	})
 }
 
 // A Parser sums up the trace of a command that started in the folder dir, and stops
@@ -86,7 +88,8 @@ func scan(from io.Reader, dir string, limit int64, record func(t *tally, pid int
 		line, err := lines.ReadSlice('\n')
 		size += int64(len(line))
 		switch {
-		case string(line) == CutMark+"\n", len(line) > 0 && (t.Total > limit || n/linesPerCall > limit || size/bytesPerCall > limit+maxLine):
+		case string(line) == CutMark+"\n",
+			len(line) > 0 && (t.Total > limit || n/linesPerCall > limit || size/bytesPerCall > limit+maxLine):
 			t.Cut = true
 			return &t.Summary, nil
 		case errors.Is(err, bufio.ErrBufferFull):

@@ -23,7 +23,8 @@ func Answers(found []evidence.Explanation) []phrase.Note {
 	var notes []phrase.Note
 	for _, e := range slices.SortedStableFunc(slices.Values(found), lighter) {
 		if change := e.Comparison.Change; change.Moved() {
-			notes = append(notes, phrase.Note{Tone: phrase.Tone(change), Text: writer{&e}.verdict(), Details: Cause(&e)})
+			notes = append(notes, phrase.Note{Tone: phrase.Tone(change), Text: writer{&e}.verdict(),
+				Details: Cause(&e)})
 		}
 	}
 	return notes

@@ -30,13 +30,18 @@ func TestTheCulpritFollowsFromTheTrials(t *testing.T) {
 	noisy := gives(0.9, libc)
 	noisy.Margin = 0.85
 	for want, trials := range map[string][]evidence.Trial{
-		"libc6 2.31 -> 2.36 alone gives 98% of the step.":                             {gives(0, tool), gives(1, libc, tool), gives(0.98, libc)},
+		"libc6 2.31 -> 2.36 alone gives 98% of the step.": {gives(0, tool),
+			gives(1, libc, tool), gives(0.98, libc)},
 		"The kernel 6.1.0-9 -> 6.1.0-10 alone gives more than the whole step (300%).": {gives(3, kernel)},
-		"The pushed /bin/tool and libc6 2.31 -> 2.36 together give 100% of the step.": {gives(1, tool, needed(libc)), gives(0.5, libc)},
-		"The pushed /bin/tool alone gives 100% of the step.":                          {gives(1, tool, needed(libc)), gives(0.01, libc)},
-		"No culprit could be isolated by swapping parts.":                             {noisy, {Parts: []evidence.Part{tool}, Share: 1, Skipped: "it does not run"}},
-		"since every mixture had to be skipped.":                                      {{Parts: []evidence.Part{tool}, Skipped: "it does not run"}},
-		"the most that a mixture gave is 40% of the step, with the pushed /bin/tool.": {gives(0.4, tool), gives(0.2, libc)},
+		"The pushed /bin/tool and libc6 2.31 -> 2.36 together give 100% of the step.": {gives(1, tool, needed(libc)),
+			gives(0.5, libc)},
+		"The pushed /bin/tool alone gives 100% of the step.": {gives(1, tool, needed(libc)),
+			gives(0.01, libc)},
+		"No culprit could be isolated by swapping parts.": {noisy,
+			{Parts: []evidence.Part{tool}, Share: 1, Skipped: "it does not run"}},
+		"since every mixture had to be skipped.": {{Parts: []evidence.Part{tool}, Skipped: "it does not run"}},
+		"the most that a mixture gave is 40% of the step, with the pushed /bin/tool.": {gives(0.4, tool),
+			gives(0.2, libc)},
 	} {
 		e := scan()
 		e.Swap = &evidence.Swap{Trials: trials}
@@ -105,7 +110,8 @@ func TestTheLargestSlowdownIsLast(t *testing.T) {
 
 func TestAStepInMemoryNamesTheProcess(t *testing.T) {
 	e := scan()
-	e.Metric, e.Usage[0].MaxRSS, e.Usage[1].MaxRSS, e.Usage[0].ServerRSS, e.Usage[1].ServerRSS = plan.Memory, 4096, 4096, 2048, 26624
+	e.Metric, e.Usage[0].MaxRSS, e.Usage[1].MaxRSS = plan.Memory, 4096, 4096
+	e.Usage[0].ServerRSS, e.Usage[1].ServerRSS = 2048, 26624
 	e.Processes = []evidence.Process{{Name: "db", Server: true, Peaks: [2]int64{2048, 26624}}}
 	runtest.Says(t, markdown(&e), "needs 5.00x more memory", "The process that grew is db (a server)", "!Growth")
 	e.Processes[0].Peaks[1] = 4000

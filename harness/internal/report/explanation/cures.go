@@ -92,7 +92,8 @@ func (e writer) cure(c evidence.Cure) (sentence string, reduces bool) {
 	}
 	switch {
 	case c.Left.Change == verdict.Faster && from != to:
-		return fmt.Sprintf("The variant %s makes %s faster than %s, where it was not measured and may help as much: %s.",
+		return fmt.Sprintf("The variant %s makes %s faster than %s, "+
+			"where it was not measured and may help as much: %s.",
 			c.Variant, to, e.names()[fast], effect), true
 	case c.Left.Change == verdict.Same, c.Seconds <= e.Usage[fast].Real:
 	case e.Usage[slow].TimedOut:

@@ -38,7 +38,8 @@ func flameGraph(p *evidence.Profile, names [2]string) doc.Figure {
 	}
 	g.total = p.Flame.Seconds[g.slower]
 	fmt.Fprintf(g, `<style>%s</style><figure style="margin:1.2rem 0">`+
-		`<figcaption>Where the time goes on %s</figcaption><div class="flame">`, flameStyle, doc.Escape(names[g.slower]))
+		`<figcaption>Where the time goes on %s</figcaption><div class="flame">`,
+		flameStyle, doc.Escape(names[g.slower]))
 	g.calls(p.Flame, 0)
 	g.WriteString(`</div><div class="key"><span class="slower3">over 3x the time</span>` +
 		`<span class="slower2">over 1.5x</span><span class="slower1">more</span>` +

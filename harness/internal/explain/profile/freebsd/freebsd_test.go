@@ -31,7 +31,8 @@ func (c fakeCPU) put(address uint32, words ...uint32) {
 func inSystemCall() fakeCPU {
 	c := fakeCPU{qemu.Registers{EIP: 0xc0100010, EBP: 0xd0000100}, map[uint32]uint32{}}
 	c.put(0xd0000100, 0xd0000200, 0xc0100020)
-	c.put(0xd0000200, 0xbfbf0000, 0xc0100030, 0x2f, 0x2f, 0x2f, 0, 0, 0xbfbf0000, 0, 0, 0, 0, 3, 12, 2, 0x28080040, 0x1f, 0x296, 0xbfbeff00, 0x2f)
+	c.put(0xd0000200, 0xbfbf0000, 0xc0100030, 0x2f, 0x2f, 0x2f, 0, 0, 0xbfbf0000, 0, 0, 0, 0, 3, 12, 2, 0x28080040,
+		0x1f, 0x296, 0xbfbeff00, 0x2f)
 	c.put(0xbfbf0000, 0xbfbf0100, 0x08049000)
 	c.put(psStrings, 0xbfbff000)
 	c.put(0xbfbff000, 0xbfbff009, 0, 'l'<<8|'s'<<16)
@@ -46,7 +47,8 @@ func inSystemCall() fakeCPU {
 
 func TestTheWalkGoesThroughATrapIntoLibraries(t *testing.T) {
 	got, err := new(Walker).Stack(t.Context(), inSystemCall())
-	want := Stack{"ls", []Frame{{"", 0xc0100010, true, false}, {"", 0xc0100020, true, true}, {"", 0xc0100030, true, true},
+	want := Stack{"ls", []Frame{{"", 0xc0100010, true, false}, {"", 0xc0100020, true, true},
+		{"", 0xc0100030, true, true},
 		{"/c", 0x40, false, false}, {"", 0x08049000, false, true}}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v, %v\nwant %+v", got, err, want)
@@ -69,7 +71,8 @@ func TestAWalkEndsWhereTheStackMakesNoSense(t *testing.T) {
 	idle := inSystemCall()
 	idle.registers.Halted = true
 	for frames, cpu := range map[int]fakeCPU{5: loop, 3: thread, 0: idle} {
-		if got, err := new(Walker).Stack(t.Context(), cpu); err != nil || len(got.Frames) != frames || (got.Program == "") != (frames < 5) {
+		if got, err := new(Walker).Stack(t.Context(), cpu); err != nil || len(got.Frames) != frames ||
+			(got.Program == "") != (frames < 5) {
 			t.Errorf("want %d frames, got %+v, %v", frames, got, err)
 		}
 	}

@@ -43,7 +43,8 @@ func ReadELF(r io.ReaderAt) (t *Table, err error) {
 	static, dynamic := f.SectionByType(elf.SHT_SYMTAB), f.SectionByType(elf.SHT_DYNSYM)
 	versions, buildID := f.SectionByType(elf.SHT_GNU_VERSYM), f.Section(".note.gnu.build-id")
 	goTable := cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab"))
-	data, err := readSections(static, namesOf(f, static), dynamic, namesOf(f, dynamic), versions, buildID, goTable, f.Section(".go.module"))
+	data, err := readSections(static, namesOf(f, static), dynamic, namesOf(f, dynamic), versions, buildID, goTable,
+		f.Section(".go.module"))
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,8 @@ func ReadELF(r io.ReaderAt) (t *Table, err error) {
 	if t.Full {
 		reach = longestStub
 	}
-	entries = slices.Concat(entries, functions(f, data[dynamic], string(data[namesOf(f, dynamic)]), data[versions], true), stubs(f))
+	entries = slices.Concat(entries,
+		functions(f, data[dynamic], string(data[namesOf(f, dynamic)]), data[versions], true), stubs(f))
 	if goTable != nil {
 		t.inlining = readInlining(f, goTable, data[goTable], data[f.Section(".go.module")])
 	}

@@ -27,7 +27,8 @@ func ReadKallsyms(text string) *Table {
 		if !strings.Contains("tTwW", kind) || name == "_etext" || name == "_einittext" {
 			ends[address] = true
 		}
-		entries = append(entries, entry{name: name, start: address, exported: true, outdated: strings.HasSuffix(name, "_text_start")})
+		entries = append(entries,
+			entry{name: name, start: address, exported: true, outdated: strings.HasSuffix(name, "_text_start")})
 	}
 	t := &Table{Full: true}
 	for _, s := range merge(entries, longestKernelFunction) {

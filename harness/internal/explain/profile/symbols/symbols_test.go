@@ -91,9 +91,11 @@ func TestStrippedCodeIsNotGivenToTheSymbolBeforeIt(t *testing.T) {
 }
 
 func TestAStrippedGoProgramHasNames(t *testing.T) {
-	full, stripped := build(t, "main.go", "package main\nfunc inner() { println() }\nfunc outer() { inner() }\nfunc main() { outer() }", func(output, strip string) []string {
-		return []string{"go", "build", "-ldflags=" + strip, "-o", output, "main.go"}
-	})
+	full, stripped := build(t, "main.go",
+		"package main\nfunc inner() { println() }\nfunc outer() { inner() }\nfunc main() { outer() }", func(output,
+			strip string) []string {
+			return []string{"go", "build", "-ldflags=" + strip, "-o", output, "main.go"}
+		})
 	table := read(t, stripped)
 	for _, name := range []string{"main.main", "runtime.mallocgc"} {
 		if got := nameAt(table, addressOf(t, full, name)+1); got != name {
@@ -116,9 +118,12 @@ func TestAStrippedGoProgramHasNames(t *testing.T) {
 }
 
 func TestKernelSymbolsEndAtTheNext(t *testing.T) {
-	table := ReadKallsyms("0000000000000000 A fixed_percpu_data\nffffffff81000000 T __do_sys_read\nffffffff81000000 T sys_read\n" +
-		"ffffffff81000100 t last\nffffffff81000200 T _etext\nffffffffc0000000 t ext4_read\t[ext4]\nffffffffc0000040 d table\t[ext4]\nrubbish\n")
-	for address, want := range map[uint64]string{0xffffffff810000ff: "sys_read", 0xffffffff81000100: "last", 0xffffffff81000300: "",
+	table := ReadKallsyms("0000000000000000 A fixed_percpu_data\nffffffff81000000 T __do_sys_read\n" +
+		"ffffffff81000000 T sys_read\n" +
+		"ffffffff81000100 t last\nffffffff81000200 T _etext\nffffffffc0000000 t ext4_read\t[ext4]\n" +
+		"ffffffffc0000040 d table\t[ext4]\nrubbish\n")
+	for address, want := range map[uint64]string{0xffffffff810000ff: "sys_read", 0xffffffff81000100: "last",
+		0xffffffff81000300: "",
 		0xffffffffc0000010: "ext4_read", 0xffffffffc0000050: "", 8: ""} {
 		if got := nameAt(table, address); got != want {
 			t.Errorf("%#x is called %q, want %q", address, got, want)

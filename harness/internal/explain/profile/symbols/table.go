@@ -56,7 +56,9 @@ func (t *Table) Offset(address uint64) (uint64, bool) {
 
 // Find returns the function that covers an address, or nil.
 func (t *Table) Find(address uint64) *Symbol {
-	i, exact := slices.BinarySearchFunc(t.Symbols, address, func(s Symbol, address uint64) int { return cmp.Compare(s.Start, address) })
+	i, exact := slices.BinarySearchFunc(t.Symbols, address, func(s Symbol, address uint64) int {
+		return cmp.Compare(s.Start, address)
+	})
 	if !exact {
 		i--
 	}
@@ -113,7 +115,8 @@ func merge(entries []entry, reach uint64) []Symbol {
 }
 
 // copies are what compilers add to the name of a function's specialised copy, or its cold part.
-var copies = regexp.MustCompile(`(\.(isra|part|constprop|llvm|lto_priv|__uniq)\.[0-9]+|\.cold(\.[0-9]+)?|\.localalias|\.abi0)+$`)
+var copies = regexp.MustCompile(
+	`(\.(isra|part|constprop|llvm|lto_priv|__uniq)\.[0-9]+|\.cold(\.[0-9]+)?|\.localalias|\.abi0)+$`)
 
 // Readable returns a symbol's name as its source has it, without what changes
 // from build to build: versions, Rust's hashes, and the numbers of copies.
