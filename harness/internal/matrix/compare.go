@@ -1,10 +1,12 @@
 package matrix
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,20 +18,29 @@ import (
 // DefaultImage is what commands are compared on.
 const DefaultImage = "debian/bookworm"
 
-// A Comparison is a matrix given on the command line. With several images, each
-// image is a release and each command a workload. With one, each command is a release.
+// A Comparison is a matrix given on the command line. What is compared, and so becomes the releases, is the first
+// of these that there are several of: the images, the commands, the parameters' values.
 type Comparison struct {
 	Commands, Images, Packages []string
-	Files                      []string // GUEST=HOST
-	Setup, Prepare             string
+	Files                      []string // GUEST=HOST, or a path under the current folder
+	Names, Prepare             []string // one for each command; one Prepare may stand for all
+	Setup                      string
+	Parameters                 []Parameter
 	Clock, Threshold           string // "" for the default
+	MinRuns, MaxRuns           int    // 0 for the default
+	IgnoreFailure              bool
+	// Say, if set, is told what the guest gets that nobody asked for.
+	Say func(string)
 }
 
 // These are the parts of a matrix file that a Comparison fills in.
 type (
 	comparedRelease struct {
-		Name  string `json:"name,omitempty"`
-		Image string `json:"image"`
+		Name    string            `json:"name,omitempty"`
+		Image   string            `json:"image"`
+		Machine map[string]string `json:"machine,omitempty"`
+		Files   map[string]string `json:"files,omitempty"`
+		Setup   string            `json:"setup,omitempty"`
 	}
 	comparedWorkload struct {
 		Name      string            `json:"name"`
@@ -37,11 +48,13 @@ type (
 		Setup     string            `json:"setup,omitempty"`
 		Prepare   string            `json:"prepare,omitempty"`
 		Threshold string            `json:"threshold,omitempty"`
+		OKExit    []int             `json:"ok_exit,omitempty"`
 		Packages  []string          `json:"packages,omitempty"`
 		Files     map[string]string `json:"files,omitempty"`
 	}
 	comparedFile struct {
 		Clock     string             `json:"clock,omitempty"`
+		Samples   map[string]int     `json:"samples,omitempty"`
 		Releases  []comparedRelease  `json:"releases"`
 		Workloads []comparedWorkload `json:"workloads"`
 	}
@@ -49,55 +62,87 @@ type (
 
 // Plan reads the comparison as the matrix file that it stands for.
 func (c Comparison) Plan(ctx context.Context) (*plan.Plan, error) {
-	if len(c.Commands) < 2 && len(c.Images) < 2 {
-		return nil, errors.New("there is nothing to compare; give two commands, or one command and two images with --on")
+	rows, err := c.rows()
+	if err != nil {
+		return nil, err
 	}
-	if slices.ContainsFunc(c.Commands, func(command string) bool { return strings.TrimSpace(command) == "" }) {
-		return nil, errors.New("one of the commands is empty")
+	supply, err := c.supply(ctx, slices.Concat(rows...))
+	if err != nil {
+		return nil, err
 	}
-	w := comparedWorkload{Name: "command", Setup: c.Setup, Prepare: c.Prepare, Threshold: c.Threshold, Packages: c.Packages, Files: map[string]string{}}
-	for _, file := range c.Files {
-		guest, host, ok := strings.Cut(file, "=")
-		if !ok || w.Files[guest] != "" {
-			return nil, fmt.Errorf("--file is GUEST=HOST with a guest path of its own, such as /usr/local/bin/app=./app, not %q", file)
+	file := comparedFile{Clock: c.Clock, Samples: map[string]int{}}
+	for key, n := range map[string]int{"min": c.MinRuns, "max": c.MaxRuns} {
+		if n != 0 {
+			file.Samples[key] = n
 		}
-		w.Files[guest] = host
+	}
+	w := comparedWorkload{Threshold: c.Threshold, Packages: supply.packages, Files: supply.asked}
+	for status := 0; c.IgnoreFailure && status < 126; status++ { // higher ones say that it did not run, or crashed
+		w.OKExit = append(w.OKExit, status)
 	}
 	if len(c.Images) > 1 {
-		return c.onImages(ctx, w)
+		file.acrossImages(supply.releases, w, slices.Concat(rows...))
+	} else {
+		file.acrossCommands(supply.releases[0], w, rows)
 	}
-	file := comparedFile{Clock: c.Clock}
-	w.Run = "case $SLOWSINCE_RELEASE in\n"
-	for i, name := range labels(c.Commands) {
-		file.Releases = append(file.Releases, comparedRelease{name, append(c.Images, DefaultImage)[0]})
-		w.Run += fmt.Sprintf("%s) eval %s ;;\n", process.Quote(name), process.Quote(c.Commands[i])) // eval keeps one command's bad syntax from the others
-	}
-	w.Run += "esac"
-	file.Workloads = []comparedWorkload{w}
 	p, err := file.plan(ctx)
-	if err == nil {
-		p.Commands = true
+	if err != nil {
+		return nil, flagError(err)
 	}
-	return p, err
+	p.Commands = len(c.Images) <= 1
+	return p, nil
 }
 
-func (c Comparison) onImages(ctx context.Context, w comparedWorkload) (*plan.Plan, error) {
-	file := comparedFile{Clock: c.Clock}
-	for i, name := range labels(c.Commands) {
-		w.Name, w.Run = name, c.Commands[i]
-		file.Workloads = append(file.Workloads, w)
+// acrossImages makes each command a workload.
+func (f *comparedFile) acrossImages(releases []comparedRelease, w comparedWorkload, all []benchmark) {
+	f.Releases = releases
+	for i, name := range labels(each(all, func(b benchmark) string { return b.name })) {
+		w.Name, w.Run, w.Setup, w.Prepare = name, all[i].run, all[i].setup, all[i].prepare
+		f.Workloads = append(f.Workloads, w)
 	}
-	for _, image := range c.Images {
-		file.Releases = append(file.Releases, comparedRelease{Image: image})
+}
+
+// acrossCommands makes each row a workload, and each column a release.
+func (f *comparedFile) acrossCommands(release comparedRelease, w comparedWorkload, rows [][]benchmark) {
+	if len(rows[0]) == 1 { // one command, so its values are compared
+		rows = [][]benchmark{slices.Concat(rows...)}
 	}
-	if p, err := file.plan(ctx); err == nil {
-		return p, nil
+	columns := labels(each(rows[0], func(b benchmark) string { return b.name }))
+	names := []string{"command"}
+	if len(rows) > 1 {
+		columns = labels(each(rows[0], func(b benchmark) string { return b.template }))
+		names = labels(each(rows, func(row []benchmark) string { return row[0].values }))
 	}
-	// Two images may have one default name, such as "latest".
-	for i, name := range labels(c.Images) {
-		file.Releases[i].Name = name
+	for _, release.Name = range columns {
+		f.Releases = append(f.Releases, release)
 	}
-	return file.plan(ctx)
+	for i, row := range rows {
+		w.Name = names[i]
+		w.Run = byRelease(columns, each(row, func(b benchmark) string { return b.run }))
+		w.Setup = byRelease(columns, each(row, func(b benchmark) string { return b.setup }))
+		w.Prepare = byRelease(columns, each(row, func(b benchmark) string { return b.prepare }))
+		f.Workloads = append(f.Workloads, w)
+	}
+}
+
+// byRelease returns one script that runs each release's own.
+func byRelease(releases, scripts []string) string {
+	if len(slices.Compact(slices.Clone(scripts))) == 1 {
+		return scripts[0]
+	}
+	text := "case $SLOWSINCE_RELEASE in\n"
+	for i, name := range releases { // eval keeps one command's bad syntax from the others
+		text += fmt.Sprintf("%s) eval %s ;;\n", process.Quote(name), process.Quote(scripts[i]))
+	}
+	return text + "esac"
+}
+
+func each[T any](items []T, text func(T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return texts
 }
 
 func (f comparedFile) plan(ctx context.Context) (*plan.Plan, error) {
@@ -105,19 +150,41 @@ func (f comparedFile) plan(ctx context.Context) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := parseHere(ctx, "compare", data)
-	if mistake, ok := errors.AsType[*Error](err); ok {
-		return nil, errors.New(strings.TrimSuffix(mistake.Problem, relativeHint))
-	}
-	return p, err
+	return parseHere(ctx, "compare", data)
 }
+
+var (
+	entryKey = regexp.MustCompile(`^(?:releases|workloads)\[\d+\]\.(\w+)|^(clock|samples)`)
+	flagOf   = map[string]string{"image": "--on", "files": "--file", "packages": "--package", "threshold": "--threshold",
+		"clock": "--clock", "samples": "--runs", "setup": "--setup", "prepare": "--prepare"}
+	// inFlagTerms rewords the advice that is about a matrix file.
+	inFlagTerms = strings.NewReplacer(relativeHint, "",
+		`limit the workload with "only", or push the program with "files"`, "push the program with --file",
+		"list names in lower case and without versions, as in [grep, python3]", "give it in lower case, without a version")
+)
+
+// flagError words a mistake in a Comparison's matrix as one in the flag that it came from.
+func flagError(err error) error {
+	mistake, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	problem := inFlagTerms.Replace(mistake.Problem)
+	if m := entryKey.FindStringSubmatch(mistake.Key); m != nil && flagOf[cmp.Or(m[1], m[2])] != "" {
+		problem = flagOf[cmp.Or(m[1], m[2])] + ": " + problem
+	}
+	return errors.New(problem)
+}
+
+// maxLabel keeps a table of a few commands within a terminal.
+const maxLabel = 48
 
 // labels makes names of texts: short, on one line, and all different.
 func labels(texts []string) (names []string) {
-	const most = 48
 	for _, text := range texts {
-		label := strings.Join(strings.FieldsFunc(text, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }), " ")
-		if short := fmt.Sprintf("%.*s", most, label); short != label {
+		words := strings.FieldsFunc(text, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) })
+		label := strings.Join(words, " ")
+		if short := fmt.Sprintf("%.*s", maxLabel, label); short != label {
 			label = short + "..."
 		}
 		name := label

@@ -139,7 +139,7 @@ func (f form) Section(key string) bootable.Form {
 
 // ImageNamed returns the image that a name stands for in a matrix file.
 func ImageNamed(ctx context.Context, name string) (image.Spec, error) {
-	file := comparedFile{Releases: []comparedRelease{{Image: name}}, Workloads: []comparedWorkload{{Name: "none", Run: ":"}}}
+	file := comparedFile{Releases: []comparedRelease{{Image: name}}, Workloads: noWork}
 	p, err := file.plan(ctx)
 	if err != nil {
 		return image.Spec{}, err
