@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/slowsince/slowsince/images/internal/freebsd/download"
 	"github.com/slowsince/slowsince/images/internal/freebsd/media"
@@ -31,7 +32,8 @@ const (
 )
 
 // client is shared, so that a dead mirror is waited for once, not once a release.
-var client = download.New()
+// With 10 s for each, two silent mirrors are given up on within half a minute.
+var client = download.New(10 * time.Second)
 
 func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	release, err := lookUp(req.Spec)

@@ -1,111 +1,153 @@
-// Package download fetches files over HTTP, politely: one request at a time
-// for each caller, under its own name, and with growing pauses after a failure.
+// Package download fetches files over HTTP, and goes on where a transfer broke off.
 package download
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
 )
 
 const (
-	attempts = 4 // in a row that bring no new byte
+	userAgent = "slowsince (+https://github.com/slowsince/slowsince)"
+	attempts  = 4 // for each request
 	// retryHostAfter is how long a host that was given up on is not asked again, so that
 	// several releases do not each wait for it.
 	retryHostAfter = 5 * time.Minute
 )
 
-// A Client downloads files. It is safe for concurrent use.
-type Client struct {
-	Contact time.Duration // for a host's first answer, retries included
-	Stall   time.Duration // for each later answer or byte; also the longest pause
-	Backoff time.Duration // the first pause; each next one is twice as long
-
-	http  *http.Client
-	mu    sync.Mutex
-	hosts map[string]host
-}
-
-// A host is what has been learnt of one server.
-type host struct {
-	answered bool
-	failure  error
-	failedAt time.Time
-}
-
-// New returns a client that takes its proxy from the environment, and gives up
-// on two silent hosts well within half a minute.
-func New() *Client {
-	return &Client{
-		Contact: 10 * time.Second, Stall: 30 * time.Second, Backoff: 500 * time.Millisecond,
-		// Servers label a file by its suffix, so a piece named .gz or .br must not be decoded.
-		http:  &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, IdleConnTimeout: time.Minute}},
-		hosts: map[string]host{},
-	}
-}
-
 // ErrUnreachable means that the server, or the way to it, is at fault.
 var ErrUnreachable = errors.New("cannot reach")
+
+var errSilent = errors.New("the server does not answer")
+
+// A Client downloads files. It is safe for concurrent use.
+type Client struct {
+	http  *retryablehttp.Client
+	stall time.Duration
+	down  sync.Map // the error of each host that was given up on
+}
+
+// New returns a client that takes its proxy from the environment. It waits patience for
+// an answer and three times that within a transfer. Its pauses start at a twentieth of it.
+func New(patience time.Duration) *Client {
+	return &Client{stall: 3 * patience, http: &retryablehttp.Client{
+		HTTPClient: &http.Client{Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: patience}).DialContext,
+			TLSHandshakeTimeout: patience, ResponseHeaderTimeout: patience, IdleConnTimeout: time.Minute,
+			// Servers label a file by its suffix, so a piece named .gz or .br must not be decoded.
+			DisableCompression: true,
+		}},
+		RetryMax: attempts - 1, RetryWaitMin: patience / 20, RetryWaitMax: 3 * patience,
+		ErrorHandler: retryablehttp.PassthroughErrorHandler,
+		CheckRetry: func(ctx context.Context, resp *http.Response, err error) (bool, error) {
+			if os.IsTimeout(err) { // the next mirror is a better bet
+				return false, errSilent
+			}
+			return retryablehttp.DefaultRetryPolicy(ctx, resp, err)
+		},
+		Backoff: func(least, most time.Duration, attempt int, resp *http.Response) time.Duration {
+			return min(most, retryablehttp.DefaultBackoff(least, most, attempt, resp)) // Retry-After may be hours
+		},
+	}}
+}
 
 // Fetch makes the file at path a copy of the one at u, going on from what it
 // already holds. It stops one byte past limit. The error matches ErrUnreachable,
 // or fs.ErrNotExist if the server has no such file, or else is the host's own.
-func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64) error {
-	unreachable := func(cause error) error { return fmt.Errorf("%w %s: %w", ErrUnreachable, u.Redacted(), cause) }
-	if h := c.recall(u); h.failure != nil && time.Since(h.failedAt) < retryHostAfter {
-		return unreachable(h.failure)
+func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64) (err error) {
+	if cause, down := c.down.Load(u.Host); down {
+		return fmt.Errorf("%w %s: %s", ErrUnreachable, u.Redacted(), cause)
 	}
-	contactBy := time.Now().Add(c.Contact)
-	stallLimit := func() time.Duration {
-		if c.recall(u).answered {
-			return c.Stall
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	for most := int64(-1); ; {
+		size, seekErr := f.Seek(0, io.SeekEnd)
+		if seekErr != nil {
+			return seekErr
 		}
-		return time.Until(contactBy)
-	}
-	var most int64
-	for failures := 0; ; {
-		size, err := c.attempt(ctx, u, path, limit, stallLimit())
+		if size <= most { // a transfer is taken up again only while it gains
+			break
+		}
+		most, err = size, c.transfer(ctx, u, f, size, limit)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		fault, remote := errors.AsType[*fault](err)
-		if !remote {
+		if _, host := errors.AsType[*fs.PathError](err); err == nil || host || errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if fault.final {
-			return unreachable(fault)
-		}
-		if size > most {
-			most, failures = size, 0
-		}
-		pause := max(c.Backoff<<failures, fault.retryAfter)
-		if failures++; failures == attempts || pause >= stallLimit() {
-			c.learn(u, host{failure: fault, failedAt: time.Now()})
-			return unreachable(fault)
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
-		}
 	}
+	c.down.Store(u.Host, err)
+	time.AfterFunc(retryHostAfter, func() { c.down.Delete(u.Host) })
+	return fmt.Errorf("%w %s: %w", ErrUnreachable, u.Redacted(), err)
 }
 
-func (c *Client) recall(u *url.URL) host {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.hosts[u.Host]
+// transfer adds to f, which has size bytes, what one answer brings.
+func (c *Client) transfer(ctx context.Context, u *url.URL, f *os.File, size, limit int64) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	req, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("User-Agent", userAgent)
+	if size > 0 {
+		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", size))
+	}
+	resp, err := c.http.Do(req)
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err // the wrapper only repeats the URL
+	} else if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	code := resp.StatusCode
+	status := strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code)))
+	switch resumed := strings.HasPrefix(resp.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", size)); {
+	case code == http.StatusPartialContent && resumed:
+	case code == http.StatusOK: // the whole file, whatever was asked for
+		size = 0
+	case size > 0 && (code == http.StatusPartialContent || code == http.StatusRequestedRangeNotSatisfiable):
+		return c.transfer(ctx, u, f, 0, limit)
+	case code == http.StatusNotFound || code == http.StatusGone:
+		return missingError{u.Redacted(), status}
+	default:
+		return errors.New("the server answers " + status)
+	}
+	if err := f.Truncate(size); err != nil {
+		return err
+	}
+	watchdog := time.AfterFunc(c.stall, func() { abort(errSilent) })
+	defer watchdog.Stop()
+	n, err := io.Copy(f, io.LimitReader(watched{resp.Body, func() { watchdog.Reset(c.stall) }}, limit+1-size))
+	if err != nil {
+		return fmt.Errorf("the transfer broke off after %d bytes: %w", size+n, err)
+	}
+	return nil
 }
 
-func (c *Client) learn(u *url.URL, h host) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.hosts[u.Host] = h
+// A watched reader tells a watchdog of each read.
+type watched struct {
+	io.Reader
+	alive func()
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	w.alive()
+	return w.Reader.Read(p)
 }
 
 // A missingError is the server's word that it has no such file.

@@ -41,8 +41,8 @@ type rig struct {
 
 // newRig's server uses each handler once, and the last from then on.
 func newRig(t *testing.T, script ...http.HandlerFunc) *rig {
-	r := &rig{Client: New(), path: filepath.Join(t.TempDir(), "file")}
-	r.Backoff = time.Millisecond
+	r := &rig{Client: New(2 * time.Second), path: filepath.Join(t.TempDir(), "file")}
+	r.http.RetryWaitMin, r.http.RetryWaitMax = time.Millisecond, time.Millisecond
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		r.mu.Lock()
 		handler := script[min(len(r.ranges), len(script)-1)]
@@ -120,7 +120,7 @@ func TestFetchGetsThrough(t *testing.T) {
 
 func TestStalledTransferIsResumed(t *testing.T) {
 	r := newRig(t, func(w http.ResponseWriter, req *http.Request) { cut(7)(w, req); silent(w, req) }, serve)
-	r.Stall = 300 * time.Millisecond
+	r.stall = 300 * time.Millisecond
 	if got, err := r.fetch(t.Context()); got != content || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -132,9 +132,9 @@ func TestFetchGivesUp(t *testing.T) {
 		requests int
 	}{
 		"503 Service Unavailable": {status(503, ""), attempts},
-		"429 Too Many Requests":   {status(429, "3600"), 1},
+		"429 Too Many Requests":   {status(429, "3600"), attempts},
 		"403 Forbidden":           {status(403, ""), 1},
-		"broke off after 3 bytes": {cut(3), attempts},
+		"broke off after 3 bytes": {cut(3), 2},
 	} {
 		r := newRig(t, c.handler)
 		_, err := r.fetch(t.Context())
@@ -146,7 +146,7 @@ func TestFetchGivesUp(t *testing.T) {
 
 func TestSilentHostIsWaitedForOnce(t *testing.T) {
 	r := newRig(t, silent)
-	r.Contact, r.url.User = 100*time.Millisecond, url.UserPassword("me", "secret")
+	r.Client, r.url.User = New(100*time.Millisecond), url.UserPassword("me", "secret")
 	for range 3 {
 		_, err := r.fetch(t.Context())
 		if err == nil || !strings.Contains(err.Error(), r.url.Host+"/file: the server does not answer") || strings.Contains(err.Error(), "secret") {

@@ -28,11 +28,7 @@ func newFinder(t *testing.T, archive ...string) Finder {
 	return Finder{Release: Release{Version: "6.2"}, Cache: c, Archive: archive, Client: newClient(), Progress: func(string) {}}
 }
 
-func newClient() *download.Client {
-	c := download.New()
-	c.Backoff = time.Millisecond
-	return c
-}
+func newClient() *download.Client { return download.New(2 * time.Second) }
 
 // obtain finds and reads media, as an install does.
 func obtain(t *testing.T, f Finder, where string) (image.Provenance, error) {
@@ -113,7 +109,7 @@ func TestBadLocalMediaAreRefused(t *testing.T) {
 		"the disc is FreeBSD 5.4-RELEASE, not 6.2-RELEASE": {name: settest.Release("5.4").ISO(t, "5.4")},
 		"the sets are for amd64":                           {name: amd64.ISO(t, "6.2")},
 		"the disc has no dist sets":                        {name: settest.Files{}.ISO(t, "6.2")},
-		"the image is cut short":                           {name: good[:len(good)/2]},
+		"the image is cut short":                           {name: good[:40_000]},
 		"an HTML page, not an ISO":                         {name: []byte("<html>404</html>")},
 		"not an ISO 9660 image":                            {name: nil},
 		"base/base.ab is short":                            {name: short.ISO(t, "6.2")},
