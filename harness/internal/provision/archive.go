@@ -42,12 +42,9 @@ func (g *Guest) pushArchive(ctx context.Context, owner string, files []plan.File
 	if err := g.putScript(ctx, "clear", clear.String()); err != nil {
 		return err
 	}
-	var existing string
-	if err := g.try(ctx, stage, func(ctx context.Context) (err error) {
-		existing, err = g.conn.Ask(ctx, g.shell()+" "+ScriptPath("clear"))
+	existing, err := g.machine.Run(ctx, g.shell()+" "+ScriptPath("clear"))
+	if err != nil {
 		return g.blameFiles(stage, err)
-	}); err != nil {
-		return err
 	}
 	// Without -P, bsdtar refuses a path through a link, such as /home. Busybox follows it, and lacks the flag.
 	unpack := "cd / && exec tar -xpPf -"

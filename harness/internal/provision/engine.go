@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -19,10 +18,10 @@ import (
 // Under the wall clock that is the accelerator if the image of every recipe
 // boots with it, and else TCG for all, since the two cannot be compared.
 func (p *Provider) ChooseEngine(ctx context.Context, recipes ...plan.Recipe) (qemu.Engine, error) {
-	p.engineMu.Lock()
-	defer p.engineMu.Unlock()
-	if p.engine != "" {
-		return p.engine, nil
+	p.choice.mu.Lock()
+	defer p.choice.mu.Unlock()
+	if p.choice.engine != "" {
+		return p.choice.engine, nil
 	}
 	var engine qemu.Engine
 	for _, r := range recipes {
@@ -42,10 +41,10 @@ func (p *Provider) ChooseEngine(ctx context.Context, recipes ...plan.Recipe) (qe
 			break
 		}
 	}
-	if p.engine = engine; engine == "" {
-		p.engine = qemu.TCG
+	if p.choice.engine = engine; engine == "" {
+		p.choice.engine = qemu.TCG
 	}
-	return p.engine, nil
+	return p.choice.engine, nil
 }
 
 // prove boots a recipe's image with an accelerator, once for each host, and
@@ -56,10 +55,10 @@ func (p *Provider) prove(ctx context.Context, r plan.Recipe, engine qemu.Engine)
 	if err != nil {
 		return "", context.Cause(ctx) // its cells will fail by itself
 	}
-	g := p.newGuest(r, img, engine)
+	g := p.newGuest(r, img, engine, nil)
 	defer g.Close()
 	host, _ := os.Hostname()
-	key := cache.Key{Kind: cache.Snapshots, Label: fmt.Sprintf("%s trial of %s", engine, r.Image.Name()), Inputs: []string{g.bootInputs(), host}}
+	key := cache.Key{Kind: cache.Snapshots, Label: fmt.Sprintf("%s trial of %s", engine, r.Image.Name()), Inputs: []string{g.machine.Inputs(), host}}
 	entry, err := p.Cache.Get(ctx, key, func(dir string) error {
 		err := g.boot(ctx)
 		if f, ok := errors.AsType[*record.Failure](err); ok {
@@ -73,13 +72,4 @@ func (p *Provider) prove(ctx context.Context, r plan.Recipe, engine qemu.Engine)
 	defer entry.Close()
 	text, err := os.ReadFile(entry.Path("trouble"))
 	return string(text), err
-}
-
-// checkAccelerated gives up on a boot much sooner than emulation would allow.
-func (g *Guest) checkAccelerated(waited time.Duration) error {
-	const firstWord, login = 10 * time.Second, 2 * time.Minute
-	if waited > login || waited > firstWord && g.image.Ready != "" && g.vm.Console() == "" {
-		return fmt.Errorf("no sign of life after %v", waited.Round(time.Second))
-	}
-	return nil
 }

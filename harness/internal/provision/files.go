@@ -56,9 +56,7 @@ func (g *Guest) feed(ctx context.Context, stage, script string, write func(io.Wr
 	if err := g.putScript(ctx, "receive", "set -e; umask 022; PATH="+cmp.Or(g.image.Tools, searchPath)+"; "+script); err != nil {
 		return err
 	}
-	return g.try(ctx, stage, func(ctx context.Context) error {
-		return g.blameFiles(stage, g.conn.Feed(ctx, ScriptPath("receive"), write))
-	})
+	return g.blameFiles(stage, g.machine.Feed(ctx, ScriptPath("receive"), write))
 }
 
 // blameFiles makes a failure of the user's out of an error that a fresh guest would meet again.
@@ -71,8 +69,8 @@ func (g *Guest) blameFiles(stage string, err error) error {
 		return f
 	}
 	// The digest keys the snapshot, so other content would spoil the cache.
-	if errors.As(err, new(*hostfile.ChangedError)) || errors.As(err, new(*fs.PathError)) {
-		return g.failure(record.CommandFault, stage, err.Error())
+	if errors.As(err, new(*hostfile.ChangedError)) || errors.As(err, new(*fs.PathError)) && !isHosts(err) {
+		return g.failure(record.CommandFault, stage, cmp.Or(errors.Unwrap(err), err).Error())
 	}
-	return err
+	return g.at(stage, err)
 }

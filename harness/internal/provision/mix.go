@@ -25,7 +25,7 @@ func (g *Guest) profiledCall(ctx context.Context, j job) (agent.Result, *record.
 	var mix *record.Mix
 	if err == nil && !result.TimedOut {
 		bits := 64
-		if g.machine.Arch == "i386" {
+		if g.recipe.Image.Arch == "i386" {
 			bits = 32
 		}
 		mix, err = recording.Mix(ctx, g, bits)

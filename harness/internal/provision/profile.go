@@ -12,6 +12,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/harness/internal/provision/vm"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -39,8 +40,8 @@ func (g *Guest) Watch(ctx context.Context, c plan.Case, watch func(*qemu.VM, <-c
 	return g.callBy(ctx, c, func(j job) (agent.Result, error) {
 		return g.runBy(ctx, j, func(ctx context.Context, command string) (string, error) {
 			over, watched := make(chan struct{}), make(chan struct{})
-			go func() { watch(g.vm, over); close(watched) }()
-			output, err := g.conn.Ask(ctx, command)
+			go func() { watch(g.machine.(*vm.Machine).QEMU(), over); close(watched) }()
+			output, err := g.machine.Run(ctx, command)
 			close(over)
 			<-watched
 			return output, err
@@ -69,7 +70,7 @@ func (g *Guest) callBy(ctx context.Context, c plan.Case, run func(job) (agent.Re
 func (g *Guest) record(ctx context.Context, j job, o perf.Options) (agent.Result, *perf.Recording, error) {
 	result, err := g.runBy(ctx, j, func(ctx context.Context, command string) (string, error) {
 		wrapped := fmt.Sprintf("%s %s %[1]s ", agentPath, strings.Join(o.Wrapper(profilePath), " "))
-		return g.conn.Ask(ctx, strings.Replace(command, agentPath+" ", wrapped, 1))
+		return g.machine.Run(ctx, strings.Replace(command, agentPath+" ", wrapped, 1))
 	})
 	if err != nil {
 		return result, nil, err
@@ -90,25 +91,19 @@ func (g *Guest) record(ctx context.Context, j job, o perf.Options) (agent.Result
 
 // ReadRanges returns parts of a Linux guest's files.
 func (g *Guest) ReadRanges(ctx context.Context, ranges []perf.Range) (parts []perf.Part, err error) {
-	var refused *remote.StatusError
 	for batch := range slices.Chunk(ranges, rangesAtOnce) {
-		err := g.try(ctx, "read files", func(ctx context.Context) error {
-			ctx, cancel := context.WithTimeoutCause(ctx, bootLimit, fmt.Errorf("it did not end in %v", bootLimit))
-			defer cancel()
-			err := g.conn.Consume(ctx, agentPath+" "+process.Quote(perf.ReadArguments(batch)...), func(reply io.Reader) error {
+		command := agentPath + " " + process.Quote(perf.ReadArguments(batch)...)
+		err := g.within(ctx, "read files", minScriptLimit, func(ctx context.Context) error {
+			return g.machine.Read(ctx, command, func(reply io.Reader) error {
 				more, err := perf.ReadParts(reply, batch)
 				parts = append(parts, more...)
 				return err
 			})
-			if errors.As(err, &refused) {
-				return nil
-			}
-			return err
 		})
-		if err != nil {
-			return nil, err
-		} else if refused != nil {
+		if errors.As(err, new(*remote.StatusError)) {
 			return nil, &perf.Unavailable{Err: errors.New("the agent could not read the guest's files")}
+		} else if err != nil {
+			return nil, err
 		}
 	}
 	return parts, nil

@@ -9,6 +9,7 @@ package provision
 import (
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -21,7 +22,6 @@ import (
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
-	"github.com/slowsince/slowsince/internal/slot"
 )
 
 // maxInstallLog is how much of a failed install's console is kept.
@@ -31,12 +31,8 @@ const maxInstallLog = 1 << 20
 type Options struct {
 	Clock   plan.Clock
 	Cache   *cache.Cache
-	RunDir  string // takes the console logs; "" for none
-	Refresh bool   // build the images again
-	Cold    bool   // neither use nor keep snapshots
-	// Once says that most guests will not be wanted again, as in a bisection. One that
-	// has several set-ups is being confirmed, and they share its lower stages.
-	Once bool
+	Refresh bool // build the images again
+	Cold    bool // neither use nor keep snapshots
 	// Watchdog is how long a guest may leave the host unanswered.
 	Watchdog time.Duration
 	// Progress is told what is being done for a release, and "" when nothing is.
@@ -45,33 +41,55 @@ type Options struct {
 	Warn func(message string)
 }
 
+// A Use is what a provider's guests are for.
+type Use struct {
+	RunDir string // takes the console logs; "" for none
+	// Once says that most guests will not be wanted again, as in a bisection. One that
+	// has several set-ups is being confirmed, and they share its lower stages.
+	Once bool
+}
+
 // A Provider opens guests. It is safe for concurrent use.
 type Provider struct {
 	Options
+	use    Use
+	shelf  *shelf
+	choice *choice
+}
 
-	mu      sync.Mutex
-	images  map[string]func() (*bootable.Image, error)
-	fetched map[string]bool
-	opened  []*bootable.Image
+// A shelf holds the images that have been asked for.
+type shelf struct {
+	mu     sync.Mutex
+	images map[string]func() (*bootable.Image, error)
+	opened []*bootable.Image
+}
 
-	engineMu sync.Mutex
-	engine   qemu.Engine // "" until chosen
+// A choice is the engine of all guests whose times are compared.
+type choice struct {
+	mu     sync.Mutex
+	engine qemu.Engine // "" until chosen
 }
 
 // New returns a Provider, which must be closed.
 func New(o Options) *Provider {
-	p := &Provider{Options: o, images: map[string]func() (*bootable.Image, error){}, fetched: map[string]bool{}}
+	p := &Provider{Options: o, shelf: &shelf{images: map[string]func() (*bootable.Image, error){}}, choice: &choice{}}
 	if o.Clock.Repeatable() {
-		p.engine = qemu.ICount
+		p.choice.engine = qemu.ICount
 	}
 	return p
 }
 
+// For returns a provider for one use. It shares p's images and engine, and is closed with p.
+func (p Provider) For(use Use) *Provider {
+	p.use = use
+	return &p
+}
+
 // Close lets the cache prune the images again.
 func (p *Provider) Close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, img := range p.opened {
+	p.shelf.mu.Lock()
+	defer p.shelf.mu.Unlock()
+	for _, img := range p.shelf.opened {
 		_ = img.Close() // only a lock, which ends with the process anyway
 	}
 }
@@ -84,24 +102,13 @@ func (p *Provider) Image(ctx context.Context, r plan.Recipe) (*bootable.Image, e
 // UsedImage is Image for a run that has recorded what it ran on, in case a tag has moved since.
 func (p *Provider) UsedImage(ctx context.Context, r plan.Recipe, used image.Provenance) (*bootable.Image, error) {
 	key := plan.Digest(r.Image)
-	p.mu.Lock()
-	get := p.images[key]
-	waits := get != nil && !p.fetched[key]
+	p.shelf.mu.Lock()
+	get := p.shelf.images[key]
 	if get == nil {
-		get = sync.OnceValues(func() (*bootable.Image, error) {
-			defer func() {
-				p.mu.Lock()
-				defer p.mu.Unlock()
-				p.fetched[key] = true
-			}()
-			return p.fetch(ctx, r, used)
-		})
-		p.images[key] = get
+		get = sync.OnceValues(func() (*bootable.Image, error) { return p.fetch(ctx, r, used) })
+		p.shelf.images[key] = get
 	}
-	p.mu.Unlock()
-	if waits {
-		defer slot.Yield(ctx)()
-	}
+	p.shelf.mu.Unlock()
 	return get()
 }
 
@@ -117,17 +124,17 @@ func (p *Provider) fetch(ctx context.Context, r plan.Recipe, used image.Provenan
 		if guest, ok := errors.AsType[*qemu.GuestError](err); ok {
 			f.Console = guest.Console
 		}
-		if text := console.String(); text != "" && p.RunDir != "" {
-			f.Log, err = store.ConsoleLog(r.Unit), store.AppendConsole(p.RunDir, r.Unit, text)
+		if text := console.String(); text != "" && p.use.RunDir != "" {
+			f.Log, err = store.ConsoleLog(r.Unit), store.AppendConsole(p.use.RunDir, r.Unit, text)
 			if err != nil {
 				return nil, err
 			}
 		}
 		return nil, f
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.opened = append(p.opened, img)
+	p.shelf.mu.Lock()
+	defer p.shelf.mu.Unlock()
+	p.shelf.opened = append(p.shelf.opened, img)
 	return img, nil
 }
 
@@ -164,18 +171,23 @@ func (p *Provider) open(ctx context.Context, r plan.Recipe, setup int, warm bool
 	if err != nil {
 		return nil, err
 	}
-	g := p.newGuest(r, img, engine)
-	g.setup, g.steady = setup, g.isSteady(ctx)
-	if p.RunDir != "" {
-		if g.log, err = store.OpenConsole(p.RunDir, r.Unit); err != nil {
+	var log *os.File
+	if p.use.RunDir != "" {
+		if log, err = store.OpenConsole(p.use.RunDir, r.Unit); err != nil {
 			return nil, err
 		}
 	}
-	all := stages(g.bootInputs(), r, setup, warm)
-	for i := 1; p.Once && setup == 0 && i < len(all); i++ {
+	g := p.newGuest(r, img, engine, log)
+	g.setup, g.steady = setup, g.isSteady(ctx)
+	all := stages(g.machine.Inputs(), r, setup, warm)
+	for i := 1; p.use.Once && setup == 0 && i < len(all); i++ {
 		all[i].reuse = min(all[i].reuse, unlikely)
 	}
-	restored, err := g.reach(ctx, all)
+	a := ascent{Guest: g}
+	if !p.Cold {
+		a.snapshots, _ = g.machine.(snapshotter)
+	}
+	restored, err := a.reach(ctx, all)
 	if err == nil && restored && warm && !p.Clock.Repeatable() {
 		err = g.warmUp(ctx) // in real time QEMU's own caches count too
 	}

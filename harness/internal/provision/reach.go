@@ -1,70 +1,80 @@
 package provision
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/qemu"
-	"github.com/slowsince/slowsince/internal/slot"
 )
 
 // errNotKept ends the filling of a cache entry without a snapshot.
 var errNotKept = errors.New("not worth a snapshot")
 
+// An ascent takes a guest through its stages.
+type ascent struct {
+	*Guest
+	snapshots snapshotter   // nil to neither use nor keep any
+	unsaved   time.Duration // the host's time spent on what no snapshot holds
+}
+
 // reach brings the guest to the last stage, from the highest snapshot there is,
 // and reports whether that was the last stage's own.
-func (g *Guest) reach(ctx context.Context, stages []stage) (restored bool, err error) {
+func (a *ascent) reach(ctx context.Context, stages []stage) (restored bool, err error) {
 	top := stages[len(stages)-1]
 	build := func() error {
 		if len(stages) > 1 {
-			if _, err := g.reach(ctx, stages[:len(stages)-1]); err != nil {
+			if _, err := a.reach(ctx, stages[:len(stages)-1]); err != nil {
 				return err
 			}
 		}
-		defer func(start time.Time) { g.unsaved += time.Since(start) }(time.Now())
-		return top.apply(g, ctx)
+		defer func(start time.Time) { a.unsaved += time.Since(start) }(time.Now())
+		return top.apply(a.Guest, ctx)
 	}
-	if top.reuse == never || g.provider.Cold {
+	if top.reuse == never || a.snapshots == nil {
 		return false, build()
 	}
+	key := snapshotKey(stages)
+	key.Waiting = func() { a.progress("wait for another guest to make the snapshot " + strconv.Quote(top.label)) }
 	for range 2 {
 		var built bool
 		var buildErr error
-		key, resume := snapshotKey(stages), func() {}
-		key.Waiting = func() {
-			g.progress("wait for another guest to make the snapshot " + strconv.Quote(top.label))
-			resume = slot.Yield(ctx)
-		}
-		entry, err := g.provider.Cache.Get(ctx, key, func(dir string) error {
-			resume()
+		entry, err := a.provider.Cache.Get(ctx, key, func(dir string) error {
 			built = true
-			if buildErr = build(); buildErr != nil || !g.worthSaving(top.reuse) {
+			if buildErr = build(); buildErr != nil || !a.worthSaving(top.reuse) {
 				return errNotKept
 			}
-			return g.save(ctx, dir)
+			return a.save(ctx, dir)
 		})
-		resume()
 		switch {
 		case buildErr != nil:
 			return false, buildErr
 		case errors.Is(err, errNotKept):
 			return false, nil
-		case built:
-			return false, g.carryOn(ctx, entry, err)
+		case err != nil && built && ctx.Err() == nil && !errors.As(err, new(*record.Failure)):
+			a.provider.Warn(fmt.Sprintf("no snapshot of %s was kept: %v", a.recipe.Unit.Release, err))
+			return false, nil // which costs only time
 		case err != nil:
 			return false, err
+		case built:
+			return false, entry.Close()
 		}
-		if err = g.restore(ctx, entry); err == nil || ctx.Err() != nil || isHosts(err) {
+		if err = a.restore(ctx, entry.Dir); err == nil || ctx.Err() != nil || isHosts(err) {
 			return true, errors.Join(err, entry.Close())
 		}
-		g.provider.Warn(fmt.Sprintf("the snapshot %q is of no use and is made again: %v", top.label, err))
+		a.provider.Warn(fmt.Sprintf("the snapshot %q is of no use and is made again: %v", top.label, err))
 		entry.Invalidate()
 		entry.Close()
-		g.stop()
+		a.machine.Stop()
 	}
 	return false, build()
 }
@@ -72,12 +82,42 @@ func (g *Guest) reach(ctx context.Context, stages []stage) (restored bool, err e
 // isHosts reports whether an error comes from the host's lack of memory or disk,
 // which says nothing against an image or a snapshot.
 func isHosts(err error) bool {
-	return errors.Is(err, qemu.ErrHostMemory) || errors.Is(err, syscall.ENOMEM) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	return errors.Is(err, qemu.ErrHostMemory) || errors.Is(err, syscall.ENOMEM) ||
+		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // worthSaving weighs a snapshot, which takes a second or two and about 45 MB,
 // against the work done since the last one. A guest whose warm-up went wrong is not kept.
-func (g *Guest) worthSaving(r reuse) bool {
+func (a *ascent) worthSaving(r reuse) bool {
 	least := map[reuse]time.Duration{unlikely: 30 * time.Second, likely: 3 * time.Second}
-	return len(g.warmUpTrouble) == 0 && g.unsaved >= least[r]
+	return len(a.warmUpTrouble) == 0 && a.unsaved >= least[r]
+}
+
+const notesFile = "notes.json"
+
+// notes are what the host knows of a saved guest.
+type notes struct {
+	Idles bool
+	Cases map[plan.Case]*caseState
+}
+
+func (a *ascent) save(ctx context.Context, dir string) error {
+	a.progress("snapshot")
+	a.unsaved = 0
+	known, err := json.Marshal(notes{a.idles, a.cases})
+	return cmp.Or(a.at("snapshot", a.snapshots.Save(ctx, dir)), err,
+		os.WriteFile(filepath.Join(dir, notesFile), known, 0o600))
+}
+
+func (a *ascent) restore(ctx context.Context, dir string) error {
+	a.progress("restore")
+	var known notes
+	data, err := os.ReadFile(filepath.Join(dir, notesFile))
+	if err = cmp.Or(err, json.Unmarshal(data, &known)); err == nil {
+		err = a.snapshots.Restore(ctx, dir)
+	}
+	if err == nil {
+		a.idles, a.cases = known.Idles, known.Cases
+	}
+	return a.at("restore", err)
 }

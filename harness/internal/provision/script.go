@@ -12,6 +12,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
+	"github.com/slowsince/slowsince/harness/internal/provision/vm"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/process"
 )
@@ -105,22 +106,24 @@ func (g *Guest) command(j job) string {
 
 // putScript stores a user's text as a file, so that no shell but its own reads it.
 func (g *Guest) putScript(ctx context.Context, name, text string) error {
-	if len(text) <= maxInlineScript { // SFTP would cost a restored guest a login
+	if len(text) <= maxInlineScript { // which spares the guest two programs
 		return g.ask(ctx, "push "+name, fmt.Sprintf("%s put %s %x", agentPath, ScriptPath(name), text+"\n"))
 	}
-	return g.Put(ctx, ScriptPath(name), strings.NewReader(text+"\n"))
+	receive := fmt.Sprintf("PATH=%s; cat >%s", cmp.Or(g.image.Tools, searchPath), ScriptPath(name))
+	return g.at("push "+name, g.machine.Feed(ctx, "-c "+process.Quote(receive), func(w io.Writer) error {
+		_, err := io.WriteString(w, text+"\n")
+		return err
+	}))
 }
 
 // run has the agent run a job. What the script itself did is for the caller to judge.
 func (g *Guest) run(ctx context.Context, j job) (agent.Result, error) {
-	return g.runBy(ctx, j, g.conn.Ask)
+	return g.runBy(ctx, j, g.machine.Run)
 }
 
 func (g *Guest) runBy(ctx context.Context, j job, send func(context.Context, string) (string, error)) (outcome agent.Result, err error) {
-	err = g.try(ctx, j.stage, func(ctx context.Context) error {
-		limit := min(j.limit, maxAgentLimit)*hostSlowdown + 2*g.provider.Watchdog
-		ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the agent has not reported for %v", limit))
-		defer cancel()
+	limit := min(j.limit, maxAgentLimit)*hostSlowdown + 2*g.provider.Watchdog
+	err = g.within(ctx, j.stage, limit, func(ctx context.Context) error {
 		g.crash.Store(nil)
 		output, err := send(ctx, g.command(j))
 		if err == nil {
@@ -191,7 +194,7 @@ func (g *Guest) Stream(ctx context.Context, script string, limit time.Duration, 
 	}
 	j := job{stage: "script", script: "stream", limit: limit, output: "3", env: append(g.withTools(g.workloadEnv()), "SLOWSINCE_SHELL="+g.shell())}
 	outcome, err := g.runBy(ctx, j, func(ctx context.Context, command string) (string, error) {
-		return g.conn.Stream(ctx, command+" 3>&1 1>&2 </dev/null", w)
+		return g.machine.Stream(ctx, command+" 3>&1 1>&2 </dev/null", w)
 	})
 	if err != nil {
 		return err
@@ -205,5 +208,5 @@ func (g *Guest) Interact(ctx context.Context, t remote.Terminal) error {
 	if err := g.putScript(ctx, "shell", script); err != nil {
 		return err
 	}
-	return g.try(ctx, "shell", func(ctx context.Context) error { return g.conn.Interact(ctx, ScriptPath("shell"), t) })
+	return g.at("shell", g.machine.(*vm.Machine).Interact(ctx, ScriptPath("shell"), t))
 }

@@ -2,17 +2,14 @@ package provision
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"strconv"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/cache"
-	"github.com/slowsince/slowsince/internal/qemu"
 )
 
 // snapshotVersion goes up when this package changes what it does to a guest.
-const snapshotVersion = "3"
+const snapshotVersion = "4"
 
 // A stage is one step from an image to a prepared guest.
 type stage struct {
@@ -32,22 +29,10 @@ const (
 	always
 )
 
-// bootInputs includes QEMU's command line: restored under other clock flags, a
-// guest would measure wrongly without a sign.
-func (g *Guest) bootInputs() string {
-	version, _ := qemu.Version() // without QEMU no snapshot gets made
-	program, _ := g.agent()
-	m := g.machine
-	m.Kernel, m.Initrd = "", "" // they come with the image, wherever the cache lies
-	args := qemu.Args(qemu.Config{Machine: m, Engine: g.engine})
-	return plan.Digest([]string{snapshotVersion, version, g.image.ID, g.machine.Arch, g.machine.Append, g.login.User,
-		string(g.image.Login.HostKey), g.image.WallSetup, fmt.Sprintf("%q %x", args, sha256.Sum256(program))})
-}
-
 // stages lists the steps of a recipe. Files are a stage of their own, so that
 // they are pushed once for all the sizes and set-ups above them.
 func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
-	all := []stage{{r.Image.Name() + " booted", boot, always, (*Guest).boot}}
+	all := []stage{{r.Image.Name() + " booted", snapshotVersion + boot, always, (*Guest).boot}}
 	if r.KernelOf != nil {
 		all[0].label += " with the kernel of " + r.KernelOf.Name()
 	}

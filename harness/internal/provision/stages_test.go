@@ -19,7 +19,7 @@ type inputs struct {
 }
 
 func (in inputs) stages() []stage {
-	return stages(New(Options{}).newGuest(in.Recipe, &in.image, in.engine).bootInputs(), in.Recipe, in.setup, true)
+	return stages(New(Options{}).newGuest(in.Recipe, &in.image, in.engine, nil).machine.Inputs(), in.Recipe, in.setup, true)
 }
 
 func usual(change func(*inputs)) inputs {

@@ -10,7 +10,7 @@ import (
 // steadyKey names an empty entry that says that a recipe's set-ups agree. It has
 // all the inputs of the recipe's snapshot, so any change asks the question again.
 func (g *Guest) steadyKey() cache.Key {
-	key := snapshotKey(stages(g.bootInputs(), g.recipe, 0, true))
+	key := snapshotKey(stages(g.machine.Inputs(), g.recipe, 0, true))
 	key.Label += " is steady"
 	return key
 }
@@ -32,7 +32,7 @@ func (p *Provider) MarkSteady(ctx context.Context, r plan.Recipe) error {
 	if err != nil || p.Cold {
 		return err
 	}
-	entry, err := p.Cache.Get(ctx, p.newGuest(r, img, p.engine).steadyKey(), func(string) error { return nil })
+	entry, err := p.Cache.Get(ctx, p.newGuest(r, img, p.choice.engine, nil).steadyKey(), func(string) error { return nil })
 	if err != nil {
 		return err
 	}

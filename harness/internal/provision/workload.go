@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/vm"
 )
 
 // setUp runs a layer's setup, and reboots if it asks for that. owner names the layer in failures.
@@ -23,10 +24,14 @@ func (g *Guest) setUp(ctx context.Context, owner string, l plan.Layer, env []str
 			return err
 		}
 	}
-	if l.Reboot {
-		return g.reboot(ctx)
+	if !l.Reboot {
+		return nil
 	}
-	return nil
+	g.progress("reboot")
+	if err := g.machine.(*vm.Machine).Reboot(ctx); err != nil {
+		return g.at("reboot", err)
+	}
+	return g.settle(ctx)
 }
 
 // setUpWorkload pushes the workload's scripts and runs its setup.

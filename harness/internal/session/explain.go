@@ -38,7 +38,7 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 	if err != nil {
 		return nil, err
 	}
-	s.provider.RunDir = run.Dir
+	provider := s.provider.For(provision.Use{RunDir: run.Dir})
 	if err := s.readyToExplain(ctx, run, pairs); err != nil {
 		return nil, err
 	}
@@ -49,9 +49,9 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 	}()
 	jobs, _ := s.capacity()
 	x := &explain.Explainer{Run: run, Tool: s.Tool, Progress: s.board.Set, Together: run.Plan.Clock.Repeatable() && jobs > 1,
-		Recipe: s.recipe, Image: s.provider.Image,
+		Recipe: s.recipe, Image: provider.Image,
 		Open: func(ctx context.Context, r plan.Recipe, setup int) (explain.Guest, error) {
-			g, err := s.provider.Open(ctx, r, setup)
+			g, err := provider.Open(ctx, r, setup)
 			return explainedGuest{g, s.provider.Cache}, err
 		},
 		StoreProfile: func(cells [2]plan.CellID, side int, write func(io.Writer) error) (string, error) {
@@ -100,8 +100,6 @@ type explainedGuest struct {
 	*provision.Guest
 	cache *cache.Cache
 }
-
-func (g explainedGuest) Console() string { return g.VM().Console() }
 
 func (g explainedGuest) Profile(ctx context.Context, r profile.Request) (*profile.Profile, error) {
 	r.Cache = g.cache

@@ -7,12 +7,23 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/measure"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/slot"
 )
 
 // guests gives a measure.Sampler real guests, and notes in the manifest what they run on.
-type guests struct{ *Session }
+type guests struct {
+	*Session
+	provider *provision.Provider
+}
+
+// guests returns those of the run that has been begun.
+func (s *Session) guests() guests {
+	use := provision.Use{RunDir: s.out.Dir()}
+	s.out.View(func(run *record.Run) { use.Once = run.Bisection != nil })
+	return guests{s, s.provider.For(use)}
+}
 
 func (g guests) Prepare(ctx context.Context, units []plan.Unit) error {
 	jobs, _ := g.capacity()

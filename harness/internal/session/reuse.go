@@ -105,7 +105,7 @@ func (s *Session) addInvocations(from []record.Invocation) error {
 // inputs returns the digest of a unit's inputs, or "" if its image or its commit
 // does not build. The sampler then meets that failure again, and records it.
 func (s *Session) inputs(ctx context.Context, u plan.Unit, qemu string) (string, error) {
-	recipe, err := guests{s}.withImage(ctx, u)
+	recipe, err := s.guests().withImage(ctx, u)
 	if errors.As(err, new(*record.Failure)) {
 		return "", nil
 	} else if err != nil {

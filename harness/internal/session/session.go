@@ -126,19 +126,17 @@ func (s *Session) measure(ctx context.Context, m record.Manifest, work func(cont
 		return nil, Failed(err)
 	}
 	this := record.Invocation{ID: rand.Text()[:12], Started: time.Now().UTC().Truncate(time.Second), Host: here}
-	m.Rule, s.provider.Once = record.Rule, m.Bisection != nil
+	m.Rule = record.Rule
 	m.Tool, m.Started, m.Invocations, m.Images = s.Tool, this.Started, []record.Invocation{this}, []record.ImageUse{}
 	if s.out, err = s.openFolder(ctx, m); err != nil {
 		return nil, err
 	}
-	s.provider.RunDir = s.out.Dir()
 
 	jobs, alive := s.capacity()
-	sampler := measure.New(measure.Options{Plan: s.plan, Guests: guests{s}, Log: s.out, Invocation: this.ID,
+	sampler := measure.New(measure.Options{Plan: s.plan, Guests: s.guests(), Log: s.out, Invocation: this.ID,
 		Jobs: jobs, Alive: alive, Progress: s.board.Set, Count: s.board.Count, Warn: s.board.Say})
 	err = work(ctx, sampler)
 	sampler.Close()
-	s.provider.Once = false // explaining opens the same few guests many times
 	if err == nil {
 		err = s.out.Update(func(m *record.Manifest) { m.Complete = true })
 	}
