@@ -1,5 +1,5 @@
 # What workflows/pull-request.yml measures in this repository: slowsince itself,
-# making the page of a stored run. The workflow creates the branch "base".
+# making the page of a stored run. The action gives "base" its meaning.
 releases:
   - image: debian/bookworm
     git:

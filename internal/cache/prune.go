@@ -1,7 +1,9 @@
 package cache
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +17,7 @@ type Item struct {
 	Bytes    int64
 	LastUsed time.Time
 	Whole    bool
-	path     string
+	id, path string
 }
 
 // List describes all that the cache holds.
@@ -39,7 +41,7 @@ func describe(kind Kind, path string, thorough bool) Item {
 	item := Item{Kind: kind, Label: filepath.Base(path), path: path}
 	rec, whole := readRecord(path, thorough)
 	if info, err := os.Stat(filepath.Join(path, recordFile)); err == nil && whole && !strings.HasSuffix(path, partialSuffix) {
-		item.Label, item.LastUsed, item.Whole = rec.Label, info.ModTime(), true
+		item.Label, item.id, item.LastUsed, item.Whole = rec.Label, rec.ID, info.ModTime(), true
 	} else {
 		rec.Sizes, _ = fileSizes(path) // a build may be changing it
 	}
@@ -78,6 +80,28 @@ func (c *Cache) Prune(age time.Duration) (freed int64, inUse []Item, err error) 
 		}
 	}
 	return freed, inUse, err
+}
+
+// Expire deletes the images that were built at least age ago, so that they get today's packages when next wanted.
+func (c *Cache) Expire(age time.Duration) error {
+	items, err := c.list([]Kind{Images}, false)
+	for _, item := range items {
+		if info, statErr := os.Stat(item.path); statErr == nil && time.Since(info.ModTime()) >= age {
+			_, dropErr := c.Drop(item)
+			err = errors.Join(err, dropErr)
+		}
+	}
+	return err
+}
+
+// Fingerprint changes whenever an image is built or deleted.
+func (c *Cache) Fingerprint() (string, error) {
+	items, err := c.list([]Kind{Images}, false)
+	sum := sha256.New()
+	for _, item := range items {
+		sum.Write([]byte(item.id))
+	}
+	return fmt.Sprintf("%.8x", sum.Sum(nil)), err
 }
 
 // Sweep deletes what killed builds have left behind, and what is over the limit.

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/matrix"
@@ -53,10 +55,13 @@ func checkCommand() *cobra.Command {
 		} else {
 			err = check.Text(out, terminalOf(out))
 		}
-		if err != nil || check.Status == gate.Pass {
-			return failed(err)
-		}
-		return exit(map[gate.Status]int{gate.Slowdown: exitFinding, gate.Failed: exitFailed, gate.Undecided: exitUndecided}[check.Status])
+		return cmp.Or(failed(err), exitOf(check.Status))
 	}
 	return cmd
+}
+
+func exitOf(status gate.Status) error {
+	return map[gate.Status]error{
+		gate.Slowdown: exit(exitFinding), gate.Failed: exit(exitFailed), gate.Undecided: exit(exitUndecided),
+	}[status]
 }

@@ -116,7 +116,7 @@ each, and names the neighbouring pair between which the cost stepped.`,
 		return fmt.Errorf("%w (see \"%s --help\")", err, cmd.CommandPath())
 	})
 	root.AddCommand(initCommand(), validateCommand(), compareCommand(), runCommand(), bisectCommand(), explainCommand(),
-		shellCommand(), imagesCommand(), doctorCommand())
+		shellCommand(), imagesCommand(), ciCommand(), doctorCommand())
 	for _, cmd := range []*cobra.Command{reportCommand(), checkCommand(), historyCommand(), mergeCommand()} {
 		cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 		root.AddCommand(cmd)

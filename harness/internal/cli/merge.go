@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/store"
@@ -25,25 +26,31 @@ refuses shards that are missing, doubled or made from different inputs.`,
 	}
 	dir := cmd.Flags().String("out", "", "write the run to `DIR`, which must be new or empty")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *dir == "" {
-			return errors.New("merge needs --out DIR, the folder for the merged run")
-		}
-		shards, err := openRuns(args)
-		if err != nil {
-			return err
-		}
-		warnings, err := merge.Join(*dir, shards)
-		if err != nil {
-			return err
-		}
-		for _, warning := range warnings {
-			fmt.Fprintln(cmd.ErrOrStderr(), "slowsince: warning:", sanitize.Line(warning))
-		}
-		run, err := store.Open(*dir)
-		if err != nil {
-			return failed(err)
-		}
-		return failed(errors.Join(report.Save(run), show(cmd, report.New(run), "text")))
+		_, err := mergeShards(cmd, *dir, args)
+		return err
 	}
 	return cmd
+}
+
+// mergeShards writes the merged run to dir, and prints its result.
+func mergeShards(cmd *cobra.Command, dir string, folders []string) (*record.Run, error) {
+	if dir == "" {
+		return nil, errors.New("merge needs --out DIR, the folder for the merged run")
+	}
+	shards, err := openRuns(folders)
+	if err != nil {
+		return nil, err
+	}
+	warnings, err := merge.Join(dir, shards)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "slowsince: warning:", sanitize.Line(warning))
+	}
+	run, err := store.Open(dir)
+	if err != nil {
+		return nil, failed(err)
+	}
+	return run, failed(errors.Join(report.Save(run), show(cmd, report.New(run), "text")))
 }
