@@ -25,6 +25,7 @@ type explainFlags struct {
 	file   string
 	jobs   int
 	asJSON bool
+	again  bool
 }
 
 func explainCommand() *cobra.Command {
@@ -35,6 +36,7 @@ func explainCommand() *cobra.Command {
 		Long: `Boot the two releases of each step again, and print a page for a bug report: how the
 cost grows, where the time went, the system calls, what changed and what cures it.
 The findings are also stored in the run's folder, and added to its report.html.
+A step that has been explained is printed from there at once.
 
 --from and --to compare any two cells instead. Each is RELEASE[+VARIANT], and then
 any of ,workload=NAME ,case=control and ,PARAMETER=VALUE.`,
@@ -49,6 +51,7 @@ any of ,workload=NAME ,case=control and ,PARAMETER=VALUE.`,
 	cmd.Flags().StringVar(&f.Workload, "workload", "", "explain only the workload of this `NAME`")
 	cmd.Flags().StringVarP(&f.file, "file", "f", "", "the run's matrix `FILE`, if the files that it names have moved")
 	cmd.Flags().IntVar(&f.jobs, "jobs", 0, "with 1, run one guest at a time")
+	cmd.Flags().BoolVar(&f.again, "again", false, "gather the evidence anew, even if the run has it")
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print the findings as JSON")
 	return cmd
 }
@@ -78,19 +81,33 @@ func (f *explainFlags) run(cmd *cobra.Command, dir string) error {
 			"--from and --to compare any two cells.")
 		return nil
 	}
-	if err := f.locateInputs(cmd.Context(), run, pairs); err != nil {
+	stored, err := store.ReadExplanations(run.Dir)
+	if err != nil {
 		return err
 	}
+	_, left := explain.Stored(run, toolVersion(), pairs, stored)
+	if f.again {
+		left = pairs
+	}
+	if len(left) > 0 {
+		if err := f.locateInputs(cmd.Context(), run, left); err != nil {
+			return err
+		}
+		err = f.gather(cmd, run, left, stored)
+	}
+	if found, _ := explain.Stored(run, toolVersion(), pairs, stored); len(found) > 0 {
+		err = errors.Join(err, f.print(cmd.OutOrStdout(), found))
+	}
+	return err
+}
+
+func (f *explainFlags) gather(cmd *cobra.Command, run *record.Run, pairs []explain.Pair, into *evidence.File) error {
 	s, err := openSession(cmd, &run.Plan, session.Options{Jobs: f.jobs})
 	if err != nil {
 		return err
 	}
-	found, err := s.ExplainPairs(cmd.Context(), run, pairs)
-	s.Close()
-	if len(found) > 0 {
-		err = errors.Join(err, f.print(cmd.OutOrStdout(), found))
-	}
-	return err
+	defer s.Close()
+	return s.ExplainPairs(cmd.Context(), run, pairs, into)
 }
 
 // locateInputs takes the host paths from the matrix file, if one is named, and

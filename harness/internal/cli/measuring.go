@@ -85,7 +85,7 @@ func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.
 	}
 	run, err := work(s)
 	if err == nil && f.explain {
-		_, err = s.Explain(cmd.Context())
+		err = s.Explain(cmd.Context())
 	}
 	if err = errors.Join(err, s.Close()); run == nil {
 		return nil, err

@@ -60,7 +60,7 @@ func (x *Explainer) Broken() error { return x.broken }
 func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanation, error) {
 	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Metric: pair.metric, Cells: pair.Cells,
 		Comparison:   x.rule(pair.Cells[1]).For(pair.metric).Across(x.Run, pair.Cells[0], x.Run, pair.Cells[1]),
-		ControlRatio: pair.controlRatio, Warnings: pair.warnings}
+		ControlRatio: pair.controlRatio, Warnings: pair.warnings, Basis: pair.basis(x.Run, x.Tool)}
 	commit := x.Run.Plan.Release(pair.Cells[1].Release).Commit
 	if commit != nil && pair.Cells[0].Release != pair.Cells[1].Release {
 		e.Subject = commit.Subject
@@ -93,6 +93,7 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 	}
 	for i, s := range sides {
 		e.Software[i], e.Gaps = s.software, append(e.Gaps, s.gaps...)
+		e.GuestFailed = e.GuestFailed || s.down != nil
 	}
 	return e, nil
 }

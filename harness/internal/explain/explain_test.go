@@ -69,8 +69,8 @@ func (*model) Profile(context.Context, profile.Request) (*profile.Profile, error
 
 func (*model) Close() {}
 
-// explainModel explains a run of models at n=640. change may alter or refuse each guest.
-func explainModel(t *testing.T, change func(*model) error) (*Explainer, string, error) {
+// modelExplainer has a run of models at n=640. change may alter or refuse each guest.
+func modelExplainer(t *testing.T, change func(*model) error) *Explainer {
 	open := func(_ context.Context, r plan.Recipe, _ int) (Guest, error) {
 		m := &model{unit: r.Unit, perRead: 4e-6}
 		return m, change(m)
@@ -85,6 +85,11 @@ func explainModel(t *testing.T, change func(*model) error) (*Explainer, string, 
 	x := &Explainer{Run: b.Run(t), Open: open, Progress: func(_, _ string) {}, Together: true}
 	x.Recipe = func(_ context.Context, u plan.Unit) (plan.Recipe, error) { return x.Run.Plan.Recipe(u), nil }
 	x.Image = func(context.Context, plan.Recipe) (*bootable.Image, error) { return &bootable.Image{}, nil }
+	return x
+}
+
+func explainModel(t *testing.T, change func(*model) error) (*Explainer, string, error) {
+	x := modelExplainer(t, change)
 	pairs, err := Pairs(x.Run, Query{})
 	if err != nil || len(pairs) != 1 {
 		t.Fatalf("pairs %+v, %v", pairs, err)

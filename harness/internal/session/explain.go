@@ -20,36 +20,35 @@ import (
 
 // Explain goes on from the run or bisection that the session has just measured to
 // the causes of its steps, and saves the report again. A shard has no steps yet.
-func (s *Session) Explain(ctx context.Context) ([]evidence.Explanation, error) {
+func (s *Session) Explain(ctx context.Context) error {
 	var run *record.Run
 	if s.out.View(func(r *record.Run) { run = r }); run.Shard != nil {
-		return nil, nil
+		return nil
 	}
 	pairs, err := explain.Pairs(run, explain.Query{})
-	if err != nil || len(pairs) == 0 {
-		return nil, err
+	if err != nil {
+		return err
 	}
-	return s.ExplainPairs(ctx, run, pairs)
-}
-
-// ExplainPairs stores each explanation as it is made, so that an interrupt loses only one.
-func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []explain.Pair) (found []evidence.Explanation, err error) {
 	stored, err := store.ReadExplanations(run.Dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	if _, pairs = explain.Stored(run, s.Tool, pairs, stored); len(pairs) == 0 {
+		return nil
+	}
+	return s.ExplainPairs(ctx, run, pairs, stored)
+}
+
+// ExplainPairs adds to a run's explanations. It stores each as it is made, so that an interrupt loses only one.
+func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []explain.Pair, into *evidence.File) error {
 	provider := s.provider.For(provision.Use{RunDir: run.Dir})
 	if err := s.readyToExplain(ctx, run, pairs); err != nil {
-		return nil, err
+		return err
 	}
-	defer func() {
-		if len(found) > 0 {
-			err = errors.Join(err, Failed(report.Save(run)))
-		}
-	}()
 	jobs, _ := s.capacity()
-	x := &explain.Explainer{Run: run, Tool: s.Tool, Progress: s.board.Set, Together: run.Plan.Clock.Repeatable() && jobs > 1,
-		Recipe: s.recipe, Image: provider.Image,
+	x := &explain.Explainer{Run: run, Tool: s.Tool, Progress: s.board.Set,
+		Together: run.Plan.Clock.Repeatable() && jobs > 1,
+		Recipe:   s.recipe, Image: provider.Image,
 		Open: func(ctx context.Context, r plan.Recipe, setup int) (explain.Guest, error) {
 			g, err := provider.Open(ctx, r, setup)
 			return explainedGuest{g, s.provider.Cache}, err
@@ -59,16 +58,15 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 		}}
 	for _, pair := range pairs {
 		e, err := x.Explain(ctx, pair)
-		if err != nil {
-			return found, Failed(err)
+		if err == nil {
+			into.Put(e)
+			err = errors.Join(store.WriteExplanations(run.Dir, into), report.Save(run))
 		}
-		found = append(found, e)
-		stored.Put(e)
-		if err := store.WriteExplanations(run.Dir, stored); err != nil {
-			return found, Failed(err)
+		if err != nil {
+			return Failed(err)
 		}
 	}
-	return found, Failed(x.Broken())
+	return Failed(x.Broken())
 }
 
 // readyToExplain refuses images that differ from the run's.
@@ -86,7 +84,9 @@ func (s *Session) readyToExplain(ctx context.Context, run *record.Run, pairs []e
 		}
 	}
 	uses := slices.DeleteFunc(slices.Clone(run.Images), func(use record.ImageUse) bool {
-		return !slices.ContainsFunc(recipes, func(r plan.Recipe) bool { return r.Unit.Release == use.Release && r.Unit.Workload == use.Workload })
+		return !slices.ContainsFunc(recipes, func(r plan.Recipe) bool {
+			return r.Unit.Release == use.Release && r.Unit.Workload == use.Workload
+		})
 	})
 	if err := s.checkImages(ctx, uses); err != nil {
 		return err

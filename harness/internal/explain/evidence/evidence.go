@@ -35,6 +35,11 @@ type Explanation struct {
 	Processes    []Process   `json:"processes,omitempty"` // those whose memory differs most
 	Swap         *Swap       `json:"swap,omitempty"`
 	Gaps         []Gap       `json:"gaps,omitempty"`
+
+	// Basis is a digest of the run's state and the tool's version. While they stay, so does the explanation,
+	// unless GuestFailed says that a guest did not come up for it.
+	Basis       string `json:"basis,omitempty"`
+	GuestFailed bool   `json:"guest_failed,omitempty"`
 }
 
 // Usage is what one run of a command takes. Times are seconds on the guest's clock.

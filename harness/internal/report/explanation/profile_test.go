@@ -34,7 +34,8 @@ func TestTheSentenceOnFunctions(t *testing.T) {
 		e.Profile.Functions.Rows = e.Profile.Functions.Rows[2:]
 	}
 	for want, change := range map[string]func(*evidence.Explanation){
-		"The extra time is led by parser.(*scope).copy (+1.500 s) and unnamed code of libc.so.6 (+500.0 ms).": func(*evidence.Explanation) {},
+		"The extra time is led by parser.(*scope).copy (+1.500 s) " +
+			"and unnamed code of libc.so.6 (+500.0 ms).": func(*evidence.Explanation) {},
 		"The extra time is under lookup > dispatch > scan.": func(e *evidence.Explanation) {
 			under(e, "/c.so:start", "/app:main", "/c.so:lookup", "/c.so:dispatch", "/c.so:scan", "/c.so:fetch",
 				"kernel:read")
