@@ -50,6 +50,9 @@ func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 		return nil, &Unavailable{Err: fmt.Errorf("the profiled calls took %.3g s and the measured ones %.3g s, "+
 			"so they did not do the same work", took, r.Seconds)}
 	}
+	if err := dropFalseCallers(ctx, g, all.Samples); err != nil {
+		return nil, err
+	}
 	if err := all.ChargeExits(ctx, g); err != nil {
 		return nil, err
 	}
@@ -82,8 +85,7 @@ func (p *Profile) add(r perf.Recording, files map[perf.File]*file) {
 		total += s.Seconds
 		named := sample{seconds: s.Seconds, process: s.Process}
 		for i, a := range s.Stack {
-			// Where user code entered the kernel is no return address.
-			k := key{a, i > 0 && (a.File == perf.Kernel || s.Stack[i-1].File != perf.Kernel)}
+			k := key{a, isReturn(s.Stack, i)}
 			if places[k] == nil {
 				places[k] = &place{file: files[a.File], offset: a.Offset}
 				if a == perf.SyscallExit {
