@@ -21,6 +21,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/internal/bootable"
+	"github.com/slowsince/slowsince/internal/cache"
 )
 
 // A Guest is set up and warmed up for one unit, as a *provision.Guest is.
@@ -34,8 +35,9 @@ type Guest interface {
 
 // An Explainer explains pairs of one run, one after the other.
 type Explainer struct {
-	Run  *record.Run
-	Tool string // slowsince's version
+	Run   *record.Run
+	Tool  string       // slowsince's version
+	Cache *cache.Cache // keeps symbols
 	// Recipe, Image and Open return a *record.Failure for what is the guest's fault.
 	Recipe func(context.Context, plan.Unit) (plan.Recipe, error)
 	Image  func(context.Context, plan.Recipe) (*bootable.Image, error)

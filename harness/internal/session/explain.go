@@ -15,7 +15,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/source"
 	"github.com/slowsince/slowsince/harness/internal/store"
-	"github.com/slowsince/slowsince/internal/cache"
 )
 
 // Explain goes on from the run or bisection that the session has just measured to
@@ -46,12 +45,12 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 		return err
 	}
 	jobs, _ := s.capacity()
-	x := &explain.Explainer{Run: run, Tool: s.Tool, Progress: s.board.Set,
+	x := &explain.Explainer{Run: run, Tool: s.Tool, Cache: s.provider.Cache, Progress: s.board.Set,
 		Together: run.Plan.Clock.Repeatable() && jobs > 1,
 		Recipe:   s.recipe, Image: provider.Image,
 		Open: func(ctx context.Context, r plan.Recipe, setup int) (explain.Guest, error) {
 			g, err := provider.Open(ctx, r, setup)
-			return explainedGuest{g, s.provider.Cache}, err
+			return explainedGuest{g}, err
 		},
 		StoreProfile: func(cells [2]plan.CellID, side int, write func(io.Writer) error) (string, error) {
 			return store.WriteProfile(run.Dir, cells, side, write)
@@ -96,12 +95,8 @@ func (s *Session) readyToExplain(ctx context.Context, run *record.Run, pairs []e
 }
 
 // An explainedGuest is an explain.Guest.
-type explainedGuest struct {
-	*provision.Guest
-	cache *cache.Cache
-}
+type explainedGuest struct{ *provision.Guest }
 
 func (g explainedGuest) Profile(ctx context.Context, r profile.Request) (*profile.Profile, error) {
-	r.Cache = g.cache
 	return profile.Take(ctx, g.Guest, r)
 }

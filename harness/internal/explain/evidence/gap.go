@@ -32,6 +32,7 @@ const (
 	OtherWork   Cause = "other-work"   // a mixture's output is like that of neither side
 	NoStep      Cause = "no-step"      // the two sides were equal when they were measured again
 	NoSize      Cause = "no-size"      // the workload has no parameter to vary
+	NoSymbols   Cause = "no-symbols"   // Debian's debug files could not be had
 	NoTrace     Cause = "no-trace"     // it would have come from a trace
 	NotMeasured Cause = "not-measured" // by the run, with whose times no new ones compare
 	OneSystem   Cause = "one-system"   // FreeBSD has no packages for its base

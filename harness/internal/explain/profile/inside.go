@@ -58,20 +58,21 @@ func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 	}
 
 	files := map[perf.File]*file{}
-	var list []*file
 	for _, s := range all.Samples {
 		for _, a := range s.Stack {
 			if files[a.File] == nil {
 				files[a.File] = &file{path: a.File.Path, inode: a.File.Inode}
-				list = append(list, files[a.File])
+				p.files = append(p.files, files[a.File])
 			}
 		}
 	}
-	if err := describeLinux(ctx, g, r.Cache, list); err != nil {
+	if err := describeLinux(ctx, g, r.Cache, p.files); err != nil {
 		return nil, err
 	}
 	p.add(all, files)
-	return p, nil
+	var err error
+	p.suite, err = debianSuite(ctx, g)
+	return p, err
 }
 
 // add names a recording's samples, and scales them to the measured time.

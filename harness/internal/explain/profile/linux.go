@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -66,6 +67,20 @@ func describeLinux(ctx context.Context, g Guest, c *cache.Cache, files []*file) 
 		}
 	}
 	return findPackages(ctx, g, onDisk)
+}
+
+var codename = regexp.MustCompile(`(?m)^VERSION_CODENAME=(\w+)$`)
+
+// debianSuite returns "" for any other system, even one that is derived from Debian.
+func debianSuite(ctx context.Context, g perf.Reader) (string, error) {
+	parts, err := g.ReadRanges(ctx, []perf.Range{{Path: "/etc/os-release", Length: 4 << 10}})
+	if err != nil {
+		return "", err
+	}
+	if m := codename.FindSubmatch(parts[0].Data); m != nil && bytes.Contains(parts[0].Data, []byte("\nID=debian\n")) {
+		return string(m[1]), nil
+	}
+	return "", nil
 }
 
 // kallsyms returns the kernel's symbols, which take a guest seconds to list.

@@ -50,6 +50,8 @@ type Profile struct {
 	clumped bool
 	count   int      // of all samples, idle ones too
 	samples []sample // the busy ones
+	files   []*file
+	suite   string
 }
 
 type sample struct {
@@ -60,9 +62,10 @@ type sample struct {
 
 // A place is an instruction.
 type place struct {
-	file   *file
-	offset uint64
-	symbol *symbols.Symbol // nil if it has no name
+	file    *file
+	offset  uint64
+	address uint64          // in the file's table
+	symbol  *symbols.Symbol // nil if it has no name
 	// inlined are the calls that the compiler has merged into symbol here, the innermost first.
 	inlined []*place
 }
@@ -108,9 +111,9 @@ func (p *place) name(address uint64, isReturn bool) {
 	if isReturn { // a call that never returns can be a function's last instruction
 		address--
 	}
-	p.symbol = p.file.Find(address)
+	p.address, p.symbol = address, p.file.Find(address)
 	for _, call := range p.file.Inlined(address) {
-		p.inlined = append(p.inlined, &place{file: p.file, offset: p.offset, symbol: call})
+		p.inlined = append(p.inlined, &place{file: p.file, offset: p.offset, address: address, symbol: call})
 	}
 }
 

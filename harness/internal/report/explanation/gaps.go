@@ -31,6 +31,8 @@ func gapClause(g evidence.Gap) string {
 		return fmt.Sprintf("sizes from %s up on %s, which would take too long", g.Size, g.Place)
 	case evidence.NoSize:
 		return `there is no size to vary. Name a parameter under "size", or give one a list of numbers`
+	case evidence.NoSymbols:
+		return fmt.Sprintf("Debian's debug symbols for %s (%s)", g.Place, g.Reason)
 	case evidence.NoTrace:
 		return "the programs and libraries, which are known from the traces"
 	case evidence.NotMeasured:
