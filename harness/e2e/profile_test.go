@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/matrix"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision"
-	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/internal/cache"
 )
 
@@ -93,42 +91,6 @@ workloads:
 	}
 	if equal := profile.Diff(all[0], all[1]); len(equal.Functions.Rows)+len(equal.Files.Rows)+len(equal.Callers) > 0 {
 		t.Errorf("equal releases differ by %+v, %+v and %+v", equal.Functions.Rows, equal.Files.Rows, equal.Callers)
-	}
-}
-
-func TestLongVerdictsThatRealHardwareWouldOverturnAreUndecided(t *testing.T) {
-	long(t)
-	dir := projectWithPlanted(t, `
-releases:
-  - {name: a, image: debian/bookworm}
-  - {name: b, image: debian/bookworm}
-workloads:
-  - name: loop
-    params: {kind: [division, copy, more-division]}
-    files: {/usr/local/bin/planted: ./planted}
-    run: |
-      case $kind-$SLOWSINCE_RELEASE in
-      division-a) planted loop multiply 3000 ;;
-      copy-a) planted loop words 3000 ;;
-      copy-b) planted loop bytes 3000 ;;
-      more-division-b) planted loop divide 6000 ;;
-      *) planted loop divide 3000 ;;
-      esac
-`)
-	c := command(t, dir, "run", "--json").start()
-	_ = c.Wait() // the verdicts are checked below, whatever the gate makes of them
-	want := map[string]string{"division": "div ", "copy": "rep movsb", "more-division": ""}
-	for _, step := range c.result().Steps {
-		kind := step.Params["kind"].Text
-		if instruction := want[kind]; instruction == "" && step.Change != verdict.Slower {
-			t.Errorf("%s should be slower: %+v", kind, step)
-		} else if instruction != "" && (step.Doubt != verdict.Hardware || !strings.Contains(step.Detail, instruction)) {
-			t.Errorf("%s should be undecided for %q: %+v", kind, instruction, step)
-		}
-		delete(want, kind)
-	}
-	if len(want) > 0 {
-		t.Errorf("no verdict on %v\n%s", want, c.stderr.String())
 	}
 }
 

@@ -29,7 +29,6 @@ type attempt struct {
 // A caseState is what is known of one command in a guest. Its exported fields are kept with the snapshot.
 type caseState struct {
 	First  *record.FirstCall
-	Mix    *record.Mix
 	Digest string          // of the last stdout that was fetched
 	Stdout *record.Excerpt // of the same
 
@@ -46,9 +45,9 @@ func (g *Guest) warmUp(ctx context.Context) error {
 		if c == plan.Subject && w.Verify != "" {
 			output = outputPath
 		}
-		o, err := g.call(ctx, c, output, true)
+		o, err := g.call(ctx, c, output)
 		if o.TimedOut { // a cold run proves nothing about warm ones
-			o, err = g.call(ctx, c, output, true)
+			o, err = g.call(ctx, c, output)
 		} else if err == nil && state.First == nil && state.Stdout != nil {
 			state.First = &record.FirstCall{Real: o.Real, User: o.User, Output: state.Stdout.Digest()}
 		}
@@ -56,7 +55,7 @@ func (g *Guest) warmUp(ctx context.Context) error {
 			err = g.runUsers(ctx, g.untimed("verify", "verify", append(g.workloadEnv(), "SLOWSINCE_OUTPUT="+output)), w.Verify)
 		}
 		if err == nil && !o.TimedOut && o.Real < brief {
-			o, err = g.call(ctx, c, "", true)
+			o, err = g.call(ctx, c, "")
 		}
 		if f, ok := errors.AsType[*record.Failure](err); err != nil && (!ok || f.Fault != record.CommandFault) {
 			return err
@@ -83,13 +82,13 @@ func (g *Guest) Sample(ctx context.Context, c plan.Case) (record.Sample, error) 
 		}
 		return first.sample, first.err
 	}
-	o, err := g.call(ctx, c, "", false)
+	o, err := g.call(ctx, c, "")
 	if err != nil || c != plan.Subject {
 		return o.Sample, err
 	}
 	sample, state := o.Sample, g.cases[c]
 	if len(state.outputs) == 0 {
-		sample.First, sample.Mix = state.First, state.Mix
+		sample.First = state.First
 	}
 	if output := o.Digest + o.Stderr; len(state.outputs) < mostOutputs && !slices.Contains(state.outputs, output) {
 		state.outputs = append(state.outputs, output)
@@ -98,8 +97,8 @@ func (g *Guest) Sample(ctx context.Context, c plan.Case) (record.Sample, error) 
 	return sample, nil
 }
 
-// call runs prepare, and then a case. A call of the warm-up may be profiled.
-func (g *Guest) call(ctx context.Context, c plan.Case, output string, warmUp bool) (o agent.Result, err error) {
+// call runs prepare, and then a case.
+func (g *Guest) call(ctx context.Context, c plan.Case, output string) (o agent.Result, err error) {
 	w, env, state := &g.recipe.Workload, g.workloadEnv(), g.cases[c]
 	if w.Prepare != "" {
 		if err := g.runUsers(ctx, g.untimed("prepare", "prepare", env), w.Prepare); err != nil {
@@ -112,11 +111,7 @@ func (g *Guest) call(ctx context.Context, c plan.Case, output string, warmUp boo
 			j.known = cmp.Or(state.Digest, "none")
 		}
 	}
-	if warmUp && c == plan.Subject && g.provider.Clock.Repeatable() && g.setup == 0 {
-		o, state.Mix, err = g.profiledCall(ctx, j)
-	} else {
-		o, err = g.run(ctx, j)
-	}
+	o, err = g.run(ctx, j)
 	if err != nil {
 		return agent.Result{}, err
 	}

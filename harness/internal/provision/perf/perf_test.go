@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"encoding/hex"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/guest"
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/testkit"
 )
 
@@ -148,21 +145,6 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-func TestInstructionsAreClassified(t *testing.T) {
-	for code, want := range map[string]record.Instruction{
-		"48f7f1": record.Divide64, "f7f9": record.Divide32, "48f7e1": "", // div, idiv, mul
-		"f20f5ec1": record.FloatDivide, "c5fb5ec1": record.FloatDivide, "c4c17b5ec1": record.FloatDivide, "c5fb59c1": "",
-		"f3a4": record.CopyBytes, "a4": "", "f348a5": "", "f348ab": "", "f3aa": record.FillBytes, "f2ae": record.CompareString,
-		"f00fc107": record.Locked, "3e0fc107": "", "8707": record.Locked, "87c1": "", "6690": "",
-		"f30f1efa": "", "f390": "", "0faef0": record.Fence, "d9f8": record.Transcendent, "": "", "48": "",
-	} {
-		raw, _ := hex.DecodeString(code)
-		if got := classify(raw, 64); got != want {
-			t.Errorf("%s is %q, want %q", code, got, want)
-		}
-	}
-}
-
 // hostAgent runs the real agent on the host.
 type hostAgent string
 
@@ -200,14 +182,6 @@ func TestTheAgentReadsCodeAndPassesOnTheStatus(t *testing.T) {
 			parts, err := agent.ReadRanges(t.Context(), []Range{{"/no/such file", 0, 9}, {path, 1, 1 << 20}})
 			if err != nil || parts[0].Inode != 0 || parts[1].Size != uint64(len(content)) || !bytes.Equal(parts[1].Data, content[1:]) {
 				t.Fatalf("the parts are wrong: %v", err)
-			}
-			at := func(inode, offset uint64) Sample {
-				return Sample{Seconds: 1, Stack: []Address{{File{path, inode}, offset}}}
-			}
-			inode := parts[1].Inode
-			r := Recording{Samples: []Sample{at(inode, 200000), at(inode, 5), at(inode+1, 200000), {Seconds: 1}}}
-			if mix, err := r.Mix(t.Context(), agent, 64); err != nil || mix.Samples != 4 || math.Abs(mix.Shares[record.Divide64]-0.25) > 1e-9 {
-				t.Errorf("one division in four samples gives %+v, %v", mix, err)
 			}
 
 			// This holds whether or not the host lets us sample it.
