@@ -25,6 +25,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/qemu"
 )
 
 // A trial is one way of measuring the matrix, timed.
@@ -92,11 +93,11 @@ func compare(ctx context.Context, tl tool) error {
 	l := provision.New(provision.Options{Clock: plan.Wall, Cache: c, Watchdog: time.Minute, Progress: func(string, string) {},
 		Warn: func(message string) { fmt.Fprintln(os.Stderr, message) }})
 	defer l.Close()
-	engine, err := l.ChooseEngine(ctx, recipes...)
+	engine, err := l.WithoutContainers(&provision.Unavailable{Reason: "the baseline is QEMU"}).ChooseEngine(ctx, recipes...)
 	if err != nil {
 		return err
 	}
-	baseline, err := byHand(ctx, l, recipes, engine)
+	baseline, err := byHand(ctx, l, recipes, qemu.Engine(engine))
 	if err != nil {
 		return err
 	}

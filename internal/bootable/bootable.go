@@ -50,9 +50,21 @@ type Image struct {
 	Env     []string
 	WorkDir string
 
+	// Tree says how the disk's files make a container. It is empty unless we have formatted the disk.
+	Tree Tree
+
 	// Close lets the cache prune the image again. It is never nil.
 	Close func() error
 }
+
+// A Tree is an image's files without its kernel.
+type Tree struct {
+	Folders []Folder // the root first
+	Setup   string   // a script that does what the image's init would have done for our own scripts
+}
+
+// A Folder of the disk has a path of its own in a container.
+type Folder struct{ OnDisk, Path string }
 
 // WithKernelOf returns a copy that boots the other's kernel and initramfs. Its ID
 // stands for both, so that the two kernels never share a snapshot.

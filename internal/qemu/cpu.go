@@ -2,7 +2,10 @@ package qemu
 
 import (
 	"os"
+	"regexp"
 	"runtime"
+	"strings"
+	"sync"
 )
 
 // CPUModels are the models that an amd64 guest can have. The first is the default.
@@ -18,6 +21,19 @@ const (
 	v3Features = v2Features + ",+avx,+avx2,+bmi1,+bmi2,+f16c,+fma,+abm,+movbe,+xsave,+xsaveopt,+aes,+pclmulqdq"
 	strictly   = ",-svm,enforce" // qemu64 has AMD's svm, which an Intel host cannot give
 )
+
+// HostModel gives an accelerated guest all features of the host's processor.
+const HostModel = "host"
+
+// HostCPU identifies the host's processor and its features, for what must not move to another.
+var HostCPU = sync.OnceValue(func() string {
+	info, err := os.ReadFile("/proc/cpuinfo")
+	if err != nil { // a Mac's name will do
+		name, _ := os.Hostname()
+		return name
+	}
+	return strings.Join(regexp.MustCompile(`(?m)^(model name|flags)\s*:.*$`).FindAllString(string(info), 2), "\n")
+})
 
 // WithCPU returns m with one of CPUModels. For "" it keeps the image's own CPU.
 func (m Machine) WithCPU(model string) Machine {

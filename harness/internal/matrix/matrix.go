@@ -110,7 +110,7 @@ func parse(ctx context.Context, path string, data []byte, h host) (*plan.Plan, e
 }
 
 var (
-	topKeys     = []string{"version", "clock", "threshold", "memory_threshold", "samples", "machine", "releases", "workloads", "variants", "known"}
+	topKeys     = []string{"version", "clock", "engine", "threshold", "memory_threshold", "samples", "machine", "releases", "workloads", "variants", "known"}
 	samplesKeys = []string{"min", "max"}
 )
 
@@ -127,10 +127,13 @@ func (r *reader) top(root value) {
 	f := root.fields(topKeys)
 	p := &r.plan
 	p.Clock = plan.Clock(f.get("clock").oneOf(string(plan.Instructions), string(plan.Wall)))
+	if engine := f.get("engine"); engine.present() {
+		p.Engine = plan.Engine(engine.oneOf(plan.EngineNames...))
+	}
 	p.Samples = samples(f.get("samples"))
 	base := plan.Workload{OKExit: []int{0}, Timeout: defaultTimeout,
 		Threshold: f.get("threshold").percentage(defaultThreshold), MemoryThreshold: f.get("memory_threshold").percentage(0)}
-	machine := readMachine(f.get("machine"), machine{cpus: 1})
+	machine := readMachine(f.get("machine"), machine{})
 
 	names := nameSet{}
 	releases := f.require("releases", "releases: [debian/bullseye, debian/bookworm]")
@@ -139,6 +142,9 @@ func (r *reader) top(root value) {
 			releases.failf("more than the limit of %d releases", plan.MaxReleases)
 			break
 		}
+	}
+	for i, release := range p.Releases {
+		p.FixedCPUs, p.Releases[i].CPUs = p.FixedCPUs || release.CPUs > 0, max(release.CPUs, 1)
 	}
 	names = nameSet{}
 	for _, v := range f.get("variants").list() {

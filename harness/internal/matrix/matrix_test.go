@@ -235,10 +235,10 @@ func TestStarter(t *testing.T) {
 	equal(t, "with its comments taken off", []int{len(p.Releases), len(p.Workloads), len(p.Variants), len(p.Known)}, []int{4, 2, 1, 1})
 }
 
-func TestMoreCPUsNeedTheWallClock(t *testing.T) {
-	equal(t, "the wall clock", Check(mustRead(t, least+"machine: {cpus: 2}\nclock: wall")), nil)
-	if err := Check(mustRead(t, least+"machine: {cpus: 2}")); err == nil || !strings.Contains(err.Error(), "--clock wall") {
-		t.Error(err)
+func TestTheProcessorIsHeldToCPUsOnlyIfTheFileNamesThem(t *testing.T) {
+	for machine, want := range map[string]int{"": 0, "machine: {cpus: 1}": 1, "machine: {cpus: 2}": 2} {
+		p := mustRead(t, least+machine)
+		equal(t, machine, p.Recipe(p.Units()[0]).Cores, want)
 	}
 }
 

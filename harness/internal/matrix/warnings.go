@@ -13,16 +13,6 @@ import (
 // hugePageMemory leaves Linux the 512 MiB that it wants for huge pages, beside the 40 to 60 that it takes itself.
 const hugePageMemory = 600 << 20
 
-// Check returns what the plan's clock rules out. Call it after any option has changed the clock.
-func Check(p *plan.Plan) error {
-	for _, r := range p.Releases {
-		if r.CPUs > 1 && p.Clock.Repeatable() {
-			return fmt.Errorf(`release %q has %d cpus, and a guest with more than one does not boot on the instruction clock; use --clock wall or "clock: wall"`, r.Name, r.CPUs)
-		}
-	}
-	return nil
-}
-
 // Warnings returns what is allowed in a plan, but unlikely to be meant.
 func Warnings(p *plan.Plan) []string {
 	var all []string

@@ -21,6 +21,10 @@ type Plan struct {
 	Workloads []Workload `json:"workloads"`
 	Variants  []Variant  `json:"variants,omitempty"`
 	Known     []Known    `json:"known,omitempty"`
+	// Engine is the one that the user wants for the wall clock and the cross-check; "" for the best that works.
+	Engine Engine `json:"engine,omitempty"`
+	// FixedCPUs is set if the matrix file says "cpus" anywhere. Otherwise the real processor uses all its cores.
+	FixedCPUs bool `json:"fixed_cpus,omitempty"`
 	// Commands marks a plan whose releases are commands on one image.
 	Commands bool `json:"commands,omitempty"`
 }

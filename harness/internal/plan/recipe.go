@@ -16,6 +16,8 @@ type Recipe struct {
 	KernelOf *image.Spec `json:",omitempty"`
 	Memory   int64
 	CPUs     int
+	// Cores is CPUs if the real processor is held to that, and else 0.
+	Cores    int `json:",omitempty"`
 	CPU      string
 	Layers   []NamedLayer
 	Workload Workload
@@ -45,6 +47,9 @@ func (p *Plan) Recipe(u Unit) Recipe { return p.RecipeOn(p.Release(u.Release), u
 func (p *Plan) RecipeOn(r Release, u Unit) Recipe {
 	w := p.Workload(u.Workload)
 	recipe := Recipe{Unit: u, Image: r.Image, Memory: r.Memory, CPUs: r.CPUs, CPU: r.CPU, Workload: *w}
+	if p.FixedCPUs {
+		recipe.Cores = r.CPUs
+	}
 	recipe.Image.Packages = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Packages, w.Packages))))
 	points := len(p.Workloads) > 1 || len(w.Points()) > 1 || w.Size != ""
 	for _, l := range []NamedLayer{

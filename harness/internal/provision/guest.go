@@ -15,7 +15,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/internal/bootable"
-	"github.com/slowsince/slowsince/internal/qemu"
 )
 
 const guestDir, agentPath = agent.Dir, agent.Path
@@ -26,10 +25,12 @@ type Guest struct {
 	recipe   plan.Recipe
 	image    *bootable.Image
 	machine  Machine
-	engine   qemu.Engine
+	engine   plan.Engine
 	log      *os.File // nil without a run folder
 	// crash is a process that the console has said a signal killed, as FreeBSD's kernel does.
 	crash atomic.Pointer[agent.Casualty]
+
+	working bool // it keeps Quiet waiting
 
 	setup  int
 	idles  bool // it has no spinner, so its idle time is not counted
@@ -37,17 +38,6 @@ type Guest struct {
 	cases  map[plan.Case]*caseState
 	// warmUpTrouble holds what went wrong in a case's warm-up, for Sample to return.
 	warmUpTrouble map[plan.Case]attempt
-}
-
-func (p *Provider) newGuest(r plan.Recipe, img *bootable.Image, engine qemu.Engine, log *os.File) *Guest {
-	g := &Guest{provider: p, recipe: r, image: img, engine: engine, log: log,
-		cases: map[plan.Case]*caseState{plan.Subject: {}, plan.Control: {}}, warmUpTrouble: map[plan.Case]attempt{}}
-	c := vm.Config{Recipe: r, Image: img, Engine: engine, Cache: p.Cache, Watchdog: p.Watchdog, OnLine: g.hear}
-	if log != nil {
-		c.Log = log
-	}
-	g.machine = vm.New(c)
-	return g
 }
 
 // hear takes a line of the console.
@@ -69,6 +59,8 @@ func (g *Guest) Console() string {
 
 // Close kills the guest and discards its disk.
 func (g *Guest) Close() {
+	defer g.busy()()
+	g.provider.gate.running.Delete(g)
 	g.machine.Stop()
 	g.log.Close()
 	g.progress("")
@@ -76,6 +68,8 @@ func (g *Guest) Close() {
 
 // Pause stops the guest, so that it takes nothing from one being measured.
 func (g *Guest) Pause(ctx context.Context) error {
+	defer g.busy()()
+	g.provider.gate.running.Delete(g)
 	if m, ok := g.machine.(pauser); ok {
 		return g.at("pause", m.Pause(ctx))
 	}
@@ -84,6 +78,8 @@ func (g *Guest) Pause(ctx context.Context) error {
 
 // Resume undoes Pause.
 func (g *Guest) Resume(ctx context.Context) error {
+	defer g.busy()()
+	g.provider.gate.running.Store(g, nil)
 	if m, ok := g.machine.(pauser); ok {
 		return g.at("resume", m.Resume(ctx))
 	}
@@ -108,6 +104,7 @@ func (g *Guest) failure(fault record.Fault, stage, message string) *record.Failu
 
 // within runs a step that is the machine's fault if it fails, or outlasts a limit on the host's clock.
 func (g *Guest) within(ctx context.Context, stage string, limit time.Duration, step func(context.Context) error) error {
+	defer g.busy()()
 	bounded, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the guest has not reported for %v", limit))
 	defer cancel()
 	err := step(bounded)

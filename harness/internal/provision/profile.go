@@ -37,10 +37,14 @@ func (g *Guest) Record(ctx context.Context, c plan.Case, o perf.Options) (record
 // Watch calls a case once, while watch has the VM to itself. The channel closes
 // when the call is over, and watch must leave the VM running.
 func (g *Guest) Watch(ctx context.Context, c plan.Case, watch func(*qemu.VM, <-chan struct{})) error {
+	m, ok := g.machine.(*vm.Machine)
+	if !ok {
+		return &perf.Unavailable{Err: errors.New("a container cannot be watched from outside")}
+	}
 	return g.callBy(ctx, c, func(j job) (agent.Result, error) {
 		return g.runBy(ctx, j, func(ctx context.Context, command string) (string, error) {
 			over, watched := make(chan struct{}), make(chan struct{})
-			go func() { watch(g.machine.(*vm.Machine).QEMU(), over); close(watched) }()
+			go func() { watch(m.QEMU(), over); close(watched) }()
 			output, err := g.machine.Run(ctx, command)
 			close(over)
 			<-watched

@@ -7,13 +7,17 @@
 package provision
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
+	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/container"
+	"github.com/slowsince/slowsince/harness/internal/provision/vm"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/images"
@@ -29,7 +33,9 @@ const maxInstallLog = 1 << 20
 
 // Options set a Provider up.
 type Options struct {
-	Clock   plan.Clock
+	Clock plan.Clock
+	// Wanted is the engine that the user has named for the wall clock and the processor, or "".
+	Wanted  plan.Engine
 	Cache   *cache.Cache
 	Refresh bool // build the images again
 	Cold    bool // neither use nor keep snapshots
@@ -47,34 +53,39 @@ type Use struct {
 	// Once says that most guests will not be wanted again, as in a bisection. One that
 	// has several set-ups is being confirmed, and they share its lower stages.
 	Once bool
+	// Profile lets the processes in a container sample themselves with the kernel's profiler.
+	Profile bool
 }
 
 // A Provider opens guests. It is safe for concurrent use.
 type Provider struct {
 	Options
-	use    Use
-	shelf  *shelf
-	choice *choice
+	use          Use
+	shelf        *shelf
+	choice       *choice
+	gate         *gate
+	accelerators accelerators
+	// allCores gives a virtual machine the host's cores, as a container has, unless the recipe fixes them.
+	allCores bool
 }
 
-// A shelf holds the images that have been asked for.
+// A shelf holds the images that have been asked for, and what containers share.
 type shelf struct {
 	mu     sync.Mutex
 	images map[string]func() (*bootable.Image, error)
 	opened []*bootable.Image
-}
 
-// A choice is the engine of all guests whose times are compared.
-type choice struct {
-	mu     sync.Mutex
-	engine qemu.Engine // "" until chosen
+	trial   sync.Once
+	host    *container.Host
+	hostErr error
 }
 
 // New returns a Provider, which must be closed.
 func New(o Options) *Provider {
-	p := &Provider{Options: o, shelf: &shelf{images: map[string]func() (*bootable.Image, error){}}, choice: &choice{}}
+	p := &Provider{Options: o, shelf: &shelf{images: map[string]func() (*bootable.Image, error){}},
+		choice: &choice{}, gate: &gate{}, accelerators: hostsAccelerators{}}
 	if o.Clock.Repeatable() {
-		p.choice.engine = qemu.ICount
+		p.choice.engine = plan.ICount
 	}
 	return p
 }
@@ -87,6 +98,9 @@ func (p Provider) For(use Use) *Provider {
 
 // Close lets the cache prune the images again.
 func (p *Provider) Close() {
+	if p.shelf.host != nil {
+		p.shelf.host.Close()
+	}
 	p.shelf.mu.Lock()
 	defer p.shelf.mu.Unlock()
 	for _, img := range p.shelf.opened {
@@ -101,6 +115,7 @@ func (p *Provider) Image(ctx context.Context, r plan.Recipe) (*bootable.Image, e
 
 // UsedImage is Image for a run that has recorded what it ran on, in case a tag has moved since.
 func (p *Provider) UsedImage(ctx context.Context, r plan.Recipe, used image.Provenance) (*bootable.Image, error) {
+	defer p.Busy()()
 	key := plan.Digest(r.Image)
 	p.shelf.mu.Lock()
 	get := p.shelf.images[key]
@@ -157,43 +172,90 @@ func (p *Provider) Open(ctx context.Context, r plan.Recipe, setup int) (*Guest, 
 	return p.open(ctx, r, setup, true)
 }
 
-// OpenUnused returns a guest with the workload set up and never run.
-func (p *Provider) OpenUnused(ctx context.Context, r plan.Recipe) (*Guest, error) {
+// OpenForShell returns a virtual machine with the workload set up and never run.
+func (p *Provider) OpenForShell(ctx context.Context, r plan.Recipe) (*Guest, error) {
+	p = p.WithoutContainers(&Unavailable{Reason: "a container has no terminal"})
+	if p.Wanted == plan.Host {
+		p.Wanted = ""
+	}
 	return p.open(ctx, r, 0, false)
 }
 
 func (p *Provider) open(ctx context.Context, r plan.Recipe, setup int, warm bool) (*Guest, error) {
-	img, err := p.bootImage(ctx, r)
-	if err != nil {
-		return nil, err
-	}
 	engine, err := p.ChooseEngine(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	var log *os.File
+	g, err := p.guest(ctx, r, engine, setup)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.prepare(ctx, warm); err != nil {
+		g.Close()
+		return nil, err
+	}
+	return g, nil
+}
+
+// guest returns one that has not been started, and must be closed.
+func (p *Provider) guest(ctx context.Context, r plan.Recipe, engine plan.Engine, setup int) (*Guest, error) {
+	img, err := p.bootImage(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	g := &Guest{provider: p, recipe: r, image: img, engine: engine, setup: setup, idles: true,
+		cases: map[plan.Case]*caseState{plan.Subject: {}, plan.Control: {}}, warmUpTrouble: map[plan.Case]attempt{}}
+	if engine == plan.Host {
+		host, err := p.containers(ctx)
+		if why := WhyNoContainer(r); why != nil || err != nil {
+			return nil, cmp.Or[error](err, g.failure(record.CommandFault, "start", fmt.Sprint(why)))
+		}
+		g.machine = host.New(container.Config{Recipe: r, Image: img, Profiling: p.use.Profile})
+		return g, nil
+	}
+	if p.allCores && r.Cores == 0 && r.Image.Arch == "amd64" { // the old systems' kernels know one CPU
+		r.CPUs = runtime.GOMAXPROCS(0)
+	}
+	c := vm.Config{Recipe: r, Image: img, Engine: qemu.Engine(engine), Cache: p.Cache, Watchdog: p.Watchdog, OnLine: g.hear}
 	if p.use.RunDir != "" {
-		if log, err = store.OpenConsole(p.use.RunDir, r.Unit); err != nil {
+		if g.log, err = store.OpenConsole(p.use.RunDir, r.Unit); err != nil {
 			return nil, err
 		}
+		c.Log = g.log
 	}
-	g := p.newGuest(r, img, engine, log)
-	g.setup, g.steady = setup, g.isSteady(ctx)
-	all := stages(g.machine.Inputs(), r, setup, warm)
-	for i := 1; p.use.Once && setup == 0 && i < len(all); i++ {
-		all[i].reuse = min(all[i].reuse, unlikely)
+	g.machine = vm.New(c)
+	return g, nil
+}
+
+// prepare starts the guest and sets its workload up, and with warm also warms that up.
+func (g *Guest) prepare(ctx context.Context, warm bool) error {
+	defer g.busy()()
+	p := g.provider
+	g.steady = g.isSteady(ctx)
+	// A container's snapshot holds only files, so it is taken before the warm-up.
+	all := stages(g.machine.Inputs(), g.recipe, g.setup, warm && g.engine != plan.Host)
+	for i := range all {
+		if g.engine == plan.Host && all[i].script {
+			all[i].reuse = copied
+		} else if g.engine == plan.Host {
+			all[i].reuse = never // making it again is no more than a copy
+		} else if i > 0 && p.use.Once && g.setup == 0 {
+			all[i].reuse = min(all[i].reuse, unlikely)
+		}
 	}
 	a := ascent{Guest: g}
 	if !p.Cold {
 		a.snapshots, _ = g.machine.(snapshotter)
 	}
 	restored, err := a.reach(ctx, all)
-	if err == nil && restored && warm && !p.Clock.Repeatable() {
-		err = g.warmUp(ctx) // in real time QEMU's own caches count too
+	// In real time QEMU's own caches count too, and no snapshot holds those.
+	if err == nil && warm && (g.engine == plan.Host || restored && g.engine != plan.ICount) {
+		err = g.warmUp(ctx)
 	}
-	if err != nil {
-		g.Close()
-		return nil, err
+	if f, ok := errors.AsType[*record.Failure](err); ok && g.engine == plan.Host && p.shelf.host.OnlyRoot() != "" {
+		f.Message += "; " + p.shelf.host.OnlyRoot()
+	} else if err == nil {
+		p.gate.running.Store(g, nil)
 	}
-	return g, nil
+	return err
 }

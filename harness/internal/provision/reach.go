@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/container"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -58,7 +59,7 @@ func (a *ascent) reach(ctx context.Context, stages []stage) (restored bool, err 
 		switch {
 		case buildErr != nil:
 			return false, buildErr
-		case errors.Is(err, errNotKept):
+		case errors.Is(err, errNotKept), errors.Is(err, container.ErrRunning):
 			return false, nil
 		case err != nil && built && ctx.Err() == nil && !errors.As(err, new(*record.Failure)):
 			a.provider.Warn(fmt.Sprintf("no snapshot of %s was kept: %v", a.recipe.Unit.Release, err))
@@ -89,7 +90,7 @@ func isHosts(err error) bool {
 // worthSaving weighs a snapshot, which takes a second or two and about 45 MB,
 // against the work done since the last one. A guest whose warm-up went wrong is not kept.
 func (a *ascent) worthSaving(r reuse) bool {
-	least := map[reuse]time.Duration{unlikely: 30 * time.Second, likely: 3 * time.Second}
+	least := map[reuse]time.Duration{unlikely: 30 * time.Second, likely: 3 * time.Second, copied: time.Second}
 	return len(a.warmUpTrouble) == 0 && a.unsaved >= least[r]
 }
 

@@ -64,6 +64,9 @@ func (g *Guest) warmUp(ctx context.Context) error {
 			g.warmUpTrouble[c] = attempt{o.Sample, err}
 		}
 	}
+	if !g.engine.OwnKernel() { // there sync would wait for all of the host's disks
+		return nil
+	}
 	// Or the setup's writes would reach the disk in the middle of a sample.
 	err := g.ask(ctx, "sync", "sync")
 	if err == nil && g.recipe.Image.OS() == image.OSFreeBSD {

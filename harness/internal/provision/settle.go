@@ -14,9 +14,13 @@ var quietScript string
 
 // boot starts the unchanged image.
 func (g *Guest) boot(ctx context.Context) error {
-	g.progress("boot")
-	if err := g.machine.Start(ctx); err != nil {
-		return g.at("boot", err)
+	stage := "boot"
+	if !g.engine.OwnKernel() {
+		stage = "start a container"
+	}
+	g.progress(stage)
+	if err := g.machine.Start(ctx); err != nil || !g.engine.OwnKernel() {
+		return g.at(stage, err)
 	}
 	return g.settle(ctx)
 }

@@ -17,6 +17,7 @@ type stage struct {
 	inputs string // all that shapes this step
 	reuse  reuse
 	apply  func(*Guest, context.Context) error
+	script bool // it runs a setup of the user's
 }
 
 // A reuse is how likely a stage's snapshot is to be wanted again.
@@ -27,19 +28,20 @@ const (
 	unlikely       // kept only if it took long to make
 	likely         // kept unless making it again is about as quick as restoring it
 	always
+	copied // a container's, kept if it took longer to make than its files take to copy
 )
 
 // stages lists the steps of a recipe. Files are a stage of their own, so that
 // they are pushed once for all the sizes and set-ups above them.
 func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
-	all := []stage{{r.Image.Name() + " booted", snapshotVersion + boot, always, (*Guest).boot}}
+	all := []stage{{r.Image.Name() + " booted", snapshotVersion + boot, always, (*Guest).boot, false}}
 	if r.KernelOf != nil {
 		all[0].label += " with the kernel of " + r.KernelOf.Name()
 	}
 	addFiles := func(owner string, files []plan.File) {
 		if len(files) > 0 {
 			all = append(all, stage{r.Unit.Release + " with the files of " + owner, plan.Digest(plan.Layer{Files: files}.Portable()), likely,
-				func(g *Guest, ctx context.Context) error { return g.push(ctx, owner, files) }})
+				func(g *Guest, ctx context.Context) error { return g.push(ctx, owner, files) }, false})
 		}
 	}
 	for _, l := range r.Layers {
@@ -48,7 +50,7 @@ func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 			continue
 		}
 		s := stage{r.Unit.Release + " after " + l.Name, plan.Digest([]string{r.Unit.Release, l.Setup, strconv.FormatBool(l.Reboot)}), unlikely,
-			func(g *Guest, ctx context.Context) error { return g.setUp(ctx, l.Name, l.Layer, g.releaseEnv()) }}
+			func(g *Guest, ctx context.Context) error { return g.setUp(ctx, l.Name, l.Layer, g.releaseEnv()) }, l.Setup != ""}
 		if l.Setup != "" {
 			s.inputs += strconv.Itoa(setup)
 		}
@@ -67,7 +69,7 @@ func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 				return err
 			}
 			return g.warmUp(ctx)
-		}}
+		}, w.Setup != ""}
 	if !warm {
 		top.reuse = never
 	} else if setup > 0 {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/vm"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
@@ -19,7 +20,7 @@ type inputs struct {
 }
 
 func (in inputs) stages() []stage {
-	return stages(New(Options{}).newGuest(in.Recipe, &in.image, in.engine, nil).machine.Inputs(), in.Recipe, in.setup, true)
+	return stages(vm.New(vm.Config{Recipe: in.Recipe, Image: &in.image, Engine: in.engine}).Inputs(), in.Recipe, in.setup, true)
 }
 
 func usual(change func(*inputs)) inputs {
@@ -43,7 +44,6 @@ func TestWhatChangesASnapshotsKey(t *testing.T) {
 			"engine":             func(in *inputs) { in.engine = qemu.TCG },
 			"memory":             func(in *inputs) { in.Memory *= 2 },
 			"CPU model":          func(in *inputs) { in.CPU = "x86-64-v3" },
-			"CPUs":               func(in *inputs) { in.CPUs++ },
 			"release's name":     func(in *inputs) { in.Unit.Release = "b" },
 			"parameter":          func(in *inputs) { in.Unit.Params["n"] = plan.Int(2) },
 			"set-up's number":    func(in *inputs) { in.setup++ },
@@ -63,9 +63,10 @@ func TestWhatChangesASnapshotsKey(t *testing.T) {
 			"timeout":            func(in *inputs) { in.Workload.Timeout *= 2 },
 		},
 		false: {
-			"host path":  func(in *inputs) { in.Layers[0].Files[0].Host, in.Workload.Files[0].Host = "/x", "/y" },
-			"thresholds": func(in *inputs) { in.Workload.Threshold, in.Workload.MemoryThreshold = 1, 1 },
-			"only":       func(in *inputs) { in.Workload.Only = []string{"a"} },
+			"CPUs of a count": func(in *inputs) { in.CPUs++ },
+			"host path":       func(in *inputs) { in.Layers[0].Files[0].Host, in.Workload.Files[0].Host = "/x", "/y" },
+			"thresholds":      func(in *inputs) { in.Workload.Threshold, in.Workload.MemoryThreshold = 1, 1 },
+			"only":            func(in *inputs) { in.Workload.Only = []string{"a"} },
 		},
 	} {
 		for name, change := range table {

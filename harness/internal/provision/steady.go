@@ -28,11 +28,19 @@ func (g *Guest) isSteady(ctx context.Context) bool {
 
 // MarkSteady remembers that several set-ups of a recipe gave the same figures.
 func (p *Provider) MarkSteady(ctx context.Context, r plan.Recipe) error {
-	img, err := p.Image(ctx, r)
-	if err != nil || p.Cold {
+	if p.Cold {
+		return nil
+	}
+	engine, err := p.ChooseEngine(ctx, r)
+	if err != nil {
 		return err
 	}
-	entry, err := p.Cache.Get(ctx, p.newGuest(r, img, p.choice.engine, nil).steadyKey(), func(string) error { return nil })
+	g, err := p.guest(ctx, r, engine, 0)
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	entry, err := p.Cache.Get(ctx, g.steadyKey(), func(string) error { return nil })
 	if err != nil {
 		return err
 	}

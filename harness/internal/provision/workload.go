@@ -17,8 +17,10 @@ func (g *Guest) setUp(ctx context.Context, owner string, l plan.Layer, env []str
 			return err
 		}
 		// Every guest from one snapshot has the same date, and many programs seed their random numbers from it.
-		if err := g.ask(ctx, "set the date", fmt.Sprint(agentPath, " skip ", 1+rand.IntN(600))); err != nil {
-			return err
+		if g.engine.OwnKernel() {
+			if err := g.ask(ctx, "set the date", fmt.Sprint(agentPath, " skip ", 1+rand.IntN(600))); err != nil {
+				return err
+			}
 		}
 		if err := g.runUsers(ctx, g.untimed("setup of "+owner, "setup", env), l.Setup); err != nil {
 			return err

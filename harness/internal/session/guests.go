@@ -25,22 +25,56 @@ func (s *Session) guests() guests {
 	return guests{s, s.provider.For(use)}
 }
 
-func (g guests) Prepare(ctx context.Context, units []plan.Unit) error {
-	jobs, _ := g.capacity()
-	var recipes []plan.Recipe
-	for _, u := range units {
-		recipes = append(recipes, g.plan.Recipe(u))
+// whyNoContainer returns why the wall clock cannot time all of a plan in containers, or nil. That is an
+// error if the user wants them.
+func whyNoContainer(p *plan.Plan) (*provision.Unavailable, error) {
+	if p.Clock.Repeatable() {
+		return nil, nil
 	}
-	err := slot.Each(ctx, jobs, units, func(ctx context.Context, u plan.Unit) error {
-		if _, err := g.withImage(ctx, u); !errors.As(err, new(*record.Failure)) {
-			return err
-		}
+	var recipes []plan.Recipe
+	for _, u := range p.Units() {
+		recipes = append(recipes, p.Recipe(u))
+	}
+	why := provision.WhyNoContainerAlone(recipes...)
+	if why != nil && p.Engine == plan.Host {
+		return nil, fmt.Errorf("the engine host cannot be used: %w", why)
+	}
+	return why, nil
+}
+
+// recipes builds the units' commits and images side by side. It leaves out those that fail.
+func (g guests) recipes(ctx context.Context, units []plan.Unit) (recipes []plan.Recipe, err error) {
+	jobs, _ := g.capacity()
+	_ = slot.Each(ctx, jobs, units, func(ctx context.Context, u plan.Unit) error {
+		_, _ = g.withImage(ctx, u) // each error is met again below
 		return nil
 	})
-	if err == nil {
+	for _, u := range units {
+		if recipe, err := g.withImage(ctx, u); err == nil {
+			recipes = append(recipes, recipe)
+		} else if !errors.As(err, new(*record.Failure)) {
+			return nil, err
+		}
+	}
+	return recipes, nil
+}
+
+func (g guests) Prepare(ctx context.Context, units []plan.Unit) error {
+	recipes, err := g.recipes(ctx, units)
+	if err == nil && len(recipes) > 0 {
 		_, err = g.provider.ChooseEngine(ctx, recipes...)
 	}
 	return err
+}
+
+// Processor returns guests that run the units on the real processor. If there are none, the error is a
+// *provision.Unavailable.
+func (g guests) Processor(ctx context.Context, units ...plan.Unit) (guests, error) {
+	recipes, err := g.recipes(ctx, units)
+	if err == nil {
+		g.provider, err = g.provider.Processor(ctx, recipes...)
+	}
+	return g, err
 }
 
 func (g guests) Open(ctx context.Context, u plan.Unit, setup int) (measure.Guest, error) {
@@ -61,8 +95,9 @@ func (g guests) MarkSteady(ctx context.Context, u plan.Unit) error {
 
 // withImage returns a unit's recipe once its image is there.
 func (g guests) withImage(ctx context.Context, u plan.Unit) (plan.Recipe, error) {
+	built := g.provider.Busy()
 	recipe, err := g.recipe(ctx, u)
-	if err != nil {
+	if built(); err != nil {
 		return recipe, err
 	}
 	img, err := g.provider.Image(ctx, recipe)

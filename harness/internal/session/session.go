@@ -75,7 +75,7 @@ func OpenCache() (*cache.Cache, error) {
 
 // Open returns a session, which must be closed before results are printed.
 func Open(p *plan.Plan, o Options) (s *Session, err error) {
-	guests := provision.Options{Clock: p.Clock, Refresh: o.Refresh, Cold: o.Cold, Watchdog: defaultWatchdog}
+	guests := provision.Options{Clock: p.Clock, Wanted: p.Engine, Refresh: o.Refresh, Cold: o.Cold, Watchdog: defaultWatchdog}
 	if text := os.Getenv("SLOWSINCE_WATCHDOG"); text != "" {
 		if guests.Watchdog, err = time.ParseDuration(text); err != nil || guests.Watchdog < time.Second {
 			return nil, fmt.Errorf("SLOWSINCE_WATCHDOG is a time of at least 1s, such as 90s, not %q", text)
@@ -85,9 +85,13 @@ func Open(p *plan.Plan, o Options) (s *Session, err error) {
 		return nil, err
 	}
 	guests.Cache.Sweep()
+	noContainer, err := whyNoContainer(p)
+	if err != nil {
+		return nil, err
+	}
 	board := progress.New(o.Stderr, o.Width)
 	guests.Progress, guests.Warn = board.Set, board.Say
-	return &Session{Options: o, plan: p, provider: provision.New(guests), board: board,
+	return &Session{Options: o, plan: p, provider: provision.New(guests).WithoutContainers(noContainer), board: board,
 		builder: &source.Builder{Cache: guests.Cache, Refresh: o.Refresh, Progress: board.Set}}, nil
 }
 
@@ -161,7 +165,7 @@ func (s *Session) Shell(ctx context.Context, u plan.Unit) (*provision.Guest, err
 	if err != nil {
 		return nil, Failed(err)
 	}
-	g, err := s.provider.OpenUnused(ctx, recipe)
+	g, err := s.provider.OpenForShell(ctx, recipe)
 	s.board.Close()
 	return g, Failed(err)
 }

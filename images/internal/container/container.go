@@ -44,6 +44,8 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	rootfs.Suit(img, architecture)
 	img.Provenance.Digest, img.Provenance.Media = digest, src.media
 	img.Reboot, img.Tools = rootfs.Reboot(toolsDir+"/busybox"), toolsDir+"/bin"
+	img.Tree = bootable.Tree{Folders: []bootable.Folder{{OnDisk: "/image", Path: "/"}, {OnDisk: toolsDir, Path: toolsDir}},
+		Setup: toolsDir + "/busybox --install -s " + img.Tools}
 	img.Env, img.WorkDir = src.env(), src.workDir()
 	if _, err := os.Stat(filepath.Join(filepath.Dir(img.Disk.Path), noShellFile)); !errors.Is(err, os.ErrNotExist) {
 		// Without SHELL, bash looks root up, and a static program would load the image's libraries for that.

@@ -44,6 +44,7 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 		img.Machine.Append = strings.TrimSpace(img.Machine.Append + " " + k.Append)
 	}
 	img.Reboot = rootfs.Reboot("/" + rootfs.ToolDir + "/busybox")
+	img.Tree.Folders = []bootable.Folder{{OnDisk: "/", Path: "/"}}
 	img.GuestKernel, img.GuestInitrd = "/boot/"+rootfs.KernelFile, "/boot/"+rootfs.InitrdFile
 	return img, nil
 }

@@ -55,3 +55,10 @@ func knock(ctx context.Context, address, token string) (*net.TCPConn, bool, erro
 	}
 	return conn, answer[0] == '+', nil
 }
+
+// Over returns a connection to a shell on this host, which offers only Ask and Consume. Its end
+// closes the socket, so it needs no watchdog.
+func Over(shell net.Conn) *Conn {
+	return &Conn{direct: shell, commands: shell, replies: bufio.NewReaderSize(shell, maxLine),
+		target: Target{Watchdog: time.Hour}, ping: func(context.Context) {}}
+}

@@ -50,6 +50,11 @@ type Machine struct {
 func New(c Config) *Machine {
 	m := &Machine{Config: c, hardware: c.Image.Machine.WithCPU(c.Recipe.CPU), login: c.Image.Login}
 	m.hardware.Memory, m.hardware.CPUs = c.Recipe.Memory, c.Recipe.CPUs
+	if c.Engine == qemu.ICount {
+		m.hardware.CPUs = 1 // with more, a guest does not boot on that clock
+	} else if c.Engine.Accelerated() && c.Recipe.CPU == qemu.CPUModels[0] {
+		m.hardware.CPU = qemu.HostModel
+	}
 	return m
 }
 
@@ -65,6 +70,9 @@ func (m *Machine) Inputs() string {
 	h := m.hardware
 	h.Kernel, h.Initrd = "", "" // they come with the image, wherever the cache lies
 	args := qemu.Args(qemu.Config{Machine: h, Engine: m.Engine})
+	if h.CPU == qemu.HostModel {
+		version += qemu.HostCPU()
+	}
 	return plan.Digest([]string{version, m.Image.ID, h.Arch, h.Append, m.login.User,
 		string(m.Image.Login.HostKey), m.Image.WallSetup, fmt.Sprintf("%q %x", args, sha256.Sum256(program))})
 }
