@@ -111,7 +111,7 @@ workloads: [{use: multi-uid-ls, params: {users: 400}}]`)
 		low, high := stats.Bounds(medians[name])
 		mean := stats.Mean(medians[name])
 		t.Logf("%-16s %6.1f ms; between boots: deviation %.3f%%, range %.3f%%", name, 1000*mean, 100*stats.StdDev(medians[name])/mean, 100*(high/low-1))
-		if floor := plan.Instructions.NoiseFloor(low); math.Log(high/low) > floor {
+		if floor := plan.Instructions.Floor().At(low); math.Log(high/low) > floor {
 			t.Errorf("the range exceeds the rule's noise floor of %.3f%%", 100*floor)
 		}
 	}

@@ -97,11 +97,7 @@ func remember(cmd *cobra.Command, job ci.Job, run *record.Run, past ci.History) 
 	if err != nil {
 		return err
 	}
-	var page *history.History
-	runs, err := openRuns(dirs)
-	if err == nil {
-		page, err = history.New(runs)
-	}
+	page, err := history.Read(dirs)
 	if err != nil { // as after a change of the clock, which should not fail every job for two months
 		warn(cmd, fmt.Errorf("there is no history.html: %w", err))
 		return nil

@@ -20,11 +20,7 @@ func historyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		runs, err := openRuns(args)
-		if err != nil {
-			return err
-		}
-		h, err := history.New(runs)
+		h, err := history.Read(args)
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,8 @@ type timing struct {
 func (t timing) usage() evidence.Usage { return usageOf(t.run.Cell(t.cell).Samples) }
 
 func (x *Explainer) compare(a, b timing) verdict.Comparison {
-	return x.rule(b.cell).Across(a.run, a.cell, b.run, b.cell)
+	from, to := a.run.Cell(a.cell), b.run.Cell(b.cell)
+	return verdict.Compare(from, to, verdict.Time(to)).Tentative() // what is timed here has one set-up
 }
 
 // cures compares the slower side's other variants with both sides, and with

@@ -60,8 +60,9 @@ func (x *Explainer) Broken() error { return x.broken }
 // Explain gathers what it can. What fails in a guest becomes a gap in the
 // explanation, so an error is the host's or an interrupt.
 func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanation, error) {
+	a, b := x.Run.Cell(pair.Cells[0]), x.Run.Cell(pair.Cells[1])
 	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Metric: pair.metric, Cells: pair.Cells,
-		Comparison:   x.rule(pair.Cells[1]).For(pair.metric).Across(x.Run, pair.Cells[0], x.Run, pair.Cells[1]),
+		Comparison:   verdict.Compare(a, b, verdict.MetricOf(pair.metric, b)),
 		ControlRatio: pair.controlRatio, Warnings: pair.warnings, Basis: pair.basis(x.Run, x.Tool)}
 	commit := x.Run.Plan.Release(pair.Cells[1].Release).Commit
 	if commit != nil && pair.Cells[0].Release != pair.Cells[1].Release {
@@ -98,10 +99,6 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 		e.GuestFailed = e.GuestFailed || s.down != nil
 	}
 	return e, nil
-}
-
-func (x *Explainer) rule(cell plan.CellID) verdict.Rule {
-	return verdict.RuleFor(&x.Run.Manifest, cell.Workload)
 }
 
 // both does the same work for each side.

@@ -64,8 +64,11 @@ func Pairs(run *record.Run, q Query) ([]Pair, error) {
 // moved returns the steps and drifts in time, and then the steps in memory. A run
 // without any may still have variants that change the cost.
 func moved(result verdict.Result, workload string) []Pair {
-	inTime := stepPairs(slices.Concat(result.Steps, result.Drifts), workload)
-	inMemory := stepPairs(result.MemorySteps, workload)
+	of := func(m plan.Metric) []Pair {
+		steps := slices.Concat(result.AllSteps(), result.Drifts)
+		return stepPairs(slices.DeleteFunc(steps, func(s verdict.Step) bool { return s.Metric != m }), workload)
+	}
+	inTime, inMemory := of(plan.Time), of(plan.Memory)
 	for i := range inMemory {
 		inMemory[i].metric, inMemory[i].controlRatio = plan.Memory, nil
 	}

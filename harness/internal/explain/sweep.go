@@ -147,7 +147,7 @@ func (s *side) timeSizes(ctx context.Context, param *plan.Param) error {
 // noiseBetweenGuests is the share by which two equal guests may differ when they are not sampled in turns.
 func (x *Explainer) noiseBetweenGuests(seconds float64) float64 {
 	if clock := x.Run.Plan.Clock; clock.Repeatable() {
-		return clock.NoiseFloor(seconds)
+		return clock.Floor().At(seconds)
 	}
 	return wallDrift
 }

@@ -2,7 +2,7 @@ package matrix
 
 import "github.com/slowsince/slowsince/harness/internal/plan"
 
-var knownKeys = []string{"workload", "variant", "params", "from", "to", "max_ratio"}
+var knownKeys = []string{"workload", "variant", "params", "metric", "from", "to", "max_ratio"}
 
 func (r *reader) known(v value) plan.Known {
 	f, p := v.fields(knownKeys), &r.plan
@@ -17,6 +17,9 @@ func (r *reader) known(v value) plan.Known {
 	}
 	if p.ReleaseIndex(known.From) >= p.ReleaseIndex(known.To) {
 		f.get("to").failf("%q does not come after %q in the releases; \"from\" is the older one", known.To, known.From)
+	}
+	if metric := f.get("metric"); metric.present() {
+		known.Metric = plan.Metric(metric.text())
 	}
 	if variant := f.get("variant"); variant.present() {
 		var variants []string

@@ -27,7 +27,8 @@ func (s *Sampler) take(ctx context.Context, requests []request) error {
 	err := s.Guests.Prepare(ctx, units)
 	for err == nil && len(requests) > 0 {
 		first, n := requests[0].unit, 0
-		for n < len(requests) && requests[n].unit.Workload == first.Workload && requests[n].unit.Params.String() == first.Params.String() {
+		for n < len(requests) && requests[n].unit.Workload == first.Workload &&
+			requests[n].unit.Params.String() == first.Params.String() {
 			n++
 		}
 		err, requests = s.rounds(ctx, requests[:n]), requests[n:]

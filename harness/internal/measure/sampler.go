@@ -93,7 +93,7 @@ func (s *Sampler) markSteady(ctx context.Context, units []plan.Unit) error {
 		var agree bool
 		s.Log.View(func(run *record.Run) {
 			cell := run.Cell(u.Cell(plan.Subject))
-			agree = verdict.Measured(cell) && !cell.Samples[0].Reused && verdict.RuleFor(&run.Manifest, u.Workload).SetupsAgree(cell.Samples)
+			agree = verdict.Measured(cell) && !cell.Samples[0].Reused && verdict.SetupsAgree(cell)
 		})
 		if agree {
 			if err := s.Guests.MarkSteady(ctx, u); err != nil {
@@ -107,7 +107,8 @@ func (s *Sampler) markSteady(ctx context.Context, units []plan.Unit) error {
 // Compare measures two units until their pair is decided or the budget is spent.
 // Without confirm the verdict is good enough to steer a search. With it, no
 // earlier sample counts, and the verdict is fit to be reported.
-func (s *Sampler) Compare(ctx context.Context, from, to plan.Unit, metric plan.Metric, confirm bool) (c verdict.Comparison, err error) {
+func (s *Sampler) Compare(ctx context.Context, from, to plan.Unit, metric plan.Metric, confirm bool) (
+	c verdict.Comparison, err error) {
 	if confirm {
 		s.pool.empty()
 	}

@@ -16,10 +16,10 @@ const (
 	// least. Brief calls are cheap, and only many of them show a rare cost.
 	briefTotal = 1.0
 	// mostSetups bounds the set-ups of one unit, since each costs a guest.
-	mostSetups = 12
+	mostSetups = 16
 	// mostOfOneProcess bounds the wall-clock samples from one QEMU process, which
 	// can be a little faster than another all its life.
-	mostOfOneProcess = 4
+	mostOfOneProcess = 3
 )
 
 // A request asks for more samples from one set-up of a unit.
@@ -51,22 +51,28 @@ func toNextLook(budget plan.Samples, have int) int {
 
 // A side is a unit and its samples so far. It decides which set-ups the next ones come from.
 type side struct {
-	cell     record.Cell
-	samples  []record.Sample // those that count
-	budget   plan.Samples
-	rule     verdict.Rule
-	scripted bool // it has a setup script
+	cell    record.Cell
+	samples []record.Sample // those that count
+	budget  plan.Samples
+	counted bool // on the instruction clock
+	confirm int  // the independent samples that a step needs
 }
 
-func newSide(run *record.Run, u plan.Unit, metric plan.Metric, skip int) side {
+// newSide returns a unit's subject, which is to be judged in a metric.
+func newSide(run *record.Run, u plan.Unit, metric plan.Metric) side {
 	cell := run.Cell(u.Cell(plan.Subject))
-	p := &run.Plan
-	scripted := p.Workload(u.Workload).Setup != "" || p.Variant(u.Variant).Setup != "" || p.Release(u.Release).Setup != ""
-	return side{cell, cell.Samples[skip:], run.Plan.Samples, verdict.RuleFor(&run.Manifest, u.Workload).For(metric).Strict(), scripted}
+	return side{cell, cell.Samples, run.Plan.Samples, run.Plan.Clock.Repeatable(),
+		verdict.Confirmations(cell, verdict.MetricOf(metric, cell))}
+}
+
+// judged returns the cell with only the samples that count.
+func (s side) judged() record.Cell {
+	s.cell.Samples = s.samples
+	return s.cell
 }
 
 func (s side) room() int {
-	if s.cell.Failure != nil || len(s.samples) > 0 && exhausted(s.rule.Clock, s.cell) {
+	if exhausted(s.counted, s.cell) && (s.cell.Failure != nil || len(s.samples) > 0) {
 		return 0
 	}
 	return s.budget.Max - len(s.samples)
@@ -74,7 +80,7 @@ func (s side) room() int {
 
 // oneSetup reports whether all samples may come from the same set-up.
 func (s side) oneSetup() bool {
-	return s.rule.Confirm == 0 || !s.scripted || slices.ContainsFunc(s.cell.Samples, func(x record.Sample) bool { return x.Steady })
+	return !s.cell.Manifest.Plan.HasSetup(s.cell.Unit) || verdict.Steady(s.cell.Samples)
 }
 
 func (s side) unusedSetup() int {
@@ -86,7 +92,7 @@ func (s side) unusedSetup() int {
 
 // firstShare is the most that the first set-up gets: others must be able to confirm it.
 func (s side) firstShare() int {
-	return max(1, min(s.budget.Max-s.rule.Confirm+1, (2*s.budget.Max+2)/3))
+	return max(1, min(s.budget.Max-s.confirm+1, (2*s.budget.Max+2)/3))
 }
 
 // spread asks for up to count samples, from the set-ups that will tell most.
@@ -96,8 +102,8 @@ func (s side) spread(count int) []request {
 	}
 	u, setups := s.cell.Unit, verdict.Setups(s.samples)
 	switch {
-	case !s.rule.Clock.Repeatable():
-		r := request{u, s.unusedSetup(), min(count, mostOfOneProcess, max(1, s.budget.Max/max(s.rule.Confirm, 1)))}
+	case !s.counted:
+		r := request{u, s.unusedSetup(), min(count, mostOfOneProcess, max(1, s.budget.Max/s.confirm))}
 		if s.oneSetup() {
 			r.setup = 0
 		}
@@ -108,36 +114,21 @@ func (s side) spread(count int) []request {
 		return []request{{u, s.unusedSetup(), min(count, s.firstShare())}}
 	case len(setups) == 1 && len(s.samples) < s.firstShare():
 		return []request{{u, setups[0], min(count, s.firstShare()-len(s.samples))}}
+	case len(setups) < mostSetups: // each set-up gives one figure, so a new one tells most
+		return s.fromNewSetups(min(count, mostSetups-len(setups)))
 	}
 	var requests []request
-	if odd, found := s.rule.OddSetup(s.samples); found && len(setups) >= s.rule.Confirm {
-		requests = []request{{u, odd, min(2, s.room())}}
-	}
-	// New set-ups get an even share, and after the last of them the old ones do.
-	left, fresh := count-total(requests), min(s.rule.Confirm, mostSetups-len(setups))
-	for i := 0; i < fresh && left > 0; i++ {
-		requests = append(requests, request{u, s.unusedSetup() + i, (left + fresh - i - 1) / (fresh - i)})
-		left -= requests[len(requests)-1].count
-	}
-	for i := 0; i < len(setups) && left > 0; i++ {
-		if r := (request{u, setups[len(setups)-1-i], (left + len(setups) - i - 1) / (len(setups) - i)}); !slices.ContainsFunc(requests, func(q request) bool { return q.setup == r.setup }) {
-			requests, left = append(requests, r), left-r.count
-		}
+	for _, setup := range setups[max(len(setups)-count, 1):] {
+		requests = append(requests, request{u, setup, 1})
 	}
 	return requests
 }
 
-func (s side) forNextLook() []request {
-	return s.spread(min(toNextLook(s.budget, len(s.samples)), s.room()))
-}
-
-// forBrief asks for a brief command's extra samples, all from the guest that it has.
-func (s side) forBrief() []request {
-	if len(s.samples) == 0 || s.rule.Confirm == 0 || !s.rule.Clock.Repeatable() {
-		return nil
+func (s side) fromNewSetups(count int) (requests []request) {
+	for i := range min(count, s.room()) {
+		requests = append(requests, request{s.cell.Unit, s.unusedSetup() + i, 1})
 	}
-	cheapest := slices.MinFunc(s.samples, byTime)
-	return s.fromFirstSetup(int(min(math.Ceil(briefTotal/cheapest.Real), float64(s.firstShare()))) - len(s.samples))
+	return requests
 }
 
 func (s side) fromFirstSetup(count int) []request {
@@ -147,28 +138,31 @@ func (s side) fromFirstSetup(count int) []request {
 	return []request{{s.cell.Unit, s.samples[0].Setup, count}}
 }
 
-// forConfirmation asks for the independent samples that a step needs.
-func (s side) forConfirmation() []request {
-	if !s.oneSetup() {
-		return s.forSetups(s.rule.Confirm)
-	}
-	return s.spread(min(s.rule.Confirm-len(s.samples), s.room()))
+func (s side) forNextLook() []request {
+	return s.spread(min(toNextLook(s.budget, len(s.samples)), s.room()))
 }
 
-// forSetups asks for one sample from each of as many new set-ups as it takes to have n.
-func (s side) forSetups(n int) (requests []request) {
-	if s.oneSetup() || !s.rule.Clock.Repeatable() {
+// forBrief asks for a brief command's extra samples, all from the guest that it has.
+func (s side) forBrief() []request {
+	if len(s.samples) == 0 || !s.counted {
 		return nil
 	}
-	for i := range min(n-len(verdict.Setups(s.samples)), s.room()) {
-		requests = append(requests, request{s.cell.Unit, s.unusedSetup() + i, 1})
+	cheapest := slices.MinFunc(s.samples, byTime)
+	return s.fromFirstSetup(int(min(math.Ceil(briefTotal/cheapest.Real), float64(s.firstShare()))) - len(s.samples))
+}
+
+// forConfirmation asks for the independent samples that a counted step needs.
+func (s side) forConfirmation() []request {
+	if s.oneSetup() {
+		return s.spread(min(s.confirm-len(s.samples), s.room()))
 	}
-	return requests
+	return s.fromNewSetups(s.confirm - len(verdict.Setups(s.samples)))
 }
 
 // even reports whether all calls took the same time, within the threshold.
 func (s side) even() bool {
-	return slices.MaxFunc(s.samples, byTime).Real <= slices.MinFunc(s.samples, byTime).Real*(1+s.rule.Threshold)
+	limit := slices.MinFunc(s.samples, byTime).Real * (1 + s.cell.Definition().Threshold)
+	return slices.MaxFunc(s.samples, byTime).Real <= limit
 }
 
 func byTime(a, b record.Sample) int { return cmp.Compare(a.Real, b.Real) }

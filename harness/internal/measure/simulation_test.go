@@ -1,6 +1,6 @@
 //go:build !race
 
-// The simulations use one goroutine each, and would take minutes under the race detector.
+// The simulations use one guest at a time, and would take minutes under the race detector.
 
 package measure
 
@@ -21,16 +21,16 @@ import (
 
 const threshold = 0.05
 
-// A world stands in for guests on a restless host. It drives the real schedule
-// and the real rule. docs/verdicts.md quotes what "go test -v" prints here.
+// A world stands in for guests on a restless host, and for the run's folder. It drives
+// the real sampler and rule. docs/figures.md quotes what "go test -v" prints here.
 type world struct {
 	*record.Run
 	scene
-	rand   *rand.Rand
-	cost   []float64 // of each release; 0 for a broken one
-	mood   float64   // the host's drift
-	round  int
-	guests map[string]*simulated // by request
+	rand    *rand.Rand
+	cost    []float64          // of each release; 0 for a broken one
+	mood    float64            // the host's drift
+	setups  map[string]float64 // the factor of each set-up that has been made
+	sampler *Sampler
 }
 
 // A scene is what makes samples differ, besides the release.
@@ -41,11 +41,13 @@ type scene struct {
 	seconds  float64                       // the cost of a call; 0 for 1
 	setup    func(*rand.Rand) float64      // a set-up's factor; nil if there is no setup script
 	call     func(*rand.Rand, int) float64 // the factor of a guest's nth call; may be nil
+	inMemory bool                          // the factors are those of the peak memory, and not of the time
 }
 
 type simulated struct {
-	factor        float64
-	number, calls int
+	*world
+	factor       float64
+	setup, calls int
 }
 
 func fixed(*rand.Rand) float64 { return 1 }
@@ -56,7 +58,7 @@ func noisy(spread float64) scene {
 }
 
 func newWorld(seed uint64, cost []float64, s scene) *world {
-	w := &world{Run: &record.Run{}, scene: s, rand: rand.New(rand.NewPCG(seed, 7)), cost: cost, guests: map[string]*simulated{}}
+	w := &world{Run: &record.Run{}, scene: s, rand: rand.New(rand.NewPCG(seed, 7)), cost: cost, setups: map[string]float64{}}
 	w.Rule = record.Rule
 	w.Plan = plan.Plan{Clock: plan.Wall, Samples: plan.Samples{Min: 3, Max: 30}, Workloads: []plan.Workload{{Name: "w", Threshold: threshold}}}
 	if s.setup != nil {
@@ -68,57 +70,60 @@ func newWorld(seed uint64, cost []float64, s scene) *world {
 	return w
 }
 
-// guest is a new one for each batch on the wall clock, and else the set-up's own.
-func (w *world) guest(r request) *simulated {
-	if w.guests[r.key()] == nil || w.Plan.Clock == plan.Wall {
-		g := &simulated{factor: math.Exp(w.bias * w.rand.NormFloat64()), number: w.round}
-		if w.setup != nil {
-			g.factor *= w.setup(w.rand)
-		}
-		w.guests[r.key()] = g
-	}
-	return w.guests[r.key()]
+// start makes the sampler, once the plan is as the test wants it.
+func (w *world) start(clock plan.Clock) *world {
+	w.Plan.Clock = clock
+	w.sampler = New(Options{Plan: &w.Plan, Guests: w, Log: w, Jobs: 1, Alive: 1000,
+		Progress: func(string, string) {}, Count: func(int, int) {}, Warn: func(string) {}})
+	return w
 }
 
-func (w *world) take(requests []request) {
-	var guests []*simulated
-	for _, r := range requests {
-		guests = append(guests, w.guest(r))
-	}
-	for n := 0; slices.ContainsFunc(requests, func(r request) bool { return r.count > n }); n++ {
-		w.round++
-		if w.Plan.Clock == plan.Wall {
-			w.mood += 0.001 + 0.002*w.rand.NormFloat64()
-		}
-		for i, r := range requests {
-			if n < r.count {
-				w.Add(w.sample(r, guests[i]))
-			}
-		}
-	}
-}
+func (w *world) Append(r record.Record) error                { w.Add(r); return nil }
+func (w *world) Update(f func(*record.Manifest)) error       { f(&w.Manifest); return nil }
+func (w *world) View(f func(*record.Run))                    { f(w.Run) }
+func (w *world) Prepare(context.Context, []plan.Unit) error  { return nil }
+func (w *world) MarkSteady(context.Context, plan.Unit) error { return nil }
 
-func (w *world) sample(r request, g *simulated) record.Record {
-	rec, cost := record.Record{CellID: r.unit.Cell(plan.Subject)}, w.cost[w.Plan.ReleaseIndex(r.unit.Release)]
+func (w *world) Open(_ context.Context, u plan.Unit, setup int) (Guest, error) {
+	cost, key := w.cost[w.Plan.ReleaseIndex(u.Release)], request{unit: u, setup: setup}.key()
 	if cost == 0 {
-		rec.Failure = &record.Failure{}
-		return rec
+		return nil, &record.Failure{Fault: record.CommandFault}
 	}
-	seconds := cost * cmp.Or(w.seconds, 1) * g.factor * math.Exp(w.mood+w.spread*w.rand.ExpFloat64())
-	if w.rand.Float64() < w.outliers {
-		seconds *= 1 + 2*w.rand.Float64()
+	if w.setups[key] == 0 {
+		if w.setups[key] = 1; w.scene.setup != nil {
+			w.setups[key] = w.scene.setup(w.rand)
+		}
 	}
-	if g.calls++; w.call != nil {
-		seconds *= w.call(w.rand, g.calls)
+	return &simulated{world: w, factor: cost * w.setups[key] * math.Exp(w.bias*w.rand.NormFloat64()), setup: setup}, nil
+}
+
+func (g *simulated) Pause(context.Context) error  { return nil }
+func (g *simulated) Resume(context.Context) error { return nil }
+func (g *simulated) Close()                       {}
+
+func (g *simulated) Sample(context.Context, plan.Case) (record.Sample, error) {
+	if g.Plan.Clock == plan.Wall { // by 0.1% a round, and at random
+		n := float64(len(g.cost))
+		g.mood += 0.001/n + 0.002/math.Sqrt(n)*g.rand.NormFloat64()
 	}
-	rec.Sample = &record.Sample{Real: seconds, User: seconds, Round: w.round, Setup: r.setup, Guest: g.number, Steady: w.setup == nil}
-	return rec
+	factor := g.factor * math.Exp(g.mood+g.spread*g.rand.ExpFloat64())
+	if g.rand.Float64() < g.outliers {
+		factor *= 1 + 2*g.rand.Float64()
+	}
+	if g.calls++; g.call != nil {
+		factor *= g.call(g.rand, g.calls)
+	}
+	s := record.Sample{Real: cmp.Or(g.seconds, 1) * factor, Setup: g.setup, Steady: g.scene.setup == nil}
+	if g.inMemory {
+		s.Real, s.MaxRSS = 1, int64(100_000*factor)
+	}
+	s.User = s.Real
+	return s, nil
 }
 
 func (w *world) measure(clock plan.Clock) verdict.Result {
-	w.Plan.Clock = clock
-	for requests := next(w.Run, w.Plan.Units()); len(requests) > 0; requests = next(w.Run, w.Plan.Units()) {
-		w.take(requests)
+	if err := w.start(clock).sampler.Run(context.Background(), w.Plan.Units()); err != nil {
+		panic(err) // nothing in a world fails but a release
 	}
 	return verdict.Judge(w.Run)
 }
@@ -162,15 +167,8 @@ func (w *world) unit(release int) plan.Unit {
 	return plan.Series{Workload: "w"}.On(w.Plan.Releases[release].Name)
 }
 
-func (w *world) Compare(_ context.Context, from, to int, afresh bool) (verdict.Comparison, error) {
-	d := newPairSchedule(w.Run, w.unit(from), w.unit(to), plan.Time, afresh)
-	for {
-		c, requests := d.next(w.Run)
-		if len(requests) == 0 {
-			return c, nil
-		}
-		w.take(requests)
-	}
+func (w *world) Compare(ctx context.Context, from, to int, confirm bool) (verdict.Comparison, error) {
+	return w.sampler.Compare(ctx, w.unit(from), w.unit(to), plan.Time, confirm)
 }
 
 func (w *world) Broken(release int) bool {
@@ -196,7 +194,7 @@ func TestSimulatedBisections(t *testing.T) {
 		}
 		w := newWorld(seed, cost, noisy(0.02))
 		w.Bisection = &record.Bisection{First: "0", Last: fmt.Sprint(n - 1)}
-		got, err := bisect.Options{}.Search(t.Context(), w, 0, n-1)
+		got, err := bisect.Options{}.Search(t.Context(), w.start(plan.Wall), 0, n-1)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -217,7 +215,7 @@ func TestOnlyOpenPairsGetMoreSamples(t *testing.T) {
 	w := newWorld(1, []float64{1, 2, 2.1}, noisy(0.01))
 	w.measure(plan.Wall)
 	count := func(release int) int { return len(w.Cell(w.unit(release).Cell(plan.Subject)).Samples) }
-	if count(0) > 12 || count(2) <= count(0) || count(2) > w.Plan.Samples.Max {
+	if count(0) > 5*mostOfOneProcess || count(2) <= count(0) || count(2) > w.Plan.Samples.Max {
 		t.Errorf("samples: %d beside a clear step, %d beside a borderline one", count(0), count(2))
 	}
 }

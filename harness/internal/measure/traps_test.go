@@ -3,6 +3,7 @@
 package measure
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -11,7 +12,13 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
+	"github.com/slowsince/slowsince/harness/internal/verdict/bisect"
+	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
+	"github.com/slowsince/slowsince/harness/internal/verdict/history"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 func twoModes(odds float64) func(*rand.Rand) float64 {
@@ -45,6 +52,7 @@ func TestSimulatedTraps(t *testing.T) {
 		"uniform set-ups":       {plan.Instructions, scene{spread: quiet, seconds: 0.01, setup: func(r *rand.Rand) float64 { return 0.1 + r.Float64() }}},
 		"set-ups within 10%":    {plan.Instructions, scene{spread: 0.02, setup: func(r *rand.Rand) float64 { return math.Exp(0.1 * r.NormFloat64()) }}},
 		"set-ups of two modes":  {plan.Instructions, scene{spread: quiet, setup: twoModes(0.5)}},
+		"memory of two modes":   {plan.Instructions, scene{spread: quiet, setup: twoModes(0.5), inMemory: true}},
 		"processes within 5%":   {plan.Wall, scene{spread: 0.02, outliers: 0.03, bias: 0.05}},
 		"processes within 10%":  {plan.Wall, scene{spread: 0.05, outliers: 0.03, bias: 0.1}},
 	}
@@ -62,7 +70,8 @@ func TestSimulatedTraps(t *testing.T) {
 				}
 				alarms := 0
 				for seed := range uint64(runs) {
-					if r := newWorld(seed, stepAt(releases, releases, 1), c.scene).measure(c.clock); slices.ContainsFunc(slices.Concat(r.Steps, r.Drifts), moved) {
+					r := newWorld(seed, stepAt(releases, releases, 1), c.scene).measure(c.clock)
+					if slices.ContainsFunc(slices.Concat(r.AllSteps(), r.Drifts), moved) {
 						alarms++
 					}
 				}
@@ -71,6 +80,61 @@ func TestSimulatedTraps(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A night does not know that it will be a baseline, and cannot take more samples once it is one.
+func TestSimulatedBaselines(t *testing.T) {
+	t.Parallel()
+	const runs = 300
+	for name, s := range map[string]scene{
+		"set-ups": {spread: 0.0005, setup: twoModes(0.5)},
+		"calls":   {spread: 0.0005, call: func(r *rand.Rand, _ int) float64 { return twoModes(0.5)(r) }},
+		"memory":  {spread: 0.0005, setup: twoModes(0.5), inMemory: true},
+	} {
+		alarms, found := 0, 0
+		for seed := range uint64(runs) {
+			var nights history.History
+			night := func(n uint64, cost float64) (*record.Run, []verdict.Cell) {
+				w := newWorld(3*seed+n, []float64{cost, cost}, s)
+				w.Plan.Workloads[0].MemoryThreshold, w.Complete = 0.1, true
+				return w.Run, w.measure(plan.Instructions).Cells
+			}
+			earlier, _ := night(0, 1)
+			trips := func(run *record.Run, cells []verdict.Cell) bool {
+				against := testkit.Must(baseline.Compare(earlier, run, cells))
+				return slices.ContainsFunc(against.Cells, func(c baseline.Cell) bool { return gate.OnBaseline(c) == gate.Slowdown })
+			}
+			equal, cells := night(1, 1)
+			if err := errors.Join(nights.Add(earlier), nights.Add(equal)); err != nil {
+				t.Fatal(err)
+			}
+			trackMoved := func(t *history.Track) bool { return slices.ContainsFunc(t.Points, history.Point.Moved) }
+			if trips(equal, cells) || slices.ContainsFunc(nights.Groups[0].Tracks(), trackMoved) {
+				alarms++
+			}
+			if trips(night(2, 3)) {
+				found++
+			}
+		}
+		t.Logf("two modes in %s: %d false alarms in %d, and %d steps found", name, alarms, runs, found)
+		if alarms > runs/100 || found < runs*99/100 {
+			t.Error("outside the limits")
+		}
+	}
+}
+
+// The last pair of a search is confirmed on new samples, which lack what only the first ones showed.
+func TestABisectionClaimsNoMoreThanItsReport(t *testing.T) {
+	w := newWorld(1, []float64{1, 0.7}, scene{spread: 0.0005, setup: fixed}).start(plan.Instructions)
+	w.Bisection = &record.Bisection{First: "0", Last: "1"}
+	for i, share := range []float64{0, 0.2} {
+		mix := &record.Mix{Samples: 1000, Shares: map[record.Instruction]float64{record.Divide64: share}}
+		w.Add(record.Record{CellID: w.unit(i).Cell(plan.Subject), Sample: &record.Sample{Real: w.cost[i], User: w.cost[i], Mix: mix}})
+	}
+	got := testkit.Must(bisect.Options{}.Search(t.Context(), w, 0, 1))
+	if step := verdict.Judge(w.Run).Steps[0]; step.Doubt != verdict.Hardware || got.Outcome != record.Undecided {
+		t.Errorf("the search ended as %q, and the report says %+v", got.Outcome, step.Comparison)
 	}
 }
 

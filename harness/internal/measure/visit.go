@@ -19,7 +19,8 @@ func (s *Sampler) visit(ctx context.Context, r request, count, round int) error 
 		s.Progress(u.Place(), fmt.Sprintf("sample %s %d/%d", u.Series.Label(), i+1, count))
 		for _, id := range s.cells(u) {
 			// A time-out is taken again only when a whole visit is asked for it.
-			if g != nil && err == nil && (i == 0 && id.Case == plan.Subject || !exhausted(s.Plan.Clock, s.cell(id))) {
+			spent := exhausted(s.Plan.Clock.Repeatable(), s.cell(id))
+			if g != nil && err == nil && (i == 0 && id.Case == plan.Subject || !spent) {
 				g, err = s.sample(ctx, g, r, id, round)
 			}
 		}

@@ -1,7 +1,6 @@
 package plan
 
-// A Clock is what the guests' time is measured in. All that differs between the
-// two is in this file.
+// A Clock is what the guests' time is measured in.
 type Clock string
 
 // The clocks.
@@ -13,16 +12,24 @@ const (
 type clockTraits struct {
 	name       string
 	repeatable bool
-	// The noise floor is what differs between two boots of one image, however
-	// often each repeats the command. docs/figures.md has the measurements.
-	floor      float64 // a share of the time
-	floorFixed float64 // seconds: about a timer tick's work, which a short command may or may not catch
+	floor      Floor
 }
 
 var clocks = map[Clock]clockTraits{
-	Instructions: {name: "instruction clock", repeatable: true, floor: 0.004, floorFixed: 60e-6},
-	Wall:         {name: "wall clock", floor: 0.015},
+	// 60 µs is about a timer tick's work, which a short command may or may not catch.
+	Instructions: {name: "instruction clock", repeatable: true, floor: Floor{0.004, 60e-6}},
+	Wall:         {name: "wall clock", floor: Floor{Share: 0.015}},
 }
+
+// A Floor is the noise that no number of samples removes: what differs between two
+// boots of one image. docs/figures.md has the measurements.
+type Floor struct {
+	Share float64 // of the figure
+	Fixed float64 // in the figure's unit
+}
+
+// At returns the share by which two boots may differ on a figure of that size, which is above 0.
+func (f Floor) At(size float64) float64 { return f.Share + f.Fixed/size }
 
 // Valid reports whether c is one of the clocks.
 func (c Clock) Valid() bool { return clocks[c].name != "" }
@@ -35,8 +42,5 @@ func (c Clock) Name() string { return clocks[c].name }
 // compare across runs. In exchange they say nothing of caches, disks or parallelism.
 func (c Clock) Repeatable() bool { return clocks[c].repeatable }
 
-// NoiseFloor returns the share by which two boots may differ on a command of
-// that many seconds.
-func (c Clock) NoiseFloor(seconds float64) float64 {
-	return clocks[c].floor + clocks[c].floorFixed/seconds
-}
+// Floor returns the noise floor of a time in seconds.
+func (c Clock) Floor() Floor { return clocks[c].floor }

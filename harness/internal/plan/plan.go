@@ -105,6 +105,7 @@ type Known struct {
 	Workload string  `json:"workload"`
 	Variant  *string `json:"variant,omitempty"` // nil for any; "" for the unchanged release
 	Params   Params  `json:"params,omitempty"`  // those not named match any value
+	Metric   Metric  `json:"metric,omitempty"`  // "" for time
 	From     string  `json:"from"`
 	To       string  `json:"to"`
 	MaxRatio float64 `json:"max_ratio,omitempty"` // 0 for no limit

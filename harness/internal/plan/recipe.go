@@ -35,6 +35,11 @@ func (r Recipe) HasSetup() bool {
 	return r.Workload.Setup != "" || slices.ContainsFunc(r.Layers, func(l NamedLayer) bool { return l.Setup != "" })
 }
 
+// HasSetup reports whether any setup script shapes a unit's guest.
+func (p *Plan) HasSetup(u Unit) bool {
+	return p.Workload(u.Workload).Setup != "" || p.Variant(u.Variant).Setup != "" || p.Release(u.Release).Setup != ""
+}
+
 // Reboots reports whether any layer ends with a reboot.
 func (r Recipe) Reboots() bool {
 	return slices.ContainsFunc(r.Layers, func(l NamedLayer) bool { return l.Reboot })

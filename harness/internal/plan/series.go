@@ -22,10 +22,10 @@ func (w *Workload) Cases() []Case {
 	return []Case{Subject, Control}
 }
 
-// A Metric is the figure of a sample that a verdict is about.
+// A Metric names the figure of a sample that a verdict is about.
 type Metric string
 
-// The metrics.
+// The metrics that every command has. It may report more of its own.
 const (
 	Time   Metric = "time"
 	Memory Metric = "memory"
@@ -71,6 +71,12 @@ func (u Unit) Place() string {
 		return u.Release
 	}
 	return u.Release + "+" + u.Variant
+}
+
+// Stock returns the unit without its variant.
+func (u Unit) Stock() Unit {
+	u.Variant = ""
+	return u
 }
 
 // Cell returns one case of the unit.

@@ -15,12 +15,12 @@ import (
 const Format = 1
 
 // Rule is the version of the rule that this release takes samples for.
-const Rule = 2
+const Rule = 3
 
 // A Manifest says what a run set out to measure, where, and on what.
 type Manifest struct {
 	Format int `json:"format"`
-	// Rule is the version of the rule that the samples were taken for, and that judges them. It is 0 in the oldest runs.
+	// Rule is the version of the rule that the samples were taken for. It is 0 in the oldest runs.
 	Rule        int          `json:"rule,omitempty"`
 	Tool        string       `json:"tool"` // slowsince's version
 	Started     time.Time    `json:"started"`
@@ -30,6 +30,10 @@ type Manifest struct {
 	Bisection   *Bisection   `json:"bisection,omitempty"`
 	Invocations []Invocation `json:"sittings"`
 	Images      []ImageUse   `json:"images"`
+
+	// MaxConfirmations, unless it is 0, bounds the independent samples that a step needs.
+	// It is set as a run of an earlier release is read.
+	MaxConfirmations int `json:"-"`
 }
 
 // An Invocation is one process's share of a run. Resuming or merging adds more.

@@ -37,6 +37,8 @@ type Sample struct {
 	DiskRequests int64 `json:"disk_requests,omitempty"`
 	DiskFlushes  int64 `json:"disk_flushes,omitempty"`
 
+	Readings map[plan.Metric]Reading `json:"metrics,omitempty"`
+
 	Digest string `json:"output_digest,omitempty"`
 	// Stdout and the end of Stderr are on a guest's first sample, and on its next few that print something new.
 	Stdout *Excerpt `json:"stdout,omitempty"`
@@ -63,6 +65,9 @@ type Sample struct {
 	// were taken back to back, one from each guest. It counts from 1.
 	Round int `json:"round,omitempty"`
 }
+
+// HostEngine is the Engine of a sample from a container on the host's kernel.
+const HostEngine = "host"
 
 // A FirstCall is the command's first call after its setup, which is no sample.
 type FirstCall struct {
@@ -109,9 +114,10 @@ func (f *Failure) Error() string {
 // A Cell is all that the records say of one cell.
 type Cell struct {
 	plan.CellID
-	Samples []Sample
-	Failure *Failure // if set, the samples are no timing
-	Retries []Failure
+	Manifest *Manifest // of its run
+	Samples  []Sample
+	Failure  *Failure // if set, the samples are no timing
+	Retries  []Failure
 }
 
 // A Run is the content of a run folder.
@@ -124,11 +130,16 @@ type Run struct {
 
 // Cell returns what is known of a cell, which may be nothing.
 func (r *Run) Cell(id plan.CellID) Cell {
+	cell := Cell{CellID: id}
 	if c := r.cells[id.Key()]; c != nil {
-		return *c
+		cell = *c
 	}
-	return Cell{CellID: id}
+	cell.Manifest = &r.Manifest
+	return cell
 }
+
+// Definition returns the cell's workload.
+func (c Cell) Definition() *plan.Workload { return c.Manifest.Plan.Workload(c.Workload) }
 
 // Add applies a record to the run in memory.
 func (r *Run) Add(rec Record) {

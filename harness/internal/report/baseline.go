@@ -23,9 +23,9 @@ func (s *Sheet) baselineFindings() (all []finding) {
 	for _, c := range b.Cells {
 		switch {
 		case c.Change.Moved():
-			all = append(all, s.baselineFinding(c))
-		case gate.OnBaseline(&s.run.Plan, c) == gate.Undecided:
-			doubts.add(c.Doubt, phrase.Cell(c.CellID)+inMemory(c.Metric))
+			all = append(all, baselineFinding(c))
+		case gate.OnBaseline(c) == gate.Undecided:
+			doubts.add(c.Doubt, phrase.Cell(c.CellID)+phrase.For(c.Metric).In)
 		case c.Change == verdict.Undecided && c.Case == plan.Control:
 			controls = append(controls, c.Series.Label()+" on "+c.Release)
 		}
@@ -44,8 +44,8 @@ func (s *Sheet) baselineFindings() (all []finding) {
 	return append(all, unranked(append(notes, phrase.Note{Text: fmt.Sprintf("Compared %s with the baseline %s.", phrase.Count(b.Compared(), "cell"), b.Dir)}))...)
 }
 
-func (s *Sheet) baselineFinding(c baseline.Cell) finding {
-	f := s.compared(phrase.Row(c.CellID), "against the baseline, "+c.Release, c.Metric, c.Comparison, c.Before, c.After)
+func baselineFinding(c baseline.Cell) finding {
+	f := pairSentence(phrase.Row(c.CellID), "against the baseline, "+c.Release, c.Metric, c.Comparison, c.Before, c.After)
 	f.warn(c.Warnings)
 	f.Details = append(f.Details, phrase.Changes(c.Changes)...)
 	return f
@@ -76,13 +76,12 @@ func (s *Sheet) baselineClauses(c clauses) clauses {
 	}
 	earlier := len(c)
 	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
-		for _, m := range []plan.Metric{plan.Time, plan.Memory} {
-			if cells := having(s.against.Cells, func(c baseline.Cell) bool { return c.Change == change && c.Metric == m }); len(cells) > 0 {
-				c = append(c, baselineClause(cells))
-			}
+		cells := having(s.against.Cells, func(c baseline.Cell) bool { return c.Change == change })
+		if len(cells) > 0 {
+			c = append(c, baselineClause(cells))
 		}
 	}
-	switch open := len(having(s.against.Cells, func(c baseline.Cell) bool { return gate.OnBaseline(&s.run.Plan, c) == gate.Undecided })); {
+	switch open := len(having(s.against.Cells, func(c baseline.Cell) bool { return gate.OnBaseline(c) == gate.Undecided })); {
 	case open > 0:
 		c.say(phrase.Count(open, "comparison") + " with the baseline undecided")
 	case len(s.against.Cells) == 0:
@@ -94,10 +93,10 @@ func (s *Sheet) baselineClauses(c clauses) clauses {
 }
 
 func baselineClause(cells []baseline.Cell) string {
-	worst := slices.MaxFunc(cells, func(a, b baseline.Cell) int { return cmp.Compare(phrase.Factor(*a.Ratio), phrase.Factor(*b.Ratio)) })
+	worst := slices.MaxFunc(cells, func(a, b baseline.Cell) int { return cmp.Compare(a.Factor(), b.Factor()) })
 	others := ""
 	if len(cells) > 1 {
-		others = ", and " + phrase.Count(len(cells)-1, "other cell") + " moved that way too"
+		others = ", and " + phrase.Count(len(cells)-1, "other figure") + " moved that way too"
 	}
 	return fmt.Sprintf("%s %s than in the baseline%s", phrase.Cell(worst.CellID), phrase.Predicate(worst.Metric, worst.Comparison), others)
 }

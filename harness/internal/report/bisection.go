@@ -30,10 +30,7 @@ func (s *Sheet) bisectionHeadline() string {
 	if b.Outcome != record.Narrowed || len(found) > 3 {
 		return strings.TrimSuffix(s.bisectionNote().Text, ".")
 	}
-	is, got := "is", "got"
-	if b.Metric == plan.Memory {
-		is, got = "uses", "came to use"
-	}
+	is, got := phrase.For(b.Metric).Is, phrase.For(b.Metric).Got
 	var clauses []string
 	for _, bracket := range found {
 		clause := []string{b.Series.Workload, got, cmp.Or(s.direction(bracket), "different"), "with", bracket.To}
@@ -80,8 +77,8 @@ func (s *Sheet) bisectionNote() phrase.Note {
 func (s *Sheet) bisectionOutcome() phrase.Note {
 	b := s.run.Bisection
 	ends := fmt.Sprintf("the ends, %s and %s,", b.First, b.Last)
-	if b.Metric == plan.Memory {
-		ends = "in peak memory, " + ends
+	if in := phrase.For(b.Metric).In; in != "" {
+		ends = in[1:] + ", " + ends
 	}
 	switch {
 	case len(b.Brackets) > 0:
@@ -112,12 +109,9 @@ func (s *Sheet) bisectionOutcome() phrase.Note {
 // comparison prefers the step's ratio, which follows from the printed figures,
 // to the bracket's, which is that of the confirming samples alone.
 func (s *Sheet) comparison(b record.Bracket) verdict.Comparison {
-	steps := s.result.Steps
-	if s.run.Bisection.Metric == plan.Memory {
-		steps = s.result.MemorySteps
-	}
-	for _, step := range steps {
-		if step.From == b.From && step.To == b.To && string(step.Change) == b.Change {
+	m := cmp.Or(s.run.Bisection.Metric, plan.Time)
+	for _, step := range s.result.AllSteps() {
+		if step.Metric == m && step.From == b.From && step.To == b.To && string(step.Change) == b.Change {
 			return step.Comparison
 		}
 	}
@@ -158,22 +152,18 @@ func (s *Sheet) ref(release string) string {
 
 // direction words the verdict on a bracket, or returns "".
 func (s *Sheet) direction(b record.Bracket) string {
-	switch change := s.bracketChange(b); {
-	case !change.Moved():
-		return ""
-	case s.run.Bisection.Metric == plan.Memory:
-		return phrase.Word(plan.Memory, change) + " memory"
-	default:
-		return string(change)
+	if change := s.bracketChange(b); change.Moved() {
+		return phrase.Direction(s.run.Bisection.Metric, change)
 	}
+	return ""
 }
 
 // bracketChange returns the verdict on a bracket, or "". Older runs do not store it.
 func (s *Sheet) bracketChange(b record.Bracket) verdict.Change {
 	series := s.run.Bisection.Series
-	from, to := series.On(b.From).Cell(plan.Subject), series.On(b.To).Cell(plan.Subject)
-	if b.Change != "" || !verdict.Measured(s.run.Cell(from)) || !verdict.Measured(s.run.Cell(to)) {
+	from, to := s.run.Cell(series.On(b.From).Cell(plan.Subject)), s.run.Cell(series.On(b.To).Cell(plan.Subject))
+	if b.Change != "" || !verdict.Measured(from) || !verdict.Measured(to) {
 		return verdict.Change(b.Change)
 	}
-	return verdict.RuleFor(&s.run.Manifest, series.Workload).Across(s.run, from, s.run, to).Change
+	return verdict.Compare(from, to, verdict.Time(to)).Change
 }

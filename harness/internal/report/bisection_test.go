@@ -25,7 +25,7 @@ func TestABisectionBlamesNoMoreThanItKnows(t *testing.T) {
 		"two tags": {record.Bisection{Outcome: record.Narrowed, Bracket: commit(5)}, "", "w is slower since b", []string{`"range: a..b"`, "!The commit is"}},
 		"some left out": {record.Bisection{Outcome: record.Narrowed, Bracket: commit(2, "x")}, "a..c", "w got slower between a and b",
 			[]string{"may also have come with x", "!The commit is"}},
-		"memory": {record.Bisection{Outcome: record.Narrowed, Metric: plan.Memory, Bracket: commit(1)}, "a..c", "w uses more memory since b", []string{"a -> b: more memory."}},
+		"memory": {record.Bisection{Outcome: record.Narrowed, Metric: plan.Memory, Bracket: commit(1)}, "a..c", "w needs more memory since b", []string{"a -> b: more memory."}},
 		"every step": {record.Bisection{Outcome: record.Narrowed, All: true, Unseen: 7, Bracket: commit(1), Brackets: []record.Bracket{*commit(1), fix}}, "a..c",
 			"w got slower with b; w got faster with c", []string{"found 2 steps", "b -> c: 2.00x faster", "after 7 releases or fewer"}},
 		"equal ends": {record.Bisection{Outcome: record.SameEnds, Unseen: 1}, "", "There is nothing to bisect", []string{"with --all"}},

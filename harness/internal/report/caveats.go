@@ -38,7 +38,7 @@ func (s *Sheet) shortfalls() []phrase.Note {
 	for _, damage := range s.run.Damage {
 		notes = append(notes, phrase.Warn(phrase.Sentence(damage)))
 	}
-	if ids := gate.Unweighed(&s.run.Plan, s.result.Cells); len(ids) > 0 {
+	if ids := gate.WithoutMemory(&s.run.Plan, s.result.Cells); len(ids) > 0 {
 		notes = append(notes, phrase.Warn("There is no figure for the peak memory of "+phrase.ListOf(ids, phrase.Cell)+", so memory_threshold cannot be checked there."))
 	}
 	if shard := s.run.Shard; shard != nil {

@@ -19,17 +19,16 @@ type Check struct {
 	Format int         `json:"format"`
 	Status gate.Status `json:"status"`
 	// NoEvidence is set if nothing but a lack of evidence keeps the gate from passing.
-	NoEvidence  gate.Lack        `json:"no_evidence,omitempty"`
-	Summary     string           `json:"summary"`
-	Clock       plan.Clock       `json:"clock"`
-	Complete    bool             `json:"complete"`
-	Pairs       int              `json:"pairs"`
-	Steps       []ruledStep      `json:"steps"` // those that the gate had to rule on
-	Drifts      []ruledStep      `json:"drifts"`
-	MemorySteps []ruledStep      `json:"memory_steps"`
-	Failed      []plan.CellID    `json:"failed"`
-	Baseline    *baseline.Result `json:"baseline,omitempty"`
-	Messages    []string         `json:"messages"`
+	NoEvidence                  gate.Gap         `json:"no_evidence,omitempty"`
+	Summary                     string           `json:"summary"`
+	Clock                       plan.Clock       `json:"clock"`
+	Complete                    bool             `json:"complete"`
+	Pairs                       int              `json:"pairs"`
+	verdict.ByMetric[ruledStep]                  // those that the gate had to rule on
+	Drifts                      []ruledStep      `json:"drifts"`
+	Failed                      []plan.CellID    `json:"failed"`
+	Baseline                    *baseline.Result `json:"baseline,omitempty"`
+	Messages                    []string         `json:"messages"`
 
 	notes []phrase.Note
 }
@@ -46,19 +45,17 @@ func (s *Sheet) Check() (*Check, error) {
 		return nil, err
 	}
 	p, res := &s.run.Plan, gate.Check(s.run, s.result, s.against)
-	c := &Check{Format: verdict.ResultFormat, Status: res.Status, NoEvidence: res.Lack, Summary: s.gateSummary(res), Clock: p.Clock,
+	c := &Check{Format: verdict.ResultFormat, Status: res.Status, NoEvidence: res.NoEvidence, Summary: s.gateSummary(res), Clock: p.Clock,
 		Complete: s.shortfall == "", Pairs: len(s.result.Steps), Baseline: s.against,
-		Steps: []ruledStep{}, Drifts: []ruledStep{}, MemorySteps: []ruledStep{}, Failed: s.Failed()}
+		ByMetric: verdict.NoSteps[ruledStep](), Drifts: []ruledStep{}, Failed: s.Failed()}
 	for _, r := range s.rows {
-		for _, step := range r.steps(plan.Time) {
-			c.rule(&c.Steps, step, gate.OnStep(p, plan.Time, step), s.stepFinding(r, plan.Time, step), "It is not listed as known.")
-		}
-		for _, drift := range r.drifts {
-			c.rule(&c.Drifts, drift, gate.OnDrift(p, drift), s.driftFinding(r, drift), "It is not listed as known.")
-		}
-		for _, step := range r.steps(plan.Memory) {
-			c.rule(&c.MemorySteps, step, gate.OnStep(p, plan.Memory, step), s.stepFinding(r, plan.Memory, step),
-				"That is more than the memory_threshold of "+phrase.Percent(r.workload.MemoryThreshold)+".")
+		for _, m := range r.metrics {
+			for _, step := range r.steps(m.Name) {
+				c.Add(m.Name, c.rule(m, step, gate.OnStep(p, step), s.stepFinding(r, step))...)
+			}
+			for _, drift := range r.driftsIn(m.Name) {
+				c.Drifts = append(c.Drifts, c.rule(m, drift, gate.OnDrift(p, drift), s.driftFinding(r, drift))...)
+			}
 		}
 	}
 	c.notes = slices.Concat(c.notes, unusedNotes(res.Unused), notesOf(s.baselineFindings()))
@@ -72,17 +69,17 @@ func (s *Sheet) Check() (*Check, error) {
 	return c, nil
 }
 
-// rule lists a step unless it passes with nothing to say. Why is for one that trips the gate.
-func (c *Check) rule(list *[]ruledStep, step verdict.Step, ruling gate.Ruling, f finding, why string) {
+// rule notes a step and returns it, unless it passes with nothing to say.
+func (c *Check) rule(m verdict.Metric, step verdict.Step, ruling gate.Ruling, f finding) []ruledStep {
 	listed := len(ruling.Entries) > 0
 	if ruling.Status == gate.Pass && !listed && len(step.Warnings) == 0 {
-		return
+		return nil
 	}
 	if ruling.Status == gate.Slowdown && !listed {
-		f.Details = append(f.Details, why)
+		f.Details = append(f.Details, "It is over the threshold of "+phrase.Percent(m.Threshold)+", and not listed as known.")
 	}
-	*list = append(*list, ruledStep{step, ruling.Status, listed})
 	c.notes = append(c.notes, ruled(ruling.Status, f.Text, f.Details...))
+	return []ruledStep{{step, ruling.Status, listed}}
 }
 
 // Text writes the reasons, and last the answer.
@@ -96,18 +93,19 @@ func (c *Check) JSON(w io.Writer) error { return writeJSON(w, c) }
 
 func (s *Sheet) gateSummary(res gate.Result) string {
 	switch {
-	case res.Status == gate.Slowdown && res.OnlyMemory:
-		return "The gate trips: peak memory has grown by more than memory_threshold allows."
+	case res.Status == gate.Slowdown && !slices.Contains(res.Tripped, plan.Time):
+		in := func(m plan.Metric) string { return strings.TrimPrefix(phrase.For(m).In, " in ") }
+		return "The gate trips: there is a new regression in " + phrase.ListOf(res.Tripped, in) + "."
 	case res.Status == gate.Slowdown:
 		return "The gate trips: there is a new slowdown."
 	case res.Status == gate.Failed:
 		return "The gate fails: the run has failed cells."
-	case res.Lack != "":
-		return "The gate is undecided: " + map[gate.Lack]string{
+	case res.NoEvidence != "":
+		return "The gate is undecided: " + map[gate.Gap]string{
 			gate.NoPairs:    "the run has no pair of releases to compare. Add a release, or name an earlier run with --baseline.",
 			gate.OnlyEnds:   "the bisection measured only its two ends, which says nothing of the releases between them.",
 			gate.NoBaseline: "no cell could be compared with the baseline.",
-		}[res.Lack]
+		}[res.NoEvidence]
 	case res.Status == gate.Undecided:
 		return "The gate is undecided, for the reasons above."
 	}
@@ -128,11 +126,11 @@ func ruled(status gate.Status, text string, details ...string) phrase.Note {
 
 func unusedNotes(unused []gate.Unused) (notes []phrase.Note) {
 	for _, u := range unused {
-		notes = append(notes, phrase.Warn(fmt.Sprintf("%s: the known step %s %s.", u.Series().Label(), phrase.Bracket(u.From, u.To), map[gate.Fate]string{
+		notes = append(notes, phrase.Warn(fmt.Sprintf("%s: the known step %s %s.", u.Series().Label(), phrase.Bracket(u.From, u.To), map[gate.Reason]string{
 			gate.Gone:      "has gone, so its entry can be removed",
 			gate.TooWide:   "covers nothing, since an entry must name two neighbours or both ends of a drift",
 			gate.Unchecked: "could not be checked in this run",
-		}[u.Fate])))
+		}[u.Reason])))
 	}
 	return notes
 }

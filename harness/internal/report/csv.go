@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,20 +23,43 @@ func (s *Sheet) csv(w io.Writer) error {
 		median low high user sys limit from change ratio ratio_low ratio_high at_least failure
 		max_rss_kb server_rss_kb memory_change memory_ratio others idle commit reused
 		baseline_median baseline_change baseline_ratio baseline_max_rss_kb baseline_memory_change baseline_memory_ratio`)}
+	var reported []plan.Metric
+	for _, cell := range s.result.Cells {
+		reported = slices.AppendSeq(reported, maps.Keys(cell.Readings))
+	}
+	reported = slices.Compact(slices.Sorted(slices.Values(reported)))
+	for _, m := range reported {
+		name := csvText(string(m))
+		records[0] = append(records[0], name, name+" change", name+" ratio", name+" baseline_change", name+" baseline_ratio")
+	}
 	for _, r := range s.rows {
 		for _, c := range r.columns {
 			if c.subject != nil {
-				records = append(records, s.csvRecord(c, c.subject, c.step, c.memoryStep))
+				records = append(records, append(s.csvRecord(c, c.subject, c.steps), csvReported(c, reported)...))
 			}
 			if c.control != nil {
-				records = append(records, s.csvRecord(c, c.control, nil, nil))
+				records = append(records, append(s.csvRecord(c, c.control, nil), csvReported(&column{}, reported)...))
 			}
 		}
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-func (s *Sheet) csvRecord(col *column, c *verdict.Cell, step, memory *verdict.Step) []string {
+// csvReported returns five fields for each of the numbers that the run's commands report.
+func csvReported(c *column, metrics []plan.Metric) (fields []string) {
+	for _, m := range metrics {
+		value := ""
+		if r, has := cmp.Or(c.subject, &verdict.Cell{}).Readings[m]; has {
+			value = csvNumber(&r.Value)
+		}
+		step, was := cmp.Or(c.steps[m], &verdict.Step{}), cmp.Or(c.baseline(plan.Subject, m), &baseline.Cell{})
+		fields = append(fields, value, string(step.Change), csvNumber(step.Ratio), string(was.Change), csvNumber(was.Ratio))
+	}
+	return fields
+}
+
+func (s *Sheet) csvRecord(col *column, c *verdict.Cell, steps map[plan.Metric]*verdict.Step) []string {
+	step, memory := steps[plan.Time], steps[plan.Memory]
 	var atLeast, failure, servers string
 	if step != nil {
 		atLeast = strconv.FormatBool(step.AtLeast)
@@ -46,7 +71,8 @@ func (s *Sheet) csvRecord(col *column, c *verdict.Cell, step, memory *verdict.St
 		servers = csvSize(&c.ServerRSS)
 	}
 	step, memory = cmp.Or(step, &verdict.Step{}), cmp.Or(memory, &verdict.Step{})
-	was, wasMemory := cmp.Or(col.baseline(c.Case, plan.Time), &baseline.Cell{}), cmp.Or(col.baseline(c.Case, plan.Memory), &baseline.Cell{})
+	was := cmp.Or(col.baseline(c.Case, plan.Time), &baseline.Cell{})
+	wasMemory := cmp.Or(col.baseline(c.Case, plan.Memory), &baseline.Cell{})
 	low, high := csvInterval(c.Interval)
 	ratioLow, ratioHigh := csvInterval(step.Interval)
 	return []string{csvText(c.Release), csvText(c.Workload), csvText(c.Variant), csvText(c.Params.String()), string(c.Case),

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -14,9 +13,10 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
 
+// lastLine returns the last finding, with its details.
 func lastLine(text string) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return lines[len(lines)-1]
+	starts := regexp.MustCompile(`(?m)^\S`).FindAllStringIndex(text, -1)
+	return text[starts[len(starts)-1][0]:]
 }
 
 // withVariant is a run of a and b, unchanged and with the variant v.
@@ -31,10 +31,10 @@ func TestTheLastLineIsTheLargestSlowdown(t *testing.T) {
 	founding.Plan.Variants = []plan.Variant{{Name: "nss-files"}}
 	founding.Subject(0.02298, 2.952, 3.4).Control(0.01, 0.01, 0.01).Row(founding.Plan.Series()[1], plan.Subject, 0.023, 0.0238, fails)
 	for says, b := range map[string]*builder{
-		"5.0 -> 5.1 is 128x slower, from 22.98 ms to 2.952 s, counting instructions.": founding,
-		"a -> b is 4.00x slower (3.98x to 4.02x), from 1.000 s to 4.000 s":            line(1, 4, 8, 0.01, 0.01).Memory(1, 1, 90, 90, 90),
-		"b -> c is 124x faster": line(2.48, 1.24, 0.01, 0.01),
-		"but see the warning":   line(1, 2).Each("b", func(s *record.Sample) { s.Exit = 1 }),
+		"5.0 -> 5.1 is 128x slower (128x to 129x), from 22.98 ms to 2.952 s, counting instructions.": founding,
+		"a -> b is 4.00x slower (3.98x to 4.02x), from 1.000 s to 4.000 s":                           line(1, 4, 8, 0.01, 0.01).Memory(1, 1, 90, 90, 90),
+		"b -> c is 124x faster":    line(2.48, 1.24, 0.01, 0.01),
+		"Warning: the exit status": line(1, 2).Each("b", func(s *record.Sample) { s.Exit = 1 }),
 	} {
 		runtest.Says(t, lastLine(render(t, formats["text"], b.Run(t))), says)
 	}
@@ -70,7 +70,7 @@ func TestMemoryAndServersInEveryFormat(t *testing.T) {
 	runtest.Says(t, out["json"], `"max_rss_kb": 22528`)
 
 	runtest.Says(t, render(t, formats["text"], line(1, 1).Memory(10, 10).Run(t)), "!memory", "!others")
-	runtest.Says(t, render(t, formats["text"], line(1, 1, 1).Memory(1, 1, 9).Run(t)), "b -> c needs", "+0.0% undecided", "!that is undecided")
+	runtest.Says(t, render(t, formats["text"], line(1, 1, 1).Memory(1, 1, 9).Run(t)), "b -> c needs", "+0.0% undecided", "!is undecided")
 	runtest.Says(t, render(t, formats["text"], line(1, 1).Memory(100, 100).MemoryThreshold(0.1).Run(t)), "100.0 MiB", "needs the same memory")
 }
 

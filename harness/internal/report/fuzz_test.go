@@ -77,7 +77,7 @@ func FuzzRunFolder(f *testing.F) {
 		// These may refuse the run, but not crash on it.
 		_, _ = check(io.Discard, run, run)
 		_, _ = merge.Join(filepath.Join(dir, "merged"), []*record.Run{run})
-		if h, err := history.New([]*record.Run{run, run}); err == nil {
+		if h, err := history.Read([]string{dir, dir}); err == nil {
 			if err := errors.Join(h.Text(io.Discard, doc.Terminal{}), h.HTML(io.Discard)); err != nil {
 				t.Fatal(err)
 			}

@@ -8,7 +8,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
-	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
 )
 
 // headline answers the tool's question in a few words, and claims no more than the run shows.
@@ -43,11 +42,15 @@ func (s *Sheet) answer() string {
 	case s.run.Plan.Commands:
 		return strings.Join(s.baselineClauses(clauses{s.commandsHeadline()}), "; ")
 	}
-	all := slices.Concat(s.result.Steps, s.result.Drifts)
+	var byMetric groups[plan.Metric, *verdict.Step]
+	for _, step := range slices.Concat(s.result.AllSteps(), s.result.Drifts) {
+		byMetric.add(step.Metric, &step)
+	}
+	all := byMetric.values[plan.Time]
 	stock, variants := moves(plan.Time, all)
-	memory, variantMemory := moves(plan.Memory, s.result.MemorySteps)
-	c := slices.Concat(s.baselineClauses(nil), stock, variants, memory, variantMemory)
-	undecided := len(having(all, func(step verdict.Step) bool { return step.Change == verdict.Undecided }))
+	others, open := otherMetrics(&byMetric)
+	c := slices.Concat(s.baselineClauses(nil), stock, variants, others)
+	undecided := len(having(all, func(step *verdict.Step) bool { return step.Change == verdict.Undecided }))
 	switch {
 	case len(all) == 0 && len(c) == 0:
 		return "No two releases to compare"
@@ -57,37 +60,58 @@ func (s *Sheet) answer() string {
 		c.say(phrase.Count(undecided, "pair") + " undecided")
 	case len(all) == 0 || len(stock) > 0:
 	case len(variants) > 0:
-		if slices.ContainsFunc(all, func(step verdict.Step) bool { return step.Variant == "" }) {
+		if slices.ContainsFunc(all, func(step *verdict.Step) bool { return step.Variant == "" }) {
 			c.say("no change without a variant")
 		}
-	case len(memory)+len(variantMemory) > 0:
+	case len(others) > 0:
 		c.say("no change in time")
 	default:
 		c.say("no change between the measured releases")
 	}
-	if open := having(s.result.MemorySteps, func(step verdict.Step) bool {
-		return gate.OnStep(&s.run.Plan, plan.Memory, step).Status == gate.Undecided
-	}); len(open) > 0 {
-		c.say(phrase.Count(len(open), "pair") + " undecided in memory")
+	for _, clause := range open {
+		c.say(clause)
 	}
 	return strings.Join(c, "; ")
 }
 
+// otherMetrics sums up what moved in the metrics beside time, and what holds up the gate in them.
+func otherMetrics(byMetric *groups[plan.Metric, *verdict.Step]) (moved, open clauses) {
+	const most = 3 // that a headline names
+	for m, steps := range byMetric.all() {
+		if m == plan.Time {
+			continue
+		}
+		stock, variants := moves(m, steps)
+		moved = slices.Concat(moved, stock, variants)
+		n := len(having(steps, func(s *verdict.Step) bool { return s.Change == verdict.Undecided && !s.Advisory }))
+		if n > 0 {
+			open = append(open, phrase.Count(n, "pair")+" undecided in "+string(m))
+		}
+	}
+	if len(moved) > most {
+		moved = append(moved[:most-1], phrase.Count(len(moved)-most+1, "more change"))
+	}
+	if len(open) > most {
+		open = clauses{phrase.Count(len(open), "metric") + " undecided"}
+	}
+	return moved, open
+}
+
 // moves sums up the steps of the unchanged releases, and apart from them those
 // that only a variant has, for which the releases as such are not to blame.
-func moves(m plan.Metric, steps []verdict.Step) (stock, variants clauses) {
-	plain := having(steps, func(s verdict.Step) bool { return s.Change.Moved() && s.Variant == "" })
-	own := having(steps, func(s verdict.Step) bool {
-		return s.Change.Moved() && !slices.ContainsFunc(plain, func(p verdict.Step) bool {
+func moves(m plan.Metric, steps []*verdict.Step) (stock, variants clauses) {
+	plain := having(steps, func(s *verdict.Step) bool { return s.Change.Moved() && s.Variant == "" })
+	own := having(steps, func(s *verdict.Step) bool {
+		return s.Change.Moved() && !slices.ContainsFunc(plain, func(p *verdict.Step) bool {
 			return p.Workload == s.Workload && p.From == s.From && p.To == s.To && p.Change == s.Change
 		})
 	})
 	return bothWays(m, plain, "workload"), bothWays(m, own, "variant")
 }
 
-func bothWays(m plan.Metric, steps []verdict.Step, noun string) (c clauses) {
+func bothWays(m plan.Metric, steps []*verdict.Step, noun string) (c clauses) {
 	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
-		if some := having(steps, func(s verdict.Step) bool { return s.Change == change }); len(some) > 0 {
+		if some := having(steps, func(s *verdict.Step) bool { return s.Change == change }); len(some) > 0 {
 			c = append(c, oneWay(m, some, noun, len(some) == len(steps)))
 		}
 	}
@@ -96,7 +120,7 @@ func bothWays(m plan.Metric, steps []verdict.Step, noun string) (c clauses) {
 
 // oneWay sums up steps that went the same way. "Since" is kept for one bracket of
 // neighbours that lasted: nothing went the other way.
-func oneWay(m plan.Metric, steps []verdict.Step, noun string, lasted bool) string {
+func oneWay(m plan.Metric, steps []*verdict.Step, noun string, lasted bool) string {
 	subjects, brackets, warned := map[string]bool{}, map[string]bool{}, ""
 	subject, first := "", steps[0]
 	for _, step := range steps {
@@ -106,13 +130,9 @@ func oneWay(m plan.Metric, steps []verdict.Step, noun string, lasted bool) strin
 			warned = ", with a warning"
 		}
 	}
-	is, needs := "is", "needs"
+	word, is, got := phrase.Direction(m, first.Change), phrase.For(m).Is, phrase.For(m).Got
 	if len(subjects) > 1 {
-		subject, is, needs = phrase.Count(len(subjects), noun), "are", "need"
-	}
-	word, got := phrase.Word(m, first.Change), "got"
-	if m == plan.Memory {
-		word, is, got = word+" memory", needs, "came to need"
+		subject, is = phrase.Count(len(subjects), noun), phrase.For(m).Are
 	}
 	switch {
 	case len(brackets) > 1:
@@ -129,7 +149,8 @@ func oneWay(m plan.Metric, steps []verdict.Step, noun string, lasted bool) strin
 func (s *Sheet) commandsHeadline() string {
 	var clauses []string
 	for _, step := range s.result.Steps {
-		relation := map[verdict.Change]string{verdict.Same: "takes the same time as", verdict.Undecided: "could not be told from"}[step.Change]
+		relation := map[verdict.Change]string{
+			verdict.Same: "takes the same time as", verdict.Undecided: "could not be told from"}[step.Change]
 		if step.Change.Moved() {
 			relation = "is " + phrase.Short(step.Comparison) + " than"
 		}

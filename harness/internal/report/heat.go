@@ -15,7 +15,8 @@ import (
 // heat returns the matrix for the page.
 func (s *Sheet) heat() page.Heat {
 	heat := page.Heat{Caption: strings.Join(append([]string{s.clock(),
-		"Each time is compared with that of the measured release before it. A shaded cell is proven to differ from the first in its row."}, s.extraKey()...), " ")}
+		"Each time is compared with that of the measured release before it. " +
+			"A shaded cell is proven to differ from the first in its row."}, s.extraKey()...), " ")}
 	releases := s.releases()
 	for _, name := range releases {
 		head := page.Head{Name: name}
@@ -36,7 +37,8 @@ func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 		cells := make([]page.HeatCell, len(releases))
 		for _, c := range r.columns {
 			figure, mark := of(c)
-			cells[slices.Index(releases, c.release)] = page.HeatCell{Time: figure.Text, Mark: mark.Text, Tone: cmp.Or(figure.Tone, mark.Tone)}
+			cells[slices.Index(releases, c.release)] = page.HeatCell{Time: figure.Text, Mark: mark.Text,
+				Tone: cmp.Or(figure.Tone, mark.Tone)}
 		}
 		rows = append(rows, page.HeatRow{Label: label, Cells: cells})
 		return cells
@@ -50,7 +52,9 @@ func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 		})
 	}
 	for _, which := range r.workload.Cases() {
-		cells := add(phrase.Role(which), func(c *column) (_, _ doc.Cell) { return realEntry(c.cell(which)), r.ratioEntry(c, which) })
+		cells := add(phrase.Role(which), func(c *column) (_, _ doc.Cell) {
+			return realEntry(c.cell(which)), r.ratioEntry(c, which)
+		})
 		for release, shade := range s.shades(r, which) {
 			cells[slices.Index(releases, release)].Shade = shade
 		}
@@ -62,10 +66,10 @@ func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 		}
 	}
 	add("effect", func(c *column) (_, _ doc.Cell) { return doc.Cell{}, c.effectEntry() })
-	if r.memory {
-		add("memory", func(c *column) (_, _ doc.Cell) { return c.peakEntry(), c.memoryEntry() })
-		add("servers", func(c *column) (_, _ doc.Cell) { return c.serversEntry(), doc.Cell{} })
-		against(plan.Subject, plan.Memory)
+	for _, m := range r.metrics[1:] {
+		add(string(m.Name), func(c *column) (_, _ doc.Cell) { return c.figureEntry(m.Name), c.stepEntry(m.Name) })
+		add("servers", func(c *column) (_, _ doc.Cell) { return c.serversEntry(m.Name), doc.Cell{} })
+		against(plan.Subject, m.Name)
 	}
 	add("samples", func(c *column) (_, _ doc.Cell) { return doc.Cell{}, c.reusedEntry() })
 	return rows
@@ -74,20 +78,16 @@ func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 // shades compares each cell of a line with its first.
 func (s *Sheet) shades(r *row, which plan.Case) map[string]string {
 	shades := map[string]string{}
-	rule := verdict.RuleFor(&s.run.Manifest, r.Workload)
 	var first *verdict.Cell
 	for _, c := range r.columns {
 		switch cell := c.cell(which); {
 		case cell == nil || cell.Status == verdict.Failed || s.run.Shard != nil:
 		case first == nil:
 			first = cell
-		case !within(first, cell, rule.Threshold): // most cells are, and a comparison is costly
-			shades[c.release] = page.Shade(rule.Across(s.run, first.CellID, s.run, cell.CellID))
+		default:
+			a, b := s.run.Cell(first.CellID), s.run.Cell(cell.CellID)
+			shades[c.release] = page.Shade(verdict.Compare(a, b, verdict.Time(b)))
 		}
 	}
 	return shades
-}
-
-func within(a, b *verdict.Cell, threshold float64) bool {
-	return a.Median != nil && b.Median != nil && max(*a.Median, *b.Median) <= (1+threshold)*min(*a.Median, *b.Median)
 }

@@ -64,7 +64,7 @@ func (s *Sheet) junit(w io.Writer) error {
 	if s.against != nil {
 		notes = append(notes, skipNotes(s.against.Skipped)...)
 	}
-	if res := gate.Check(s.run, s.result, s.against); res.Lack != "" {
+	if res := gate.Check(s.run, s.result, s.against); res.NoEvidence != "" {
 		notes = append(notes, phrase.Warn(s.gateSummary(res)))
 	}
 	if len(notes) > 0 {
@@ -87,24 +87,24 @@ func (s *Sheet) junitSuite(j *junitRun, r *row) {
 			j.addCell(c.release+" "+phrase.Role(which), c.cell(which))
 		}
 	}
-	for _, m := range []plan.Metric{plan.Time, plan.Memory} {
-		if m == plan.Memory && !r.memory {
-			continue
+	for _, m := range r.metrics {
+		in := phrase.For(m.Name).In
+		for _, step := range r.steps(m.Name) {
+			name := phrase.Bracket(step.From, step.To) + in
+			j.add(junitCase{Name: name}, gate.OnStep(&s.run.Plan, step).Status, s.stepFinding(r, step).Note)
 		}
-		for _, step := range r.steps(m) {
-			j.add(junitCase{Name: phrase.Bracket(step.From, step.To) + inMemory(m)}, gate.OnStep(&s.run.Plan, m, step).Status, s.stepFinding(r, m, step).Note)
+		for _, drift := range r.driftsIn(m.Name) {
+			name := "drift " + phrase.Bracket(drift.From, drift.To) + in
+			j.add(junitCase{Name: name}, gate.OnDrift(&s.run.Plan, drift).Status, s.driftFinding(r, drift).Note)
 		}
 		for _, c := range r.columns {
 			for _, which := range r.workload.Cases() {
-				if b := c.baseline(which, m); b != nil {
-					name := c.release + " " + phrase.Role(which) + " against the baseline" + inMemory(m)
-					j.add(junitCase{Name: name}, gate.OnBaseline(&s.run.Plan, *b), s.baselineFinding(*b).Note)
+				if b := c.baseline(which, m.Name); b != nil {
+					name := c.release + " " + phrase.Role(which) + " against the baseline" + in
+					j.add(junitCase{Name: name}, gate.OnBaseline(*b), baselineFinding(*b).Note)
 				}
 			}
 		}
-	}
-	for _, drift := range r.drifts {
-		j.add(junitCase{Name: "drift " + phrase.Bracket(drift.From, drift.To)}, gate.OnDrift(&s.run.Plan, drift).Status, s.driftFinding(r, drift).Note)
 	}
 	for _, c := range r.columns {
 		if c.effect != nil {

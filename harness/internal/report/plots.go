@@ -36,7 +36,7 @@ func (r *row) plot() chart.Plot {
 		for i, c := range r.columns {
 			if cell := c.cell(which); cell != nil {
 				point := chart.At(float64(i), *cell)
-				point.Apart = c.step != nil && c.step.Doubt == verdict.OtherMachine
+				point.Apart = c.steps[plan.Time] != nil && c.steps[plan.Time].Doubt == verdict.OtherMachine
 				line.Points = append(line.Points, point)
 			}
 		}
@@ -46,13 +46,14 @@ func (r *row) plot() chart.Plot {
 	mark := func(steps []verdict.Step, kind string) {
 		for _, step := range steps {
 			if step.Change.Moved() {
-				bands = append(bands, chart.Band{From: float64(slices.Index(names, step.From)), To: float64(slices.Index(names, step.To)),
+				bands = append(bands, chart.Band{
+					From: float64(slices.Index(names, step.From)), To: float64(slices.Index(names, step.To)),
 					Label: kind + phrase.Short(step.Comparison), Tone: phrase.Tone(step.Change)})
 			}
 		}
 	}
 	mark(r.steps(plan.Time), "")
-	mark(r.drifts, "drift ")
+	mark(r.driftsIn(plan.Time), "drift ")
 	return chart.Over(r.Label(), names, lines, bands)
 }
 
@@ -89,7 +90,8 @@ func (s *Sheet) sweeps() []chart.Plot {
 		}
 		plot := chart.LogLog(key.rest+": time against "+key.param, lines)
 		if len(releases) < all {
-			plot.Caption = fmt.Sprintf("%d of %d releases are drawn: the first, the last, and those beside a step.", len(releases), all)
+			plot.Caption = fmt.Sprintf("%d of %d releases are drawn: the first, the last, and those beside a step.",
+				len(releases), all)
 		}
 		plots = append(plots, plot)
 	}

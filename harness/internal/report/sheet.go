@@ -30,15 +30,14 @@ type row struct {
 	columns  []*column
 	on       map[string]*column // by release
 	drifts   []verdict.Step
-	memory   bool // its memory moved or has a threshold, and so is shown
+	metrics  []verdict.Metric // those that are shown: time first, and an advisory one only if it moved
 }
 
 // A column is a series on one release. What the run does not have is nil.
 type column struct {
 	release          string
 	subject, control *verdict.Cell
-	step             *verdict.Step // the one that ends here
-	memoryStep       *verdict.Step
+	steps            map[plan.Metric]*verdict.Step // those that end here
 	effect           *verdict.Effect
 	against          []baseline.Cell
 }
@@ -48,10 +47,9 @@ func New(run *record.Run) *Sheet {
 	s := &Sheet{run: run, result: verdict.Judge(run), shortfall: shortfall(run), bySeries: map[string]*row{}}
 	for _, series := range run.Plan.Series() {
 		r := &row{Series: series, workload: run.Plan.Workload(series.Workload), on: map[string]*column{}}
-		r.memory = r.workload.MemoryThreshold > 0 || run.Bisection != nil && run.Bisection.Metric == plan.Memory
 		for _, release := range run.Plan.Line(series) {
 			if r.on[release] == nil { // a damaged manifest can repeat a name
-				r.on[release] = &column{release: release}
+				r.on[release] = &column{release: release, steps: map[plan.Metric]*verdict.Step{}}
 				r.columns = append(r.columns, r.on[release])
 			}
 		}
@@ -64,19 +62,20 @@ func New(run *record.Run) *Sheet {
 			c.subject = &cell
 		}
 	}
-	for _, step := range s.result.Steps {
-		s.row(step.Series).on[step.To].step = &step
+	for _, steps := range [][]verdict.Step{s.result.Steps, s.result.MemorySteps, s.result.MetricSteps} {
+		for i, step := range steps {
+			phrase.DescribeStep(&steps[i])
+			s.row(step.Series).on[step.To].steps[step.Metric] = &steps[i]
+		}
 	}
-	for _, step := range s.result.MemorySteps {
-		r := s.row(step.Series)
-		r.on[step.To].memoryStep, r.memory = &step, r.memory || step.Change.Moved()
+	for i, effect := range s.result.Effects {
+		phrase.Describe(&s.result.Effects[i].Comparison)
+		s.row(effect.Series).on[effect.Release].effect = &s.result.Effects[i]
 	}
-	for _, effect := range s.result.Effects {
-		s.row(effect.Series).on[effect.Release].effect = &effect
-	}
-	for _, drift := range s.result.Drifts {
-		r := s.row(drift.Series)
-		r.drifts = append(r.drifts, drift)
+	for i := range s.result.Drifts {
+		drift := &s.result.Drifts[i]
+		phrase.DescribeStep(drift)
+		s.row(drift.Series).drifts = append(s.row(drift.Series).drifts, *drift)
 	}
 	// A bisection or a shard never meant to fill the matrix: its blanks are no news.
 	for _, r := range s.rows {
@@ -86,7 +85,36 @@ func New(run *record.Run) *Sheet {
 		})
 	}
 	s.rows = slices.DeleteFunc(s.rows, func(r *row) bool { return len(r.columns) == 0 })
+	s.chooseMetrics()
 	return s
+}
+
+func (s *Sheet) chooseMetrics() {
+	for _, r := range s.rows {
+		var cells []record.Cell
+		moved := map[plan.Metric]bool{}
+		for _, c := range r.columns {
+			cells = append(cells, s.run.Cell(r.On(c.release).Cell(plan.Subject)))
+			for m, step := range c.steps {
+				moved[m] = moved[m] || step.Change.Moved()
+			}
+			for _, b := range c.against {
+				moved[b.Metric] = moved[b.Metric] || b.Change.Moved()
+			}
+		}
+		for _, drift := range r.drifts {
+			moved[drift.Metric] = moved[drift.Metric] || drift.Change.Moved()
+		}
+		r.metrics = having(verdict.Metrics(cells...), func(m verdict.Metric) bool {
+			searched := s.run.Bisection != nil && s.run.Bisection.Metric == m.Name
+			return m.Name == plan.Time || !m.Advisory || moved[m.Name] || searched
+		})
+	}
+}
+
+// shows reports whether a row shows a metric.
+func (r *row) shows(name plan.Metric) bool {
+	return slices.ContainsFunc(r.metrics, func(m verdict.Metric) bool { return m.Name == name })
 }
 
 func (s *Sheet) row(series plan.Series) *row { return s.bySeries[series.Key()] }
@@ -98,11 +126,13 @@ func (s *Sheet) Compare(earlier *record.Run) error {
 		return err
 	}
 	s.earlier, s.against = earlier, against
-	for _, cell := range against.Cells {
-		r := s.row(cell.Series)
-		c := r.on[cell.Release]
-		c.against, r.memory = append(c.against, cell), r.memory || cell.Metric == plan.Memory && cell.Change.Moved()
+	for i := range against.Cells {
+		cell := &against.Cells[i]
+		phrase.Describe(&cell.Comparison)
+		c := s.row(cell.Series).on[cell.Release]
+		c.against = append(c.against, *cell)
 	}
+	s.chooseMetrics()
 	return nil
 }
 
@@ -121,7 +151,8 @@ func (s *Sheet) cells(keep func(verdict.Cell) bool) []plan.CellID {
 
 // baseline returns a verdict against the baseline, or nil.
 func (c *column) baseline(which plan.Case, m plan.Metric) *baseline.Cell {
-	if i := slices.IndexFunc(c.against, func(b baseline.Cell) bool { return b.Case == which && b.Metric == m }); i >= 0 {
+	i := slices.IndexFunc(c.against, func(b baseline.Cell) bool { return b.Case == which && b.Metric == m })
+	if i >= 0 {
 		return &c.against[i]
 	}
 	return nil
@@ -140,13 +171,16 @@ func (c *column) reused() bool { return c.subject != nil && c.subject.Reused }
 func (r *row) steps(m plan.Metric) []verdict.Step {
 	var steps []verdict.Step
 	for _, c := range r.columns {
-		if m == plan.Memory && c.memoryStep != nil {
-			steps = append(steps, *c.memoryStep)
-		} else if m != plan.Memory && c.step != nil {
-			steps = append(steps, *c.step)
+		if step := c.steps[m]; step != nil {
+			steps = append(steps, *step)
 		}
 	}
 	return steps
+}
+
+// driftsIn returns the row's drifts in one metric.
+func (r *row) driftsIn(m plan.Metric) []verdict.Step {
+	return having(r.drifts, func(d verdict.Step) bool { return d.Metric == m })
 }
 
 // releases returns those that have a column in any row, oldest first.

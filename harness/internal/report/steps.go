@@ -13,24 +13,26 @@ import (
 )
 
 // stepFindings gives each step that is news its own finding, and sums up the rest.
-func (s *Sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
-	steps := r.steps(m)
+func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
+	steps, in, bisection := r.steps(m.Name), phrase.For(m.Name).In, s.run.Bisection
 	if len(steps) == 0 {
 		// A variant on one release has its effect to speak for it.
-		if m == plan.Memory || s.run.Shard != nil || s.run.Bisection != nil || s.against != nil || len(r.columns) == 1 && r.columns[0].effect != nil {
+		if m.Name != plan.Time || s.run.Shard != nil || bisection != nil || s.against != nil ||
+			len(r.columns) == 1 && r.columns[0].effect != nil {
 			return nil
 		}
-		return unranked([]phrase.Note{{Text: r.Label() + ": fewer than two releases were measured, so there is no pair to compare."}})
+		return unranked([]phrase.Note{{Text: r.Label() +
+			": fewer than two releases were measured, so there is no pair to compare."}})
 	}
 	var doubts groups[verdict.Doubt, *verdict.Step]
 	var same, steered []string
 	for _, step := range steps {
 		switch {
 		case step.Change.Moved() || len(step.Warnings)+len(step.Notes) > 0 || len(steps) == 1:
-			all = append(all, s.stepFinding(r, m, step))
-		case m == plan.Memory && step.Doubt == verdict.AtThreshold && r.workload.MemoryThreshold == 0 && s.run.Bisection == nil:
-			// Nobody asked about memory, and the table shows that this pair is open.
-		case step.Change == verdict.Undecided && s.run.Bisection != nil && s.run.Bisection.Outcome == record.Narrowed:
+			all = append(all, s.stepFinding(r, step))
+		case m.Advisory && step.Doubt == verdict.AtThreshold && bisection == nil:
+			// Nobody asked about this metric, and the table shows that this pair is open.
+		case step.Change == verdict.Undecided && bisection != nil && bisection.Outcome == record.Narrowed:
 			steered = append(steered, phrase.Bracket(step.From, step.To))
 		case step.Change == verdict.Undecided:
 			doubts.add(step.Doubt, &step)
@@ -42,21 +44,23 @@ func (s *Sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
 		if len(members) > 3 {
 			pairs := phrase.ListOf(members, func(step *verdict.Step) string { return phrase.Bracket(step.From, step.To) })
 			all = append(all, finding{Note: phrase.Note{Tone: phrase.Undecided,
-				Text:    fmt.Sprintf("%s: %d pairs are undecided%s.", r.Label(), len(members), inMemory(m)),
+				Text:    fmt.Sprintf("%s: %d pairs are undecided%s.", r.Label(), len(members), in),
 				Details: []string{"They are " + pairs + ".", phrase.Sentence(phrase.Advice(doubt))}}})
 			continue
 		}
 		for _, step := range members {
-			all = append(all, s.stepFinding(r, m, *step))
+			all = append(all, s.stepFinding(r, *step))
 		}
 	}
 	if len(steered) > 0 {
 		all = append(all, finding{Note: phrase.Note{
-			Text: fmt.Sprintf("%s: the search did not need a verdict on %s%s, and left that open.", r.Label(), phrase.List(steered), inMemory(m))}})
+			Text: fmt.Sprintf("%s: the search did not need a verdict on %s%s, and left that open.",
+				r.Label(), phrase.List(steered), in)}})
 	}
 	switch {
 	case len(same) == len(steps):
-		all = append(all, s.sameFinding(r, fmt.Sprintf("every measured pair from %s to %s is", steps[0].From, steps[len(steps)-1].To), m))
+		every := fmt.Sprintf("every measured pair from %s to %s is", steps[0].From, steps[len(steps)-1].To)
+		all = append(all, s.sameFinding(r, every, m))
 	case len(same) > 1:
 		all = append(all, s.sameFinding(r, fmt.Sprintf("the other %d pairs are", len(same)), m))
 	case len(same) == 1:
@@ -65,16 +69,8 @@ func (s *Sheet) stepFindings(r *row, m plan.Metric) (all []finding) {
 	return all
 }
 
-// inMemory qualifies a word that would be taken to be about time.
-func inMemory(m plan.Metric) string {
-	if m == plan.Memory {
-		return " in peak memory"
-	}
-	return ""
-}
-
-func (s *Sheet) stepFinding(r *row, m plan.Metric, step verdict.Step) finding {
-	f := s.pairFinding(r, phrase.Bracket(step.From, step.To), m, step, gate.OnStep(&s.run.Plan, m, step))
+func (s *Sheet) stepFinding(r *row, step verdict.Step) finding {
+	f := s.pairFinding(r, phrase.Bracket(step.From, step.To), step, gate.OnStep(&s.run.Plan, step))
 	f.Details = append(f.Details, s.gaps(r, step)...)
 	// A bisection ends on its commit anyway.
 	if c := s.run.Plan.Release(step.To).Commit; c != nil && step.Change.Moved() && s.run.Bisection == nil {
@@ -84,19 +80,19 @@ func (s *Sheet) stepFinding(r *row, m plan.Metric, step verdict.Step) finding {
 }
 
 func (s *Sheet) driftFinding(r *row, drift verdict.Step) finding {
-	f := s.pairFinding(r, "the drift over "+phrase.Bracket(drift.From, drift.To), plan.Time, drift, gate.OnDrift(&s.run.Plan, drift))
+	f := s.pairFinding(r, "the drift over "+phrase.Bracket(drift.From, drift.To), drift, gate.OnDrift(&s.run.Plan, drift))
 	if drift.Change.Moved() {
-		f.Details = append(f.Details, fmt.Sprintf("No pair of neighbours in between shows a change of over %s by itself.", phrase.Percent(r.workload.Threshold)))
+		f.Details = append(f.Details, "No pair of neighbours in between shows such a change by itself.")
 	}
 	return f
 }
 
-func (s *Sheet) pairFinding(r *row, pair string, m plan.Metric, step verdict.Step, ruling gate.Ruling) finding {
-	f := s.compared(r.Label(), pair, m, step.Comparison, *r.on[step.From].subject, *r.on[step.To].subject)
+func (s *Sheet) pairFinding(r *row, pair string, step verdict.Step, ruling gate.Ruling) finding {
+	f := pairSentence(r.Label(), pair, step.Metric, step.Comparison, *r.on[step.From].subject, *r.on[step.To].subject)
 	for _, note := range step.Notes {
 		f.Details = append(f.Details, phrase.Sentence(note))
 	}
-	if m != plan.Memory && step.Change.Moved() && r.workload.Control != "" {
+	if step.Metric == plan.Time && step.Change.Moved() && r.workload.Control != "" {
 		f.Details = append(f.Details, r.scope(step))
 	}
 	f.warn(step.Warnings)
@@ -138,7 +134,8 @@ func known(r gate.Ruling) []string {
 	case r.Status == gate.Slowdown:
 		return []string{"It is known, but has outgrown " + limit + "."}
 	case r.Hidden:
-		return []string{"It is known, but the time limit hides whether it has outgrown " + limit + ". Raise timeout to find out."}
+		return []string{"It is known, but the time limit hides whether it has outgrown " + limit + ".",
+			"Raise timeout to find out."}
 	case r.Status == gate.Undecided:
 		return []string{"It is known, but may have outgrown " + limit + ", which lies within the interval."}
 	}

@@ -44,7 +44,7 @@ func (s *Sheet) extraKey() (sentences []string) {
 
 // A tableLine is one figure of a row across its releases.
 type tableLine struct {
-	group   string // "subject", "control" or "memory"
+	group   string // such as "subject", "control" or "memory"
 	figure  string // such as "real"
 	first   bool   // of its group
 	entries []doc.Cell
@@ -83,11 +83,12 @@ func (r *row) table() (lines []tableLine) {
 		}
 		against(which, plan.Time)
 	}
-	if group = "memory"; r.memory {
-		add("peak", (*column).peakEntry)
-		add("servers", (*column).serversEntry)
-		add("ratio", (*column).memoryEntry)
-		against(plan.Subject, plan.Memory)
+	for _, m := range r.metrics[1:] {
+		group = phrase.For(m.Name).Group
+		add(phrase.For(m.Name).Title, func(c *column) doc.Cell { return c.figureEntry(m.Name) })
+		add("servers", func(c *column) doc.Cell { return c.serversEntry(m.Name) })
+		add("ratio", func(c *column) doc.Cell { return c.stepEntry(m.Name) })
+		against(plan.Subject, m.Name)
 	}
 	return lines
 }
@@ -144,17 +145,16 @@ func verdictEntry(m plan.Metric, c verdict.Comparison) doc.Cell {
 }
 
 func (r *row) ratioEntry(c *column, which plan.Case) doc.Cell {
-	switch {
-	case c.step == nil:
-		return doc.Cell{}
+	switch step := c.steps[plan.Time]; {
 	case which == plan.Subject:
-		return verdictEntry(plan.Time, c.step.Comparison)
-	case c.step.ControlRatio == nil || c.step.Doubt == verdict.OtherMachine:
+		return c.stepEntry(plan.Time)
+	case step == nil || step.ControlRatio == nil || step.Doubt == verdict.OtherMachine:
 		return doc.Cell{}
-	case r.slight(*c.step.ControlRatio):
-		return doc.Cell{Text: phrase.Delta(*c.step.ControlRatio)}
+	case r.slight(*step.ControlRatio):
+		return doc.Cell{Text: phrase.Delta(*step.ControlRatio)}
+	default:
+		return doc.Cell{Text: phrase.Change(*step.ControlRatio)}
 	}
-	return doc.Cell{Text: phrase.Change(*c.step.ControlRatio)}
 }
 
 func (c *column) effectEntry() doc.Cell {
@@ -171,25 +171,26 @@ func (c *column) reusedEntry() doc.Cell {
 	return doc.Cell{Text: "reused"}
 }
 
-func (c *column) peakEntry() doc.Cell {
+func (c *column) figureEntry(m plan.Metric) doc.Cell {
 	if c.subject == nil {
 		return doc.Cell{}
 	}
-	return doc.Cell{Text: phrase.Figure(plan.Memory, *c.subject)}
+	return doc.Cell{Text: phrase.Figure(m, *c.subject)}
 }
 
-func (c *column) serversEntry() doc.Cell {
-	if c.subject == nil || c.subject.ServerRSS == 0 {
+// serversEntry gives the servers' part of a metric. Only memory has one.
+func (c *column) serversEntry(m plan.Metric) doc.Cell {
+	if m != plan.Memory || c.subject == nil || c.subject.ServerRSS == 0 {
 		return doc.Cell{}
 	}
 	return doc.Cell{Text: phrase.Size(c.subject.ServerRSS)}
 }
 
-func (c *column) memoryEntry() doc.Cell {
-	if c.memoryStep == nil {
+func (c *column) stepEntry(m plan.Metric) doc.Cell {
+	if c.steps[m] == nil {
 		return doc.Cell{}
 	}
-	return verdictEntry(plan.Memory, c.memoryStep.Comparison)
+	return verdictEntry(m, c.steps[m].Comparison)
 }
 
 // baselineEntries returns the baseline's figure, and the verdict against it.

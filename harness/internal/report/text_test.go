@@ -80,8 +80,6 @@ w
 w: b -> c is the same, within 5%, counting instructions.
 w: a -> b is 1.50x slower (1.49x to 1.51x), from 200.0 ms to 300.0 ms, counting instructions.
   Only the subject stepped: the control's time changed by +0.0%.
-
-The largest slowdown is in w: a -> b is 1.50x slower, from 200.0 ms to 300.0 ms, counting instructions.
 `
 	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
@@ -129,7 +127,7 @@ func TestSentences(t *testing.T) {
 		"other work": {line(1, 1, 1).Each("c", func(s *record.Sample) { s.Output = 0 }), "No change between the measured releases",
 			[]string{"Warning: the output went from 100 to 0 bytes"}},
 		"two engines": {line(1, 9).Wall("h").Each("b", func(s *record.Sample) { s.Engine = "kvm" }), "Undecided in 1 of 1 pair",
-			[]string{"wall clock (engine: tcg for a; kvm for b)", "different hosts or accelerators", "!9.00x"}},
+			[]string{"wall clock (engine: tcg for a; kvm for b)", "different hosts or engines", "!9.00x"}},
 		"known": {line(1, 2).Known("a", "b", 3), "w is slower since b", []string{"It is known, and within its max_ratio of 3."}},
 		"shard": {line(1, 2, 3, 4).Part(2, 2), "Shard 2 of 2, not yet merged", []string{"shard 2 of 2", "3.000 s", "!not run", "!slower"}},
 		"variant": {runtest.Sweep(), "w is slower since b",

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
@@ -19,15 +18,11 @@ type finding struct {
 	phrase.Note
 	topic  topic
 	factor float64 // of one that moved
-	brief  string  // of a slowdown: its sentence once more, to end a report with
 }
 
 func (f *finding) warn(warnings []string) {
 	for _, warning := range warnings {
 		f.Details = append(f.Details, "Warning: "+warning+".")
-	}
-	if f.brief != "" && len(warnings) > 0 {
-		f.brief = strings.TrimSuffix(f.brief, ".") + ", but see the warning above."
 	}
 }
 
@@ -52,12 +47,12 @@ func lighter(a, b finding) int {
 func (s *Sheet) findings() []finding {
 	all := unranked(s.caveats())
 	for _, r := range s.rows {
-		all = slices.Concat(all, s.stepFindings(r, plan.Time), s.effectFindings(r), unranked(r.timeoutNotes()))
-		if r.memory {
-			all = append(all, s.stepFindings(r, plan.Memory)...)
-		}
-		for _, drift := range r.drifts {
-			all = append(all, s.driftFinding(r, drift))
+		all = slices.Concat(all, s.effectFindings(r), unranked(r.timeoutNotes()))
+		for _, m := range r.metrics {
+			all = append(all, s.stepFindings(r, m)...)
+			for _, drift := range r.driftsIn(m.Name) {
+				all = append(all, s.driftFinding(r, drift))
+			}
 		}
 	}
 	return append(all, s.baselineFindings()...)
@@ -80,12 +75,7 @@ func notesOf(findings []finding) (notes []phrase.Note) {
 // ending returns the findings for a terminal, where the eye is on the last line:
 // the largest slowdown last, and after it what bisect and explain made of it.
 func (s *Sheet) ending() (findings, answers []phrase.Note) {
-	all := slices.SortedStableFunc(slices.Values(s.findings()), lighter)
-	answers = s.answers()
-	if n := len(all); len(answers) == 0 && n > 0 && all[n-1].brief != "" && len(all[n-1].Details) > 0 {
-		answers = []phrase.Note{{Tone: all[n-1].Tone, Text: all[n-1].brief}}
-	}
-	return notesOf(all), answers
+	return notesOf(slices.SortedStableFunc(slices.Values(s.findings()), lighter)), s.answers()
 }
 
 // summary returns the findings for a page, where the eye is on the first line.
@@ -119,33 +109,29 @@ func (s *Sheet) why() doc.Section {
 	return why
 }
 
-// compared words a comparison of two cells. The sentence starts with the row and the pair.
-func (s *Sheet) compared(row, pair string, m plan.Metric, c verdict.Comparison, before, after verdict.Cell) finding {
-	sentence := func() string {
-		return fmt.Sprintf("%s: %s %s.", row, pair, phrase.Finding(s.run.Plan.Clock, m, c, before, after))
-	}
-	f := finding{Note: phrase.Note{Tone: phrase.Tone(c.Change), Text: sentence(), Details: phrase.Doubts(c)}, topic: ofTime}
+// pairSentence words a comparison of two cells. The sentence starts with the row and the pair.
+func pairSentence(row, pair string, m plan.Metric, c verdict.Comparison, before, after verdict.Cell) finding {
+	text := fmt.Sprintf("%s: %s %s.", row, pair, phrase.Finding(m, c, before, after))
+	f := finding{Note: phrase.Note{Tone: phrase.Tone(c.Change), Text: text, Details: phrase.Doubts(c)}, topic: ofTime}
 	if c.Change.Moved() {
-		f.factor = phrase.Factor(*c.Ratio)
+		f.factor = c.Factor()
 	}
 	if m == plan.Memory {
 		f.topic = ofMemory
 		if c.Change.Moved() && before.ServerRSS+after.ServerRSS > 0 {
-			f.Details = append(f.Details, fmt.Sprintf("Of that, the servers' share went from %s to %s.", phrase.Size(before.ServerRSS), phrase.Size(after.ServerRSS)))
+			f.Details = append(f.Details, fmt.Sprintf("Of that, the servers' share went from %s to %s.",
+				phrase.Size(before.ServerRSS), phrase.Size(after.ServerRSS)))
 		}
-	} else if c.Change == verdict.Slower {
-		c.Interval = nil
-		f.brief = "The largest slowdown is in " + sentence()
 	}
 	return f
 }
 
 func (s *Sheet) effectFinding(e verdict.Effect) finding {
-	stock := plan.Series{Workload: e.Workload, Params: e.Params}.On(e.Release)
-	before, _ := verdict.Summarize(s.run.Cell(stock.Cell(plan.Subject)))
+	before, _ := verdict.Summarize(s.run.Cell(e.Stock().Cell(plan.Subject)))
 	after, _ := verdict.Summarize(s.run.Cell(e.Cell(plan.Subject)))
-	f := s.compared(e.Series.Label(), "against unchanged "+e.Release+", the variant", plan.Time, e.Comparison, before, after)
-	f.topic, f.brief = ofVariant, ""
+	f := pairSentence(e.Series.Label(), "against unchanged "+e.Release+", the variant", plan.Time, e.Comparison,
+		before, after)
+	f.topic = ofVariant
 	return f
 }
 
@@ -161,19 +147,16 @@ func (s *Sheet) effectFindings(r *row) (all []finding) {
 		}
 	}
 	if len(same) > 0 {
-		all = append(all, s.sameFinding(r, "against unchanged "+phrase.List(same)+", the variant is", plan.Time))
+		all = append(all, s.sameFinding(r, "against unchanged "+phrase.List(same)+", the variant is", r.metrics[0]))
 	}
 	return all
 }
 
 // sameFinding sums up comparisons that are the same. Which ends in its verb.
-func (s *Sheet) sameFinding(r *row, which string, m plan.Metric) finding {
-	text := "the same, within " + phrase.Percent(r.workload.Threshold) + phrase.Counting(s.run.Plan.Clock)
-	if m == plan.Memory {
-		text = "the same in peak memory"
-		if r.workload.MemoryThreshold > 0 {
-			text += ", within " + phrase.Percent(r.workload.MemoryThreshold)
-		}
+func (s *Sheet) sameFinding(r *row, which string, m verdict.Metric) finding {
+	text := "the same" + phrase.For(m.Name).In + ", within " + phrase.Percent(m.Threshold)
+	if m.Clocked {
+		text += phrase.Counting(s.run.Plan.Clock)
 	}
 	return finding{Note: phrase.Note{Tone: phrase.Same, Text: fmt.Sprintf("%s: %s %s.", r.Label(), which, text)}}
 }
@@ -183,7 +166,8 @@ func (r *row) timeoutNotes() []phrase.Note {
 	for _, which := range []plan.Case{plan.Subject, plan.Control} {
 		for _, c := range r.columns {
 			if cell := c.cell(which); cell != nil && cell.Status == verdict.Timeout {
-				limits.add(fmt.Sprintf("%s: the %s timed out, so it takes at least %s", r.Label(), phrase.Role(which), phrase.Seconds(*cell.Limit)), c.release)
+				limits.add(fmt.Sprintf("%s: the %s timed out, so it takes at least %s",
+					r.Label(), phrase.Role(which), phrase.Seconds(*cell.Limit)), c.release)
 			}
 		}
 	}

@@ -29,21 +29,30 @@ const (
 	maxUnits  = 1 << 20 // far above what a matrix file may ask for
 )
 
-// Open reads a run folder.
-func Open(dir string) (*record.Run, error) {
+// ReadManifest reads only the manifest of a run folder.
+func ReadManifest(dir string) (m record.Manifest, err error) {
 	data, err := os.ReadFile(filepath.Join(dir, ManifestFile))
 	if err != nil {
 		if info, statErr := os.Stat(dir); statErr != nil {
-			return nil, fmt.Errorf("cannot open the run: %w", statErr)
+			return m, fmt.Errorf("cannot open the run: %w", statErr)
 		} else if !info.IsDir() || errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s is not a run folder: it has no %s", dir, ManifestFile)
+			return m, fmt.Errorf("%s is not a run folder: it has no %s", dir, ManifestFile)
 		}
+		return m, err
+	}
+	if m, err = parseManifest(data); err != nil {
+		return m, fmt.Errorf("%s: %w", filepath.Join(dir, ManifestFile), err)
+	}
+	return m, nil
+}
+
+// Open reads a run folder.
+func Open(dir string) (*record.Run, error) {
+	m, err := ReadManifest(dir)
+	if err != nil {
 		return nil, err
 	}
-	run := &record.Run{Dir: dir}
-	if run.Manifest, err = parseManifest(data); err != nil {
-		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, ManifestFile), err)
-	}
+	run := &record.Run{Dir: dir, Manifest: m}
 	records, err := os.Open(filepath.Join(dir, RecordsFile))
 	if err != nil {
 		return nil, fmt.Errorf("the run is damaged: %w", err)
@@ -74,6 +83,7 @@ func parseManifest(data []byte) (record.Manifest, error) {
 	if err != nil {
 		return m, fmt.Errorf("damaged: %w", err)
 	}
+	migrate(&m)
 	return m, nil
 }
 
@@ -139,7 +149,7 @@ func parseRecord(line []byte) (record.Record, error) {
 		return rec, errors.New("not a record")
 	}
 	// Real times are divided by each other; these bounds keep every ratio finite.
-	if s := rec.Sample; s != nil && (s.Real < 1e-9 || s.Real > 1e9 || s.User < 0 || s.User > 1e12 || s.Sys < 0 || s.Sys > 1e12) {
+	if s := rec.Sample; s != nil && (s.Real < 1e-9 || s.Real > 1e9 || min(s.User, s.Sys) < 0 || max(s.User, s.Sys) > 1e12) {
 		return rec, errors.New("an impossible time")
 	}
 	return rec, nil

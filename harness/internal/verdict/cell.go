@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -41,6 +42,9 @@ type Cell struct {
 	Idle   *float64 `json:"idle,omitempty"`
 	Limit  *float64 `json:"limit,omitempty"` // of a Timeout cell: it takes at least this long
 
+	// Readings are the medians of the numbers that the command reports.
+	Readings map[plan.Metric]record.Reading `json:"metrics,omitempty"`
+
 	Reused  bool             `json:"reused,omitempty"` // its samples come from an earlier run
 	Engine  string           `json:"engine,omitempty"`
 	Failure *record.Failure  `json:"failure,omitempty"`
@@ -70,13 +74,20 @@ func Summarize(c record.Cell) (Cell, bool) {
 	sum.User = new(medianOf(c.Samples, func(s record.Sample) float64 { return s.User }))
 	sum.Sys = new(medianOf(c.Samples, func(s record.Sample) float64 { return s.Sys }))
 	if kb := int64(medianOf(c.Samples, kilobytes)); kb > 0 { // FreeBSD looks only at each tick
-		sum.MaxRSS, sum.ServerRSS = &kb, int64(medianOf(c.Samples, func(s record.Sample) float64 { return float64(s.ServerRSS) }))
+		sum.MaxRSS = &kb
+		sum.ServerRSS = int64(medianOf(c.Samples, func(s record.Sample) float64 { return float64(s.ServerRSS) }))
+	}
+	sum.Readings = maps.Clone(readings(c))
+	for name, r := range sum.Readings {
+		r.Value = reported(c, name, sum.Readings).Median(c.Samples)
+		sum.Readings[name] = r
 	}
 	if countsIdle(c.Samples) {
 		sum.Others, sum.Idle = new(medianOf(c.Samples, others)), new(medianOf(c.Samples, idle))
 	}
 	sum.Interval = &[2]float64{slices.Min(xs), slices.Max(xs)}
-	if ci := benchmath.AssumeNothing.Summary(benchmath.NewSample(xs, &benchmath.DefaultThresholds), 0.95); !math.IsInf(ci.Hi-ci.Lo, 0) {
+	ci := benchmath.AssumeNothing.Summary(benchmath.NewSample(xs, &benchmath.DefaultThresholds), 0.95)
+	if !math.IsInf(ci.Hi-ci.Lo, 0) {
 		sum.Interval = &[2]float64{ci.Lo, ci.Hi}
 	}
 	return sum, true

@@ -1,9 +1,11 @@
 package verdict
 
+import "math"
+
 // A Change is the verdict on a pair of cells.
 type Change string
 
-// The verdicts. Of memory, Slower means more and Faster less.
+// The verdicts. Of any metric, Slower means worse and Faster better.
 const (
 	Slower    Change = "slower"
 	Faster    Change = "faster"
@@ -14,38 +16,41 @@ const (
 // Moved reports whether the verdict is slower or faster.
 func (c Change) Moved() bool { return c == Slower || c == Faster }
 
-// A Doubt is why a verdict is undecided.
-type Doubt string
+// A Basis is the measurement that a verdict rests on.
+type Basis string
 
-// The doubts.
-const (
-	FewSamples   Doubt = "few-samples"
-	Noise        Doubt = "noise"
-	Unconfirmed  Doubt = "unconfirmed"  // it looks like a step, in too few samples or set-ups
-	SetupVaries  Doubt = "setup-varies" // set-ups of one release differ from each other
-	Uneven       Doubt = "uneven"       // a few costly calls make the means disagree with the medians
-	FirstCall    Doubt = "first-call"   // the sides differ in work that only the first call did
-	AtThreshold  Doubt = "at-threshold" // the noise floor alone reaches across the threshold
-	Hardware     Doubt = "hardware"     // real processors may not agree with counted instructions
-	Waited       Doubt = "waited"
-	ReadDisk     Doubt = "read-disk"
-	TimeLimit    Doubt = "time-limit"
-	Apart        Doubt = "apart"
-	OtherMachine Doubt = "other-machine"
-)
-
-// Open reports whether more samples could settle the doubt.
-func (d Doubt) Open() bool {
-	return d == FewSamples || d == Noise || d == Unconfirmed || d == SetupVaries || d == Uneven
-}
+// Instructions is the basis of a verdict on the instruction clock. One in a metric that follows no clock has none.
+const Instructions Basis = "instructions"
 
 // A Comparison is the verdict on a pair, and its evidence.
 type Comparison struct {
 	Change   Change      `json:"change"`
-	Ratio    *float64    `json:"ratio"`    // later over earlier; nil if both timed out
-	Interval *[2]float64 `json:"interval"` // nil if the samples are too few, or one side timed out
+	Ratio    *float64    `json:"ratio"`    // later over earlier; nil if both timed out, or the earlier is zero
+	Interval *[2]float64 `json:"interval"` // nil if the samples are too few, or one side timed out or is zero
 	// AtLeast marks a ratio bounded by a time-out: the true one is further from 1.
-	AtLeast bool   `json:"at_least"`
-	Doubt   Doubt  `json:"doubt,omitempty"`
-	Detail  string `json:"detail,omitempty"` // a clause with the figures behind the doubt
+	AtLeast   bool    `json:"at_least"`
+	Higher    bool    `json:"higher_is_better,omitempty"`
+	DecidedBy Basis   `json:"decided_by,omitempty"`
+	Doubt     Doubt   `json:"doubt,omitempty"`
+	Evidence  *Remark `json:"-"`                // the figures behind the doubt, if there are any
+	Detail    string  `json:"detail,omitempty"` // Evidence as a report words it
+
+	suspected Change // what the interval alone says of an undecided pair
+}
+
+// Factor returns how many times the larger figure holds the smaller. It is infinite if one is zero.
+func (c Comparison) Factor() float64 {
+	if c.Ratio == nil {
+		return math.Inf(1)
+	}
+	return max(*c.Ratio, 1 / *c.Ratio)
+}
+
+// Tentative takes a step that lacks nothing but its confirmation for a step. That
+// is good enough to steer a search, and is never reported as a verdict.
+func (c Comparison) Tentative() Comparison {
+	if c.Doubt == Unconfirmed {
+		c.Change, c.Doubt = c.suspected, ""
+	}
+	return c
 }

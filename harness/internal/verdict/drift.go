@@ -2,14 +2,14 @@ package verdict
 
 import (
 	"math"
+	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
-// drifts looks in each stretch of steps that did not move for the largest rise
-// and the largest fall.
-func (r Rule) drifts(run *record.Run, steps []Step) []Step {
+// drifts looks in each stretch of a metric's steps that did not move for the largest rise and the largest fall.
+func drifts(run *record.Run, m Metric, steps []Step) []Step {
 	var found []Step
 	start := 0
 	for end := 0; end <= len(steps); end++ {
@@ -17,8 +17,8 @@ func (r Rule) drifts(run *record.Run, steps []Step) []Step {
 			continue
 		}
 		for _, sign := range []float64{1, -1} {
-			if drift, ok := r.drift(run, steps[start:end], sign); ok {
-				found = append(found, drift)
+			if d, ok := drift(run, m, steps[start:end], sign); ok {
+				found = append(found, d)
 			}
 		}
 		start = end + 1
@@ -30,17 +30,17 @@ func quiet(s Step) bool {
 	return s.Change == Same || !s.AtLeast && (s.Doubt.Open() || s.Doubt == AtThreshold)
 }
 
-func (r Rule) drift(run *record.Run, stretch []Step, sign float64) (Step, bool) {
+func drift(run *record.Run, m Metric, stretch []Step, sign float64) (Step, bool) {
 	if len(stretch) < 2 {
 		return Step{}, false
 	}
-	s, releases := stretch[0].Series, []string{stretch[0].From}
+	cells := []record.Cell{run.Cell(stretch[0].On(stretch[0].From).Cell(plan.Subject))}
 	for _, step := range stretch {
-		releases = append(releases, step.To)
+		cells = append(cells, run.Cell(step.On(step.To).Cell(plan.Subject)))
 	}
-	level := make([]float64, len(releases))
-	for i, release := range releases {
-		level[i] = sign * math.Log(medianOf(run.Cell(s.On(release).Cell(plan.Subject)).Samples, seconds))
+	level := make([]float64, len(cells))
+	for i, c := range cells {
+		level[i] = sign * math.Log(max(m.Median(c.Samples), tiny))
 	}
 	from, to, lowest := 0, 2, 0
 	for j := 2; j < len(level); j++ {
@@ -51,20 +51,14 @@ func (r Rule) drift(run *record.Run, stretch []Step, sign float64) (Step, bool) 
 			from, to = lowest, j
 		}
 	}
-	if level[to]-level[from] <= math.Log1p(r.Threshold) {
+	if level[to]-level[from] <= math.Log1p(m.Threshold) {
 		return Step{}, false
 	}
 	// The pair was picked from all there are, so it pays for all of them.
-	r.Alpha /= float64(len(releases))
-	drift := r.step(run, s, releases[from], releases[to])
-	if drift.Change.Moved() {
-		return drift, true
-	}
+	strict := standardFor(cells[from], cells[to], m)
+	strict.alpha /= float64(len(cells))
+	d := newStep(run, cells[from], cells[to], m, strict)
 	// An undecided step within it already says that this stretch is in doubt.
-	for _, step := range stretch[from:to] {
-		if step.Change == Undecided {
-			return Step{}, false
-		}
-	}
-	return drift, drift.Change == Undecided
+	told := slices.ContainsFunc(stretch[from:to], func(s Step) bool { return s.Change == Undecided })
+	return d, d.Change.Moved() || d.Change == Undecided && !told
 }

@@ -8,6 +8,10 @@ import (
 	"github.com/aclements/go-moremath/stats"
 )
 
+// leastDriftingCalls is how many calls a side needs on the wall clock. Its noise has
+// long tails, so fewer that happen to agree say little of the next.
+const leastDriftingCalls = 7
+
 // A span is a confidence interval for the logarithm of a ratio.
 type span struct{ lo, hi float64 }
 
@@ -49,23 +53,61 @@ func remembered(key [3]float64, compute func() float64) float64 {
 // criticalT returns Student's two-sided critical value, for freedom rounded down to a quarter.
 func criticalT(freedom, alpha float64) float64 {
 	freedom = max(1, math.Floor(4*freedom+1e-9)/4)
-	return remembered([3]float64{freedom, 0, alpha}, func() float64 { return stats.InvCDF(stats.TDist{V: freedom})(1 - alpha/2) })
+	return remembered([3]float64{freedom, 0, alpha}, func() float64 {
+		return stats.InvCDF(stats.TDist{V: freedom})(1 - alpha/2)
+	})
 }
 
-func sortedLogs(xs []float64) []float64 {
+func logs(xs []float64) []float64 {
 	logs := make([]float64, len(xs))
 	for i, x := range xs {
-		logs[i] = math.Log(x)
+		logs[i] = math.Log(max(x, tiny))
 	}
-	slices.Sort(logs)
 	return logs
+}
+
+// shiftSpan returns the interval for the shift from a to b: by ranks, or where
+// the figures are too few for that, by their means.
+func shiftSpan(a, b []float64, alpha float64) span {
+	if s := rankSpan(sorted(a), sorted(b), alpha); s.bounded() || min(len(a), len(b)) < 2 {
+		return s
+	}
+	// This is Welch's interval. It is 10 to 30 standard errors wide at three
+	// figures a side, so it decides only where repeats all but agree.
+	n, m := float64(len(a)), float64(len(b))
+	u, v := stats.Variance(a)/n, stats.Variance(b)/m
+	shift, half := stats.Mean(b)-stats.Mean(a), 0.0
+	if u+v > 1e-30 {
+		half = criticalT((u+v)*(u+v)/(u*u/(n-1)+v*v/(m-1)), alpha) * math.Sqrt(u+v)
+	}
+	return span{shift - half, shift + half}
+}
+
+// pairedSpan is shiftSpan for the differences within pairs: the medians that the
+// sign test does not reject, or where they are too few for that, Student's interval.
+func pairedSpan(differences []float64, alpha float64) span {
+	xs, n := sorted(differences), len(differences)
+	k := int(remembered([3]float64{float64(n), -1, alpha}, func() float64 {
+		below, k := stats.BinomialDist{N: n, P: 0.5}, 0.0
+		for below.CDF(k) <= alpha/2 {
+			k++
+		}
+		return k - 1
+	}))
+	if k >= 0 {
+		return span{xs[k], xs[n-1-k]}
+	}
+	mean, half := stats.Mean(xs), criticalT(float64(n-1), alpha)*stats.StdDev(xs)/math.Sqrt(float64(n))
+	return span{mean - half, mean + half}
 }
 
 // rankSpan returns the shifts from a to b, both sorted, that the Mann-Whitney
 // test does not reject (the Hodges-Lehmann interval). It assumes nothing of the
 // noise's shape, and is unbounded when the samples are too few for alpha.
 func rankSpan(a, b []float64, alpha float64) span {
-	k := int(remembered([3]float64{float64(len(a)), float64(len(b)), alpha}, func() float64 { return float64(criticalU(len(a), len(b), alpha)) }))
+	k := int(remembered([3]float64{float64(len(a)), float64(len(b)), alpha}, func() float64 {
+		return float64(criticalU(len(a), len(b), alpha))
+	}))
 	if k < 0 {
 		return unbounded
 	}
@@ -121,18 +163,4 @@ func nthDifference(a, b []float64, n int) float64 {
 		}
 	}
 	return hi
-}
-
-// studentSpan returns Student's interval for the shift from a to b, with the
-// degrees of freedom of the smaller side. That is about 30 standard errors at
-// three samples, so it decides only where repeats all but agree.
-func studentSpan(a, b []float64, alpha float64) span {
-	n := min(len(a), len(b))
-	if n < 2 {
-		return unbounded
-	}
-	shift := stats.Mean(b) - stats.Mean(a)
-	se := math.Sqrt(stats.Variance(a)/float64(len(a)) + stats.Variance(b)/float64(len(b)))
-	half := criticalT(float64(n-1), alpha) * se
-	return span{shift - half, shift + half}
 }

@@ -1,11 +1,11 @@
 package verdict
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
@@ -81,25 +81,27 @@ func (p pool) weight() (mean, variance float64) {
 	return mean, max(square-mean*mean, 0)
 }
 
-// mixDoubt returns a clause that names the instructions whose real cost could
-// overturn c, the verdict on a and b, or "".
-func mixDoubt(r Rule, c Comparison, a, b []record.Sample) string {
-	x, y := poolMixes(a), poolMixes(b)
-	if x.samples == 0 || y.samples == 0 || c.Ratio == nil || c.AtLeast {
-		return ""
+// costlyMix names the instruction whose real cost could overturn a verdict. Only stored
+// runs have a mix: today's ask the processor.
+func (p *pair) costlyMix() *Remark {
+	x, y := poolMixes(p.cells[0].Samples), poolMixes(p.cells[1].Samples)
+	if x.samples == 0 || y.samples == 0 || p.Name != plan.Time || !p.counted() {
+		return nil
 	}
 	xWeight, xVariance := x.weight()
 	yWeight, yVariance := y.weight()
 	correction := math.Log(yWeight / xWeight)
-	sure := math.Abs(correction) - mixErrors*math.Sqrt(xVariance/x.samples/(xWeight*xWeight)+yVariance/y.samples/(yWeight*yWeight))
+	standardError := math.Sqrt(xVariance/x.samples/(xWeight*xWeight) + yVariance/y.samples/(yWeight*yWeight))
+	sure := math.Abs(correction) - mixErrors*standardError
 	// A side that missed a rare kind by chance seems to have no variance, so both are also tested as one.
 	_, variance := x.with(y).weight()
-	if !(sure > math.Log(leastCorrection)) || math.Abs(yWeight-xWeight) < mixErrors*math.Sqrt(variance/x.samples+variance/y.samples) {
-		return ""
+	if !(sure > math.Log(leastCorrection)) ||
+		math.Abs(yWeight-xWeight) < mixErrors*math.Sqrt(variance/x.samples+variance/y.samples) {
+		return nil
 	}
-	corrected := math.Log(*c.Ratio) + math.Copysign(sure, correction)
-	if r.judge(span{corrected, corrected}) == c.Change {
-		return ""
+	corrected := p.centre + math.Copysign(sure, correction)
+	if p.judge(span{corrected, corrected}) == p.change {
+		return nil
 	}
 	effect := func(c cost) float64 { return (y.shares[c.kind] - x.shares[c.kind]) * (c.weight - 1) * correction }
 	chief := costs[0]
@@ -108,10 +110,6 @@ func mixDoubt(r Rule, c Comparison, a, b []record.Sample) string {
 			chief = c
 		}
 	}
-	pace := "far more slowly"
-	if chief.weight < 1 {
-		pace = "far more quickly"
-	}
-	return fmt.Sprintf("%s goes from %.1f%% to %.1f%% of the instructions, and real processors run it %s than others",
-		chief.name, 100*x.shares[chief.kind], 100*y.shares[chief.kind], pace)
+	return &Remark{Kind: CostlyMix, Texts: []string{chief.name},
+		Figures: []float64{x.shares[chief.kind], y.shares[chief.kind], chief.weight}}
 }

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -17,8 +18,17 @@ func mixed(samples int, s shares) []record.Sample {
 }
 
 func doubtOn(ratio float64, a, b []record.Sample) string {
-	r := Rule{Threshold: 0.1}
-	return mixDoubt(r, Comparison{Change: r.judge(span{math.Log(ratio), math.Log(ratio)}), Ratio: &ratio}, a, b)
+	x, y := steady(1, 5), steady(ratio, 5)
+	for i := range min(len(a), 5) {
+		x[i].Mix = a[i].Mix
+	}
+	for i := range min(len(b), 5) {
+		y[i].Mix = b[i].Mix
+	}
+	if c := counted.Compare(x, y); c.Doubt == Hardware {
+		return fmt.Sprintf("%s goes from %.1f%% to %.1f%%", c.Evidence.Texts[0], 100*c.Evidence.Figures[0], 100*c.Evidence.Figures[1])
+	}
+	return ""
 }
 
 func TestAMixRaisesADoubtOnlyIfItCouldOverturnTheVerdict(t *testing.T) {

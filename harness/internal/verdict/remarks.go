@@ -1,71 +1,83 @@
 package verdict
 
 import (
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
+// A Remark is something that the samples show beside the verdict. Package phrase words it.
+type Remark struct {
+	Kind    RemarkKind
+	Figures []float64
+	Texts   []string
+}
+
+// A RemarkKind says what a remark is about, and so what its figures are.
+type RemarkKind int
+
+// The evidence of doubts.
+const (
+	SetupSpread    RemarkKind = iota // the dearest set-up over the cheapest
+	CostlyCalls                      // how many, of how many, the dearest over the median, and the ratio of the means
+	FirstCallTimes                   // each side's user time
+	CostlyMix                        // each side's share of an instruction, and its weight; the text is its name
+
+	// Warnings.
+	FirstCallOnly // the first call did work that the samples do not repeat
+	DiskWait      // the command waits for the disk, which the count does not show
+	OffCPU        // most of the difference is time in which the command did not run
+
+	// Notes on where the difference lies, each with its share of it.
+	InOthers
+	InSleep
+)
+
 // tickError is how far user time may be off, in seconds: a kernel samples it at each tick.
 const tickError = 0.012
 
-// firstCall returns a side's first call if it did work that the samples do not
-// repeat, or nil. Cold caches make any first call slow, but not in user time.
-func (r Rule) firstCall(samples []record.Sample) *record.FirstCall {
+// firstCallDidMore reports whether a side's first call did work that the samples do
+// not repeat. Cold caches make any first call slow, but not in counted user time.
+func firstCallDidMore(samples []record.Sample, counted bool) bool {
 	first, later := samples[0].First, excerpts(samples, false)
+	if first == nil || len(later) == 0 {
+		return false
+	}
+	return counted && first.User > 2*slices.Max(figures(samples, seconds))+2*tickError ||
+		len(samples) > 1 && !varies(later, (*record.Excerpt).Digest) && first.Output != later[0].Digest()
+}
+
+// cautions returns what could mislead a reader of a verdict on time.
+func cautions(c Comparison, from, to record.Cell) (warnings []Remark) {
+	a, b, counted := from.Samples, to.Samples, from.Manifest.Plan.Clock.Repeatable()
+	if firstCallDidMore(a, counted) || firstCallDidMore(b, counted) {
+		warnings = append(warnings, Remark{Kind: FirstCallOnly})
+	}
+	flushes := func(s record.Sample) float64 { return float64(s.DiskFlushes) }
+	if counted && c.Doubt != Waited && c.Doubt != ReadDisk &&
+		(medianOf(a, flushes) != medianOf(b, flushes) || max(diskWait(a), diskWait(b)) > Time(from).Threshold) {
+		warnings = append(warnings, Remark{Kind: DiskWait})
+	}
+	if c.Change.Moved() && shareOfStep(a, b, own) < 0.5 && (!countsIdle(a) || !countsIdle(b)) {
+		warnings = append(warnings, Remark{Kind: OffCPU})
+	}
+	return warnings
+}
+
+// whereabouts says where a step in time lies, if that is mostly outside the command.
+func whereabouts(c Comparison, a, b []record.Sample) []Remark {
 	switch {
-	case first == nil || len(later) == 0:
-		return nil
-	case r.Clock.Repeatable() && first.User > 2*slices.Max(figures(samples, seconds))+2*tickError:
-		return first
-	case len(samples) > 1 && !varies(later, (*record.Excerpt).Digest) && first.Output != later[0].Digest():
-		return first
+	case !c.Change.Moved() || shareOfStep(a, b, own) >= 0.5 || !countsIdle(a) || !countsIdle(b):
+	case shareOfStep(a, b, idle) < shareOfStep(a, b, others):
+		return []Remark{{Kind: InOthers, Figures: []float64{min(shareOfStep(a, b, others), 1)}}}
+	case diskWait(a)+diskWait(b) == 0:
+		return []Remark{{Kind: InSleep, Figures: []float64{min(shareOfStep(a, b, idle), 1)}}}
 	}
 	return nil
 }
 
-// firstCallsDiffer returns a clause if the work that only the first call does differs between the sides.
-func (r Rule) firstCallsDiffer(a, b []record.Sample) string {
-	x, y := a[0].First, b[0].First
-	if x == nil || y == nil || r.firstCall(a) == nil && r.firstCall(b) == nil {
-		return ""
-	}
-	if math.Abs(y.User-x.User) <= tickError+min(x.User, y.User)/4 {
-		return ""
-	}
-	return fmt.Sprintf("the samples agree, but the first calls took %.0f ms and %.0f ms of user time", 1000*x.User, 1000*y.User)
-}
-
-// cautions returns what a reader should know of the time on two sides, as warnings and as notes.
-func (r Rule) cautions(c Comparison, a, b []record.Sample) (warnings, notes []string) {
-	warnings = OtherWork(a, b)
-	if r.firstCall(a) != nil || r.firstCall(b) != nil {
-		warnings = append(warnings, `the first call did work that the samples do not repeat; to time that work, undo it in "prepare"`)
-	}
-	flushes := func(s record.Sample) float64 { return float64(s.DiskFlushes) }
-	if x, y := medianOf(a, flushes), medianOf(b, flushes); r.Clock.Repeatable() && x != y {
-		warnings = append(warnings, fmt.Sprintf("the calls that wait for the disk, such as fsync, went from %.0f to %.0f, and counted instructions do not show their cost; use --clock wall", x, y))
-	} else if r.Clock.Repeatable() && c.Doubt != Waited && c.Doubt != ReadDisk && max(diskWait(a), diskWait(b)) > r.Threshold {
-		warnings = append(warnings, "the command waits for the disk, and counted instructions do not show what that costs; use --clock wall")
-	}
-	if !c.Change.Moved() {
-		return warnings, nil
-	}
-	share := func(part func(record.Sample) float64) float64 {
-		return (medianOf(b, part) - medianOf(a, part)) / (medianOf(b, seconds) - medianOf(a, seconds))
-	}
-	switch {
-	case share(own) >= 0.5:
-	case !countsIdle(a) || !countsIdle(b):
-		warnings = append(warnings, "most of the difference is time in which the command was not running: it waited, or something else in the guest took the CPU")
-	case share(idle) < share(others):
-		notes = append(notes, fmt.Sprintf("%.0f%% of the difference is the work of other processes in the guest, such as a server", 100*min(share(others), 1)))
-	case diskWait(a)+diskWait(b) == 0:
-		notes = append(notes, fmt.Sprintf("%.0f%% of the difference is sleep, in which nothing in the guest ran", 100*min(share(idle), 1)))
-	}
-	return warnings, notes
+func shareOfStep(a, b []record.Sample, part func(record.Sample) float64) float64 {
+	return (medianOf(b, part) - medianOf(a, part)) / (medianOf(b, seconds) - medianOf(a, seconds))
 }
 
 // diskWait returns the share of the time that was idle while the disk had requests.
@@ -77,17 +89,3 @@ func diskWait(samples []record.Sample) float64 {
 		return idle(s) / s.Real
 	})
 }
-
-func countsIdle(samples []record.Sample) bool { return samples[0].Idle != nil }
-
-// own, idle and others are the three parts of a sample's time.
-func own(s record.Sample) float64 { return s.User + s.Sys }
-
-func idle(s record.Sample) float64 {
-	if s.Idle == nil {
-		return 0
-	}
-	return *s.Idle
-}
-
-func others(s record.Sample) float64 { return max(s.Real-own(s)-idle(s), 0) }

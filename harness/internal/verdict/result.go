@@ -1,7 +1,7 @@
 package verdict
 
 import (
-	"math"
+	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -16,13 +16,11 @@ type Result struct {
 	Clock    plan.Clock `json:"clock"`
 	Complete bool       `json:"complete"` // false for an interrupted run
 	Cells    []Cell     `json:"cells"`    // those that were reached, row by row
-	Steps    []Step     `json:"steps"`    // none in an unmerged shard
-	// Drifts are changes over several releases, no two neighbours of which
-	// differ. One that may be there but is not proven is Undecided.
+	ByMetric[Step]
+	// Drifts are changes in any metric over several releases, no two neighbours of
+	// which differ. One that may be there but is not proven is Undecided.
 	Drifts  []Step   `json:"drifts"`
 	Effects []Effect `json:"effects"`
-	// MemorySteps are the same pairs judged by peak memory, with Slower for more.
-	MemorySteps []Step `json:"memory_steps"`
 
 	Shard    *plan.Shard       `json:"shard,omitempty"`
 	Bracket  *record.Bracket   `json:"bracket,omitempty"`
@@ -32,79 +30,87 @@ type Result struct {
 	Damage   []string          `json:"damage,omitempty"`
 }
 
-// pairs bounds the number of steps and effects. A shard counts those of the
-// whole plan, so that merging changes no verdict.
-func pairs(m *record.Manifest) int {
-	if m.Bisection != nil {
-		n := 2 * int(math.Ceil(math.Log2(float64(m.Plan.Length()))+1))
-		if m.Bisection.All {
-			n *= 4 // a few searches, and the probes between them
-		}
-		return n
-	}
-	n := 0
-	for _, w := range m.Plan.Workloads {
-		points := 1
-		for _, param := range w.Params {
-			points *= len(param.Values)
-		}
-		n += points * (len(m.Plan.Releases)*(1+2*len(m.Plan.Variants)) - 1)
-	}
-	return n
+// ByMetric holds steps in the three lists that the public JSON has for them.
+type ByMetric[T any] struct {
+	Steps       []T `json:"steps"` // in time
+	MemorySteps []T `json:"memory_steps"`
+	MetricSteps []T `json:"metric_steps"` // in the numbers that commands report
 }
 
-// Judge computes the verdicts of a run.
+// NoSteps returns empty lists, which JSON does not write as null.
+func NoSteps[T any]() ByMetric[T] { return ByMetric[T]{[]T{}, []T{}, []T{}} }
+
+// Add puts steps in their metric's list.
+func (b *ByMetric[T]) Add(m plan.Metric, steps ...T) {
+	list := &b.MetricSteps
+	switch m {
+	case plan.Time:
+		list = &b.Steps
+	case plan.Memory:
+		list = &b.MemorySteps
+	}
+	*list = append(*list, steps...)
+}
+
+// AllSteps returns the steps of every metric, those in time first.
+func (b ByMetric[T]) AllSteps() []T { return slices.Concat(b.Steps, b.MemorySteps, b.MetricSteps) }
+
+// Judge computes the verdicts of a run. An unmerged shard has no steps.
 func Judge(run *record.Run) Result {
 	res := Result{Format: ResultFormat, Clock: run.Plan.Clock, Complete: run.Complete,
-		Cells: []Cell{}, Steps: []Step{}, Drifts: []Step{}, Effects: []Effect{}, MemorySteps: []Step{},
+		Cells: []Cell{}, ByMetric: NoSteps[Step](), Drifts: []Step{}, Effects: []Effect{},
 		Shard: run.Shard, Bisect: run.Bisection, Images: append([]record.ImageUse{}, run.Images...), Damage: run.Damage}
 	if run.Bisection != nil {
 		res.Bracket, res.Brackets = run.Bisection.Bracket, run.Bisection.Brackets
 	}
 	for _, s := range run.Plan.Series() {
 		var measured []string
+		subjects := map[string]record.Cell{}
 		for _, release := range run.Plan.Line(s) {
-			for _, c := range run.Plan.Workload(s.Workload).Cases() {
-				if cell, reached := Summarize(run.Cell(s.On(release).Cell(c))); reached {
+			for _, which := range run.Plan.Workload(s.Workload).Cases() {
+				c := run.Cell(s.On(release).Cell(which))
+				if cell, reached := Summarize(c); reached {
 					res.Cells = append(res.Cells, cell)
 				}
+				if which == plan.Subject && Measured(c) {
+					measured, subjects[release] = append(measured, release), c
+					res.addEffect(run, c)
+				}
 			}
-			if Measured(run.Cell(s.On(release).Cell(plan.Subject))) {
-				measured = append(measured, release)
-			}
-		}
-		rule := RuleFor(&run.Manifest, s.Workload).Strict()
-		res.Effects = append(res.Effects, rule.effects(run, s, measured)...)
-		if run.Shard != nil {
-			continue
 		}
 		for _, line := range run.Plan.Lines(measured) {
-			var steps []Step
-			for i := 1; i < len(line); i++ {
-				steps = append(steps, rule.step(run, s, line[i-1], line[i]))
+			cells := make([]record.Cell, len(line))
+			for i, release := range line {
+				cells[i] = subjects[release]
 			}
-			res.Steps = append(res.Steps, steps...)
-			res.Drifts = append(res.Drifts, rule.drifts(run, steps)...)
-		}
-	}
-	for _, step := range res.Steps {
-		if memory, known := RuleFor(&run.Manifest, step.Workload).Strict().memoryStep(run, step); known {
-			res.MemorySteps = append(res.MemorySteps, memory)
+			if run.Shard == nil && len(cells) > 1 {
+				res.addLine(run, cells)
+			}
 		}
 	}
 	return res
 }
 
-func (r Rule) effects(run *record.Run, s plan.Series, measured []string) []Effect {
-	if s.Variant == "" {
-		return nil
-	}
-	var effects []Effect
-	stock := plan.Series{Workload: s.Workload, Params: s.Params}
-	for _, release := range measured {
-		if base := stock.On(release).Cell(plan.Subject); Measured(run.Cell(base)) {
-			effects = append(effects, Effect{s.On(release), r.Across(run, base, run, s.On(release).Cell(plan.Subject))})
+// addLine judges each metric along a line of cells, between the neighbours that both have it.
+func (res *Result) addLine(run *record.Run, line []record.Cell) {
+	for _, m := range Metrics(line...) {
+		var steps []Step
+		for i := 1; i <= len(line); i++ {
+			if i < len(line) && m.In(line[i-1]) && m.In(line[i]) {
+				steps = append(steps, newStep(run, line[i-1], line[i], m, standardFor(line[i-1], line[i], m)))
+				continue
+			}
+			res.Add(m.Name, steps...)
+			res.Drifts, steps = append(res.Drifts, drifts(run, m, steps)...), nil
 		}
 	}
-	return effects
+}
+
+func (res *Result) addEffect(run *record.Run, c record.Cell) {
+	if c.Variant == "" {
+		return
+	}
+	if base := run.Cell(c.Stock().Cell(plan.Subject)); Measured(base) {
+		res.Effects = append(res.Effects, Effect{c.Unit, Compare(base, c, Time(c))})
+	}
 }

@@ -17,7 +17,7 @@ import (
 func times(seconds ...float64) []record.Sample {
 	samples := make([]record.Sample, len(seconds))
 	for i, s := range seconds {
-		samples[i] = record.Sample{Real: s, User: s, Round: i + 1, Guest: i}
+		samples[i] = record.Sample{Real: s, User: s, Round: i + 1, Guest: i, Steady: true}
 	}
 	return samples
 }
@@ -37,14 +37,31 @@ func limited() []record.Sample {
 	return with(times(60), func(s *record.Sample) { s.TimedOut = true })
 }
 
-var counted, wall = Rule{Clock: plan.Instructions, Threshold: 0.05, Alpha: 0.001}, Rule{Clock: plan.Wall, Threshold: 0.05, Alpha: 0.001}
+// A bench is a plan of two releases on a clock, whose steps need three samples.
+type bench struct{ clock plan.Clock }
+
+var counted, wall = bench{plan.Instructions}, bench{plan.Wall}
+
+func (on bench) cells(a, b []record.Sample) (x, y record.Cell) {
+	run := history([]float64{1, 1}, nil)
+	run.Plan.Clock = on.clock
+	cell := func(release string, samples []record.Sample) record.Cell {
+		return record.Cell{CellID: plan.Series{Workload: "w"}.On(release).Cell(plan.Subject), Manifest: &run.Manifest, Samples: samples}
+	}
+	return cell("a", a), cell("b", b)
+}
+
+func (on bench) Compare(a, b []record.Sample) Comparison { return on.in(plan.Time, a, b) }
+
+func (on bench) in(m plan.Metric, a, b []record.Sample) Comparison {
+	x, y := on.cells(a, b)
+	return Compare(x, y, MetricOf(m, x))
+}
 
 func TestCompare(t *testing.T) {
-	original := wall
-	original.original = true
 	for _, c := range []struct {
 		name  string
-		rule  Rule
+		rule  bench
 		a, b  []record.Sample
 		want  Change
 		doubt Doubt
@@ -54,6 +71,7 @@ func TestCompare(t *testing.T) {
 		{"real but small", counted, steady(1, 3), steady(1.03, 3), Same, ""},
 		{"on the threshold", counted, steady(1, 3), steady(1.051, 3), Undecided, AtThreshold},
 		{"a tick's work", counted, steady(100e-6, 3), steady(110e-6, 3), Undecided, AtThreshold},
+		{"two samples", counted, steady(1, 2), steady(2, 2), Undecided, Unconfirmed},
 		{"one sample", counted, times(1), times(2), Undecided, FewSamples},
 		{"an odd run", counted, times(1, 1.1, 1), steady(1, 3), Undecided, Noise},
 		{"an odd run, outvoted", counted, append(steady(1, 11), times(1.1)...), steady(1, 12), Same, ""},
@@ -65,7 +83,6 @@ func TestCompare(t *testing.T) {
 		{"two time-outs", counted, limited(), limited(), Undecided, TimeLimit},
 		{"wall, too few", wall, steady(1, 3), steady(2, 3), Undecided, FewSamples},
 		{"wall, enough", wall, steady(1, 8), steady(2, 8), Slower, ""},
-		{"wall, later rounds did not count", original, steady(1, 8), times(1, 1, 1, 1, 1, 1, 1, 1, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9), Same, ""},
 		{"wall, a ratio that the medians contradict", wall, steady(1, 8), times(1, 1, 1, 1, 1, 1, 1, 1, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9), Undecided, Noise},
 		{"wall, another day", wall, steady(1, 8), with(steady(1.3, 8), func(s *record.Sample) { s.Invocation = "x" }), Undecided, Apart},
 		{"wall, another engine", wall, steady(1, 8), with(steady(9, 8), func(s *record.Sample) { s.Engine = "kvm" }), Undecided, OtherMachine},
@@ -89,7 +106,7 @@ func TestCompareIsSymmetric(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	mirror := map[Change]Change{Slower: Faster, Faster: Slower, Same: Same, Undecided: Undecided}
 	for range 300 {
-		rule := Rule{Clock: []plan.Clock{plan.Instructions, plan.Wall}[r.IntN(2)], Threshold: 0.05, Alpha: 0.001}
+		rule := []bench{counted, wall}[r.IntN(2)]
 		a, b := times(noisy(r, 1+r.IntN(40), 1)...), times(noisy(r, 1+r.IntN(40), 0.8+0.4*r.Float64())...)
 		there, back := rule.Compare(a, b), rule.Compare(b, a)
 		if back.Change != mirror[there.Change] || math.Abs(*there.Ratio**back.Ratio-1) > 1e-9 {
@@ -110,9 +127,25 @@ func TestCriticalUAgreesWithTheExactDistribution(t *testing.T) {
 	}
 }
 
+func TestAPairedIntervalHoldsTheTruthAsOftenAsItSays(t *testing.T) {
+	const trials, alpha = 2000, 0.05
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, n := range []int{3, 5, 9, 40} {
+		missed := 0
+		for range trials {
+			if s := pairedSpan(logs(noisy(r, n, 1)), alpha); s.lo > 0 || s.hi < 0 {
+				missed++
+			}
+		}
+		if missed > 1.3*alpha*trials || missed < alpha*trials/2 {
+			t.Errorf("%d of %d intervals of %d pairs missed", missed, trials, n)
+		}
+	}
+}
+
 func TestNthDifference(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
-	a, b := sortedLogs(noisy(r, 9, 1)), sortedLogs(noisy(r, 7, 2))
+	a, b := sorted(logs(noisy(r, 9, 1))), sorted(logs(noisy(r, 7, 2)))
 	var all []float64
 	for _, x := range a {
 		for _, y := range b {
@@ -129,7 +162,7 @@ func TestNthDifference(t *testing.T) {
 
 // history returns a run of releases a, b, ... with those times; 0 is a failure.
 func history(subject, control []float64) *record.Run {
-	run := &record.Run{}
+	run := &record.Run{Manifest: record.Manifest{MaxConfirmations: 3}}
 	run.Plan = plan.Plan{Clock: plan.Instructions, Samples: plan.Samples{Min: 3, Max: 30},
 		Workloads: []plan.Workload{{Name: "w", Control: "c", Threshold: 0.05}}}
 	for i := range subject {
@@ -193,8 +226,8 @@ func TestOtherWorkIsWarnedOf(t *testing.T) {
 		t.Errorf("an early exit: %q", got)
 	}
 	offCPU := func(after []record.Sample) bool {
-		warnings, _ := counted.cautions(Comparison{Change: Slower}, steady(1, 3), after)
-		return len(warnings) > 0
+		a, b := counted.cells(steady(1, 3), after)
+		return len(cautions(Comparison{Change: Slower}, a, b)) > 0
 	}
 	if !offCPU(with(steady(1.4, 3), func(s *record.Sample) { s.User = 1.05 })) || offCPU(steady(1.4, 3)) {
 		t.Error("time off the CPU is not told from time on it")

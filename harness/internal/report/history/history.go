@@ -6,10 +6,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 	"github.com/slowsince/slowsince/harness/internal/verdict/history"
@@ -18,10 +19,28 @@ import (
 // A History can be written as text or as a page.
 type History struct{ *history.History }
 
-// New compares the runs.
-func New(runs []*record.Run) (*History, error) {
-	h, err := history.New(runs)
-	return &History{h}, err
+// Read compares the runs in some folders. It holds one of them at a time.
+func Read(dirs []string) (*History, error) {
+	started := map[string]time.Time{}
+	for _, dir := range dirs {
+		m, err := store.ReadManifest(dir)
+		if err != nil {
+			return nil, err
+		}
+		started[dir] = m.Started
+	}
+	h := &History{&history.History{}}
+	byStart := func(a, b string) int { return started[a].Compare(started[b]) }
+	for _, dir := range slices.SortedStableFunc(slices.Values(dirs), byStart) {
+		run, err := store.Open(dir)
+		if err == nil {
+			err = h.Add(run)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return h, nil
 }
 
 func (h *History) name(i int) string { return filepath.Base(h.Runs[i].Dir) }
@@ -36,7 +55,7 @@ func (h *History) moves() []phrase.Note {
 	var notes []phrase.Note
 	for i, run := range h.Runs {
 		for _, g := range h.Groups {
-			for _, t := range g.Tracks {
+			for _, t := range g.Tracks() {
 				p := t.Points[i]
 				if !p.Moved() {
 					continue
@@ -45,10 +64,11 @@ func (h *History) moves() []phrase.Note {
 				if p.Crept {
 					when, against = "by", against+" No single run since shows the change."
 				}
+				changes := baseline.Changed(&h.Runs[p.Since].Manifest, &run.Manifest, t.Unit)
 				notes = append(notes, phrase.Note{Tone: phrase.Tone(p.Move.Change),
 					Text: fmt.Sprintf("%s: %s moved %s %s. It %s.", phrase.Row(t.CellID), t.Release, when, h.night(i),
-						phrase.Finding(run.Plan.Clock, t.Metric, *p.Move, *t.Points[p.Since].Cell, *p.Cell)),
-					Details: append([]string{against}, phrase.Changes(baseline.Changed(h.Runs[p.Since], run, t.Unit))...)})
+						phrase.Finding(t.Metric, *p.Move, *t.Points[p.Since].Cell, *p.Cell)),
+					Details: append([]string{against}, phrase.Changes(changes)...)})
 			}
 		}
 	}
@@ -57,13 +77,14 @@ func (h *History) moves() []phrase.Note {
 
 // caveats says which comparisons could not be made.
 func (h *History) caveats() []phrase.Note {
+	const anew = ", so later times are not compared with earlier ones."
 	var notes []phrase.Note
 	doubts := map[verdict.Doubt]int{}
 	for i := range h.Runs {
 		var changed, remodelled []string
 		var cpu baseline.Change
 		for _, g := range h.Groups {
-			for _, t := range g.Tracks {
+			for _, t := range g.Tracks() {
 				if p := t.Points[i]; p.NewWork && !slices.Contains(changed, t.Workload) {
 					changed = append(changed, t.Workload)
 				} else if p.NewCPU != nil && !slices.Contains(remodelled, t.Release) {
@@ -74,10 +95,11 @@ func (h *History) caveats() []phrase.Note {
 			}
 		}
 		if len(changed) > 0 {
-			notes = append(notes, phrase.Warn(fmt.Sprintf("The definition of %s changed on %s, so later times are not compared with earlier ones.", phrase.List(changed), h.night(i))))
+			notes = append(notes, phrase.Warn(fmt.Sprintf("The definition of %s changed on %s"+anew,
+				phrase.List(changed), h.night(i))))
 		}
 		if len(remodelled) > 0 {
-			notes = append(notes, phrase.Warn(fmt.Sprintf("The CPU model of %s changed on %s (%s), so later times are not compared with earlier ones.",
+			notes = append(notes, phrase.Warn(fmt.Sprintf("The CPU model of %s changed on %s (%s)"+anew,
 				phrase.List(remodelled), h.night(i), phrase.Bracket(cpu.From, cpu.To))))
 		}
 		if !h.Runs[i].Complete {
@@ -103,7 +125,8 @@ func (h *History) headline(moves int) string {
 }
 
 func (h *History) clock() string {
-	return "Times are medians on the " + h.Runs[0].Plan.Clock.Name() + phrase.Counting(h.Runs[0].Plan.Clock) + ". Dates are in UTC."
+	clock := h.Runs[0].Plan.Clock
+	return "Times are medians on the " + clock.Name() + phrase.Counting(clock) + ". Dates are in UTC."
 }
 
 // mark returns what a table says under a point's time: nothing, if it stayed the same.
@@ -120,8 +143,8 @@ func mark(t *history.Track, p history.Point) (string, phrase.Tone) {
 }
 
 func label(t *history.Track) string {
-	if t.Metric == plan.Memory {
-		return t.Release + " (memory)"
+	if t.Metric != plan.Time {
+		return t.Release + " (" + string(t.Metric) + ")"
 	}
 	if t.Case == plan.Control {
 		return t.Release + " (control)"

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 )
@@ -23,11 +22,11 @@ func nights(change func(*runtest.Builder), seconds ...float64) []*runtest.Builde
 }
 
 func open(t *testing.T, builders []*runtest.Builder) (*History, error) {
-	var runs []*record.Run
+	var dirs []string
 	for _, b := range slices.Backward(builders) { // the order given must not matter
-		runs = append(runs, b.Run(t))
+		dirs = append(dirs, b.Write(t))
 	}
-	return New(runs)
+	return Read(dirs)
 }
 
 func TestMoves(t *testing.T) {

@@ -44,7 +44,7 @@ func (h *History) HTML(w io.Writer) error {
 	}
 	for _, g := range h.Groups {
 		heat, still := page.HeatGroup{Title: g.Label()}, plotGroup{Title: g.Label()}
-		for _, t := range g.Tracks {
+		for _, t := range g.Tracks() {
 			heat.Rows = append(heat.Rows, heatRow(t))
 			if commits := h.commits(t); commits != nil {
 				row := page.HeatRow{Label: "commit"}
@@ -53,7 +53,7 @@ func (h *History) HTML(w io.Writer) error {
 				}
 				heat.Rows = append(heat.Rows, row)
 			}
-			if t.Metric == plan.Memory { // the charts are of time
+			if t.Metric != plan.Time { // the charts are of time
 				continue
 			}
 			if plot := plot(t, dates); len(plot.Bands) > 0 {
@@ -77,7 +77,9 @@ func heatRow(t *history.Track) page.HeatRow {
 			continue
 		}
 		cell := &row.Cells[i]
-		cell.Time, cell.Shade = phrase.Figure(t.Metric, *p.Cell), page.Shade(p.Overall)
+		if cell.Time = phrase.Figure(t.Metric, *p.Cell); p.Overall != nil {
+			cell.Shade = page.Shade(*p.Overall)
+		}
 		if cell.Mark, cell.Tone = mark(t, p); p.Cell.Status == verdict.Failed {
 			cell.Tone = phrase.Failed
 		}
@@ -96,7 +98,8 @@ func plot(t *history.Track, dates []string) chart.Plot {
 		point.Apart = p.NewWork || p.NewCPU != nil || p.Move != nil && p.Move.Doubt == verdict.OtherMachine
 		line.Points = append(line.Points, point)
 		if p.Moved() {
-			bands = append(bands, chart.Band{From: float64(p.Since), To: float64(i), Label: phrase.Short(*p.Move), Tone: phrase.Tone(p.Move.Change)})
+			bands = append(bands, chart.Band{From: float64(p.Since), To: float64(i),
+				Label: phrase.Short(*p.Move), Tone: phrase.Tone(p.Move.Change)})
 		}
 	}
 	return chart.Over(phrase.Cell(t.CellID), dates, []chart.Line{line}, bands)

@@ -18,7 +18,7 @@ func (h *History) Text(w io.Writer, term doc.Terminal) error {
 	d := doc.Doc{doc.Paragraph(h.clock())}
 	for _, g := range h.Groups {
 		table := doc.Table{Columns: columns, Rows: [][]doc.Cell{dates}}
-		for _, t := range g.Tracks {
+		for _, t := range g.Tracks() {
 			table.Rows = append(table.Rows, textRows(t)...)
 			if commits := h.commits(t); commits != nil {
 				table.Add(append([]string{"    commit"}, commits...)...)

@@ -44,12 +44,12 @@ func pages(t *testing.T) map[string][]byte {
 		}
 		pages[name+".html"] = out.Bytes()
 	}
-	var runs []*record.Run
+	var runs []string
 	for _, b := range runtest.Nights([]float64{1, 2}, []float64{1, 2}, []float64{1, runtest.Fails}, []float64{1, 3}, []float64{0.5, 3}) {
-		runs = append(runs, b.Run(t))
+		runs = append(runs, b.Write(t))
 	}
 	var out bytes.Buffer
-	h, err := history.New(runs)
+	h, err := history.Read(runs)
 	if err == nil {
 		err = h.HTML(&out)
 	}

@@ -127,7 +127,7 @@ func Shade(c verdict.Comparison) string {
 	if !c.Change.Moved() {
 		return ""
 	}
-	depth, by := "1", phrase.Factor(*c.Ratio)
+	depth, by := "1", c.Factor()
 	if by >= 3 {
 		depth = "3"
 	} else if by >= 1.25 {

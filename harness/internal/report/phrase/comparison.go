@@ -39,16 +39,10 @@ func Delta(ratio float64) string {
 	return fmt.Sprintf("%+.1f%%", math.Round(1000*(ratio-1))/10+0) // adding 0 turns -0 into 0
 }
 
-// Word names a verdict on a metric: for memory, "more" and "less".
-func Word(m plan.Metric, c verdict.Change) string {
-	if m == plan.Memory && c.Moved() {
-		return map[verdict.Change]string{verdict.Slower: "more", verdict.Faster: "less"}[c]
-	}
-	return string(c)
+// shown reports whether a ratio means anything: that of two machines does not, nor one with zero.
+func shown(c verdict.Comparison) bool {
+	return !math.IsInf(c.Factor(), 0) && c.Doubt != verdict.OtherMachine
 }
-
-// shown reports whether a ratio means anything: that of two machines does not.
-func shown(c verdict.Comparison) bool { return c.Ratio != nil && c.Doubt != verdict.OtherMachine }
 
 // Short is ShortOn for time.
 func Short(c verdict.Comparison) string { return ShortOn(plan.Time, c) }
@@ -62,28 +56,24 @@ func ShortOn(m plan.Metric, c verdict.Comparison) string {
 	case !c.Change.Moved():
 		return Delta(*c.Ratio) + " " + word
 	case c.AtLeast:
-		return ">= " + Ratio(Factor(*c.Ratio)) + " " + word
+		return ">= " + Ratio(c.Factor()) + " " + word
 	}
-	return Ratio(Factor(*c.Ratio)) + " " + word
+	return Ratio(c.Factor()) + " " + word
 }
 
 // VerdictOn gives a comparison with its interval: "124x faster (123x to 125x)",
 // "3.08x more memory (3.01x to 3.15x)" or "the same (-0.4% to +0.4%)".
 func VerdictOn(m plan.Metric, c verdict.Comparison) string {
-	text := Word(m, c.Change)
-	if c.Change == verdict.Same {
-		text = "the same"
-	}
-	if m == plan.Memory && c.Change != verdict.Undecided {
-		text += " memory"
-	}
-	if !shown(c) {
-		return text
-	}
-	if c.Change.Moved() {
-		if text = Ratio(Factor(*c.Ratio)) + " " + text; c.AtLeast {
-			text = "at least " + text
-		}
+	text := Direction(m, c.Change)
+	switch {
+	case c.Change == verdict.Undecided:
+		text = "undecided" + For(m).In
+	case c.Change == verdict.Same:
+		text = "the " + text
+	case shown(c) && c.AtLeast:
+		text = "at least " + Ratio(c.Factor()) + " " + text
+	case shown(c):
+		text = Ratio(c.Factor()) + " " + text
 	}
 	switch {
 	case c.Interval == nil:
@@ -95,32 +85,38 @@ func VerdictOn(m plan.Metric, c verdict.Comparison) string {
 	return fmt.Sprintf("%s (%s to %s)", text, Delta(c.Interval[0]), Delta(c.Interval[1]))
 }
 
-// Predicate is a verdict with its verb, and a change without its interval: "is 1.50x slower" or "needs 3.08x more memory".
+func withVerb(m plan.Metric, c verdict.Comparison) string {
+	if c.Change == verdict.Undecided {
+		return "is " + VerdictOn(m, c)
+	}
+	return For(m).Is + " " + VerdictOn(m, c)
+}
+
+// Predicate is a verdict with its verb, and a change without its interval: "is 1.50x slower"
+// or "needs 3.08x more memory".
 func Predicate(m plan.Metric, c verdict.Comparison) string {
 	if c.Change.Moved() {
-		if c.Interval = nil; m == plan.Memory {
-			return "needs " + VerdictOn(m, c)
-		}
+		c.Interval = nil
 	}
-	return "is " + VerdictOn(m, c)
+	return withVerb(m, c)
 }
 
 // Finding is the end of a sentence about two cells, without its full stop: "is 1.50x
 // slower (1.49x to 1.51x), from 200.0 ms to 300.0 ms, counting instructions".
-func Finding(clock plan.Clock, m plan.Metric, c verdict.Comparison, before, after verdict.Cell) string {
-	text := "is " + VerdictOn(m, c)
-	if m == plan.Memory {
-		if text = "needs " + VerdictOn(m, c); c.Change == verdict.Undecided {
-			text = "has a peak memory that is " + VerdictOn(m, c)
-		}
-	}
-	if c.Change != verdict.Same && shown(c) {
+func Finding(m plan.Metric, c verdict.Comparison, before, after verdict.Cell) string {
+	text := withVerb(m, c)
+	if c.Change.Moved() || c.Change == verdict.Undecided && shown(c) {
 		text += fmt.Sprintf(", from %s to %s", Spoken(m, before), Spoken(m, after))
 	}
-	if m == plan.Memory {
-		return text
+	return text + Basis(c)
+}
+
+// Basis is the clause that ends a verdict by saying what it rests on.
+func Basis(c verdict.Comparison) string {
+	if c.DecidedBy == verdict.Instructions {
+		return Counting(plan.Instructions)
 	}
-	return text + Counting(clock)
+	return ""
 }
 
 // Counting is the clause that ends a verdict on the instruction clock. Instructions
@@ -130,23 +126,4 @@ func Counting(clock plan.Clock) string {
 		return ", counting instructions"
 	}
 	return ""
-}
-
-// Figure gives a cell's time or peak memory as a table shows it.
-func Figure(m plan.Metric, c verdict.Cell) string {
-	switch {
-	case m != plan.Memory:
-		return Time(c)
-	case c.MaxRSS == nil:
-		return ""
-	}
-	return Size(*c.MaxRSS)
-}
-
-// Spoken is Figure for a sentence.
-func Spoken(m plan.Metric, c verdict.Cell) string {
-	if m != plan.Memory && c.Status == verdict.Timeout {
-		return "a time-out at " + Seconds(*c.Limit)
-	}
-	return Figure(m, c)
 }

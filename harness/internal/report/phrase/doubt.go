@@ -3,19 +3,23 @@ package phrase
 import "github.com/slowsince/slowsince/harness/internal/verdict"
 
 var advice = map[verdict.Doubt]string{
-	verdict.FewSamples:   "there are too few samples; raise samples.max",
-	verdict.Noise:        "the noise reaches across the threshold; raise samples.max or threshold, or make the workload longer",
-	verdict.Unconfirmed:  "it looks like a step, but has not been seen in enough samples and set-ups to be reported",
-	verdict.SetupVaries:  "what setup does differs from time to time, and the cost depends on it; give setup a fixed seed or fixed data",
-	verdict.Uneven:       "a few calls cost far more than the rest, which the medians hide; repeat the command within run, so that every sample holds such calls",
-	verdict.FirstCall:    "the two differ in work that only the first call did; to time that work, undo it in prepare",
-	verdict.Hardware:     "real processors may not agree with the count of instructions; measure it with --clock wall on a host with KVM",
-	verdict.AtThreshold:  "the ratio is within the noise floor of the threshold; change threshold, or make the workload longer",
+	verdict.FewSamples: "there are too few samples; raise samples.max",
+	verdict.Noise: "the noise reaches across the threshold; raise samples.max or threshold, " +
+		"or make the workload longer",
+	verdict.Unconfirmed: "it looks like a step, but has not been seen in enough samples and set-ups to be reported",
+	verdict.SetupVaries: "what setup does differs from time to time, and the cost depends on it; " +
+		"give setup a fixed seed or fixed data",
+	verdict.Uneven: "a few calls cost far more than the rest, which the medians hide; " +
+		"repeat the command within run, so that every sample holds such calls",
+	verdict.FirstCall: "the two differ in work that only the first call did; to time that work, undo it in prepare",
+	verdict.Hardware:  "real processors may not agree with the count of instructions; measure it again",
+	verdict.AtThreshold: "the ratio is within the noise floor of the threshold; change threshold, " +
+		"or make the workload longer",
 	verdict.Waited:       "the command mostly waited, which the instruction clock does not measure; use --clock wall",
 	verdict.ReadDisk:     "the command read the disk, which the instruction clock does not measure; use --clock wall",
 	verdict.TimeLimit:    "the time limit hides the difference; raise timeout",
 	verdict.Apart:        "the wall-clock samples were not taken side by side; measure both in one run",
-	verdict.OtherMachine: "the wall-clock samples come from different hosts or accelerators; measure both in one run",
+	verdict.OtherMachine: "the wall-clock samples come from different hosts or engines; measure both in one run",
 }
 
 // Advice says what a doubt is and what to do about it.
@@ -23,6 +27,7 @@ func Advice(d verdict.Doubt) string { return advice[d] }
 
 // Doubts says why a comparison is undecided, and what to do about it.
 func Doubts(c verdict.Comparison) (sentences []string) {
+	Describe(&c)
 	for _, clause := range []string{c.Detail, Advice(c.Doubt)} {
 		if clause != "" {
 			sentences = append(sentences, Sentence(clause))

@@ -67,7 +67,8 @@ func TestCarriesEverythingOver(t *testing.T) {
 		t.Fatal(err)
 	}
 	merged, _ := join(t, part(1, 2).With(built("a", "x")).Run(t), second)
-	if !reflect.DeepEqual(merged.Cell(id), second.Cell(id)) || len(merged.Images) != 2 {
+	want := second.Cell(id)
+	if want.Manifest = &merged.Manifest; !reflect.DeepEqual(merged.Cell(id), want) || len(merged.Images) != 2 {
 		t.Errorf("got %+v and %+v", merged.Cell(id), merged.Images)
 	}
 	if text, _ := os.ReadFile(filepath.Join(merged.Dir, store.ConsoleLog(id.Unit))); string(text) != "login:" {

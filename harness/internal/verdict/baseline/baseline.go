@@ -22,7 +22,8 @@ type Result struct {
 // A Cell is the verdict on one figure of a cell. Its ratio is the run over the baseline.
 type Cell struct {
 	plan.CellID
-	Metric plan.Metric `json:"metric"`
+	Metric   plan.Metric `json:"metric"`
+	Advisory bool        `json:"-"` // as its Metric is
 	verdict.Comparison
 	Before   verdict.Cell `json:"before"`
 	After    verdict.Cell `json:"after"`
@@ -47,15 +48,15 @@ const (
 	SameSamples Reason = "same-samples" // the baseline is the run itself, or a copy
 )
 
-// Compare holds the cells of run against old: the time of each, and the memory of each subject.
+// Compare holds the cells of run against old, in each metric that both have.
 func Compare(old, run *record.Run, cells []verdict.Cell) (*Result, error) {
 	if err := usable(old, run); err != nil {
 		return nil, err
 	}
-	res := &Result{Dir: old.Dir, QEMU: otherQEMU(old, run), Cells: []Cell{}, Skipped: []Skip{}}
+	res := &Result{Dir: old.Dir, QEMU: otherQEMU(&old.Manifest, &run.Manifest), Cells: []Cell{}, Skipped: []Skip{}}
 	for _, after := range cells {
 		id := after.CellID
-		switch cpu := OtherCPUModel(old, run, id.Unit); {
+		switch cpu := OtherCPUModel(&old.Manifest, &run.Manifest, id.Unit); {
 		case after.Status == verdict.Failed:
 		case !verdict.Measured(old.Cell(id)):
 			res.Skipped = append(res.Skipped, Skip{id, NoTiming, nil})
@@ -64,19 +65,26 @@ func Compare(old, run *record.Run, cells []verdict.Cell) (*Result, error) {
 		case sameSamples(old, run, id):
 			res.Skipped = append(res.Skipped, Skip{id, SameSamples, nil})
 		default:
-			before, _ := verdict.Summarize(old.Cell(id))
-			rule, changes := verdict.BetweenRuns(run, id.Workload, len(cells)), Changed(old, run, id.Unit)
-			time := Cell{id, plan.Time, rule.Across(old, id, run, id), before, after, changes, nil}
-			if time.Change.Moved() && !time.AtLeast {
-				time.Warnings = verdict.OtherWork(old.Cell(id).Samples, run.Cell(id).Samples)
-			}
-			res.Cells = append(res.Cells, time)
-			if id.Case == plan.Subject && before.MaxRSS != nil && after.MaxRSS != nil {
-				res.Cells = append(res.Cells, Cell{id, plan.Memory, rule.For(plan.Memory).Across(old, id, run, id), before, after, changes, nil})
-			}
+			res.compare(old.Cell(id), run.Cell(id), after)
 		}
 	}
 	return res, nil
+}
+
+func (r *Result) compare(a, b record.Cell, after verdict.Cell) {
+	before, _ := verdict.Summarize(a)
+	changes := Changed(a.Manifest, b.Manifest, b.Unit)
+	for _, m := range verdict.Metrics(b) {
+		if !m.In(a) || !m.In(b) {
+			continue
+		}
+		c := Cell{CellID: after.CellID, Metric: m.Name, Advisory: m.Advisory, Comparison: verdict.Compare(a, b, m),
+			Before: before, After: after, Changes: changes}
+		if m.Name == plan.Time && c.Change.Moved() && !c.AtLeast {
+			c.Warnings = verdict.OtherWork(a.Samples, b.Samples)
+		}
+		r.Cells = append(r.Cells, c)
+	}
 }
 
 // Compared returns the number of cells that were compared.
@@ -93,7 +101,8 @@ func (r *Result) Compared() (n int) {
 // that reused it is still evidence, since it found all the cell's inputs unchanged.
 func sameSamples(old, run *record.Run, id plan.CellID) bool {
 	a, b := old.Cell(id).Samples[0], run.Cell(id).Samples[0]
-	later := b.Reused && len(run.Invocations) > 0 && !slices.ContainsFunc(old.Invocations, func(i record.Invocation) bool { return i.ID == run.Invocations[0].ID })
+	later := b.Reused && len(run.Invocations) > 0 &&
+		!slices.ContainsFunc(old.Invocations, func(i record.Invocation) bool { return i.ID == run.Invocations[0].ID })
 	return a.Invocation == b.Invocation && a.Real == b.Real && a.MaxRSS == b.MaxRSS && !later
 }
 
@@ -105,7 +114,8 @@ func usable(old, run *record.Run) error {
 	}
 	for _, w := range run.Plan.Workloads {
 		if was := old.Plan.Workload(w.Name); was != nil && !SameWork(*was, w) {
-			return fmt.Errorf("workload %q differs between the baseline %s and %s, so their times cannot be compared", w.Name, old.Dir, run.Dir)
+			return fmt.Errorf("workload %q differs between the baseline %s and %s, so their times cannot be compared",
+				w.Name, old.Dir, run.Dir)
 		}
 	}
 	planned := map[string]bool{}
@@ -113,7 +123,8 @@ func usable(old, run *record.Run) error {
 		planned[unit.Key()] = true
 	}
 	if !slices.ContainsFunc(run.Plan.Units(), func(u plan.Unit) bool { return planned[u.Key()] }) {
-		return fmt.Errorf("the baseline %s and %s have no workload on a release of the same name in common", old.Dir, run.Dir)
+		return fmt.Errorf("the baseline %s and %s have no workload on a release of the same name in common",
+			old.Dir, run.Dir)
 	}
 	return nil
 }

@@ -16,7 +16,8 @@ func Comparable(a, b *record.Run) error {
 	if err := cmp.Or(a.Whole(), b.Whole()); err != nil || a.Plan.Clock == b.Plan.Clock {
 		return err
 	}
-	return fmt.Errorf("%s used the %s and %s the %s: times on different clocks cannot be compared", a.Dir, a.Plan.Clock.Name(), b.Dir, b.Plan.Clock.Name())
+	return fmt.Errorf("%s used the %s and %s the %s: times on different clocks cannot be compared",
+		a.Dir, a.Plan.Clock.Name(), b.Dir, b.Plan.Clock.Name())
 }
 
 // SameWork reports whether two workloads time the same thing. Where they run
@@ -51,25 +52,27 @@ type Changes struct {
 }
 
 // Changed compares the inputs of a unit that both runs have.
-func Changed(before, after *record.Run, u plan.Unit) Changes {
+func Changed(before, after *record.Manifest, u plan.Unit) Changes {
 	was, now := before.Plan.Release(u.Release).Portable(), after.Plan.Release(u.Release).Portable()
 	oldImage, _ := before.Image(u.Release, u.Workload)
 	newImage, _ := after.Image(u.Release, u.Workload)
 	return Changes{
-		Commit:   change(was.Origin().Hash, now.Origin().Hash),
-		Image:    oldImage.Digest != newImage.Digest || plan.Digest(was.Image) != plan.Digest(now.Image) || !slices.Equal(was.Packages, now.Packages),
+		Commit: change(was.Origin().Hash, now.Origin().Hash),
+		Image: oldImage.Digest != newImage.Digest || plan.Digest(was.Image) != plan.Digest(now.Image) ||
+			!slices.Equal(was.Packages, now.Packages),
 		Packages: differing(oldImage.Packages, newImage.Packages),
 		Files:    differing(digests(was.Files), digests(now.Files)),
 		Setup:    was.Setup != now.Setup || was.Reboot != now.Reboot,
 		Machine:  was.Memory != now.Memory || was.CPUs != now.CPUs,
-		Variant:  plan.Digest(before.Plan.Variant(u.Variant).Portable()) != plan.Digest(after.Plan.Variant(u.Variant).Portable()),
-		QEMU:     otherQEMU(before, after),
+		Variant: plan.Digest(before.Plan.Variant(u.Variant).Portable()) !=
+			plan.Digest(after.Plan.Variant(u.Variant).Portable()),
+		QEMU: otherQEMU(before, after),
 	}
 }
 
 // OtherCPUModel names the models if a unit had different ones in two runs. Libraries
 // pick their code by the model, so its times in the two say nothing of each other.
-func OtherCPUModel(before, after *record.Run, u plan.Unit) *Change {
+func OtherCPUModel(before, after *record.Manifest, u plan.Unit) *Change {
 	return change(cpuModel(before.Plan.Release(u.Release)), cpuModel(after.Plan.Release(u.Release)))
 }
 
@@ -87,7 +90,7 @@ func change(from, to string) *Change {
 	return &Change{From: from, To: to}
 }
 
-func otherQEMU(a, b *record.Run) *Change {
+func otherQEMU(a, b *record.Manifest) *Change {
 	x, y := a.QEMUs(), b.QEMUs()
 	if len(x) == 0 || len(y) == 0 {
 		return nil

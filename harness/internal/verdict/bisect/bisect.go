@@ -177,7 +177,7 @@ func size(c verdict.Comparison, direction verdict.Change) float64 {
 	case !c.Change.Moved():
 		return 0
 	case c.Change == direction:
-		return math.Abs(math.Log(*c.Ratio))
+		return math.Log(min(c.Factor(), math.MaxFloat32)) // finite, so that sizes add up
 	}
-	return -math.Abs(math.Log(*c.Ratio))
+	return -size(c, c.Change)
 }

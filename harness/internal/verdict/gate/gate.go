@@ -27,71 +27,70 @@ func (s Status) MarshalText() ([]byte, error) {
 	return []byte([]string{"pass", "undecided", "failed", "regression"}[s]), nil
 }
 
-// A Lack is a way for a run to hold no evidence.
-type Lack string
+// A Gap is a way for a run to hold no evidence.
+type Gap string
 
-// The lacks.
+// The gaps.
 const (
-	NoPairs    Lack = "no-pairs"         // and there is no baseline
-	OnlyEnds   Lack = "only-ends"        // of a bisection, with releases between them
-	NoBaseline Lack = "nothing-compared" // there is a baseline, but none of its cells was of use
+	NoPairs    Gap = "no-pairs"         // and there is no baseline
+	OnlyEnds   Gap = "only-ends"        // of a bisection, with releases between them
+	NoBaseline Gap = "nothing-compared" // there is a baseline, but none of its cells was of use
 )
 
 // A Result is the gate's answer, with what it needs beyond the verdicts to give its reasons.
 type Result struct {
 	Status     Status
-	Lack       Lack     // set if the run would otherwise pass
-	OnlyMemory bool     // no time trips the gate
-	Unused     []Unused // the known entries that covered nothing
+	NoEvidence Gap           // set if the run would otherwise pass
+	Tripped    []plan.Metric // those that have a regression
+	Unused     []Unused      // the known entries that covered nothing
 }
 
 // Check holds a run's verdicts against its known steps. Against is nil without a baseline.
 func Check(run *record.Run, judged verdict.Result, against *baseline.Result) Result {
 	p, used := &run.Plan, make([]bool, len(run.Plan.Known))
-	worst := map[plan.Metric]Status{}
+	res := Result{Status: completeness(run, judged.Cells)}
 	count := func(m plan.Metric, ruling Ruling) {
-		worst[m] = max(worst[m], ruling.Status)
+		res.Status = max(res.Status, ruling.Status)
+		if ruling.Status == Slowdown && !slices.Contains(res.Tripped, m) {
+			res.Tripped = append(res.Tripped, m)
+		}
 		for _, i := range ruling.Entries {
 			used[i] = true
 		}
 	}
-	for _, step := range judged.Steps {
-		count(plan.Time, OnStep(p, plan.Time, step))
+	for _, step := range judged.AllSteps() {
+		count(step.Metric, OnStep(p, step))
 	}
 	for _, drift := range judged.Drifts {
-		count(plan.Time, OnDrift(p, drift))
-	}
-	for _, step := range judged.MemorySteps {
-		count(plan.Memory, OnStep(p, plan.Memory, step))
+		count(drift.Metric, OnDrift(p, drift))
 	}
 	if against != nil {
 		for _, cell := range against.Cells {
-			count(cell.Metric, Ruling{Status: OnBaseline(p, cell)})
+			count(cell.Metric, Ruling{Status: OnBaseline(cell)})
 		}
 	}
-	res := Result{Status: max(worst[plan.Time], worst[plan.Memory], gaps(run, judged.Cells)), OnlyMemory: worst[plan.Time] != Slowdown}
-	if lack := lack(run, judged.Steps, against); res.Status == Pass && lack != "" {
-		res.Status, res.Lack = Undecided, lack
+	if gap := noEvidence(run, judged.Steps, against); res.Status == Pass && gap != "" {
+		res.Status, res.NoEvidence = Undecided, gap
 	}
 	for i, k := range p.Known {
 		if !used[i] {
-			res.Unused = append(res.Unused, Unused{k, fate(run, k)})
+			res.Unused = append(res.Unused, Unused{k, whyUnused(run, k)})
 		}
 	}
 	return res
 }
 
-func gaps(run *record.Run, cells []verdict.Cell) Status {
+func completeness(run *record.Run, cells []verdict.Cell) Status {
 	switch {
 	case slices.ContainsFunc(cells, func(c verdict.Cell) bool { return c.Status == verdict.Failed }):
 		return Failed
-	case !run.Complete || len(Missing(run)) > 0 || len(Unweighed(&run.Plan, cells)) > 0:
+	case !run.Complete || len(Missing(run)) > 0 || len(WithoutMemory(&run.Plan, cells)) > 0:
 		return Undecided
 	}
 	return Pass
 }
 
-func lack(run *record.Run, steps []verdict.Step, against *baseline.Result) Lack {
+func noEvidence(run *record.Run, steps []verdict.Step, against *baseline.Result) Gap {
 	switch {
 	case run.Bisection != nil && len(steps) == 1 && len(steps[0].Skipped) > 0:
 		return OnlyEnds
@@ -103,35 +102,25 @@ func lack(run *record.Run, steps []verdict.Step, against *baseline.Result) Lack 
 	return ""
 }
 
-func onChange(c verdict.Change) Status {
-	return map[verdict.Change]Status{verdict.Slower: Slowdown, verdict.Undecided: Undecided}[c]
-}
-
-// onMemory rules on a verdict on peak memory, which counts only where the workload asks for it.
-func onMemory(p *plan.Plan, workload string, c verdict.Change) Status {
-	if p.Workload(workload).MemoryThreshold == 0 {
+func onChange(c verdict.Change, advisory bool) Status {
+	if advisory {
 		return Pass
 	}
-	return onChange(c)
+	return map[verdict.Change]Status{verdict.Slower: Slowdown, verdict.Undecided: Undecided}[c]
 }
 
 // OnBaseline rules on a cell against the baseline. A control is often too short
 // to decide, and no run takes more samples for its sake, so it may stay open.
-func OnBaseline(p *plan.Plan, c baseline.Cell) Status {
-	switch {
-	case c.Metric == plan.Memory:
-		return onMemory(p, c.Workload, c.Change)
-	case c.Case == plan.Control && c.Change == verdict.Undecided:
-		return Pass
-	}
-	return onChange(c.Change)
+func OnBaseline(c baseline.Cell) Status {
+	return onChange(c.Change, c.Advisory || c.Case == plan.Control && c.Change == verdict.Undecided)
 }
 
-// Unweighed returns the subjects that have a memory_threshold and a time, but no peak
+// WithoutMemory returns the subjects that have a memory_threshold and a time, but no peak
 // memory. FreeBSD looks at memory only at each timer tick, which a brief command can miss.
-func Unweighed(p *plan.Plan, cells []verdict.Cell) (ids []plan.CellID) {
+func WithoutMemory(p *plan.Plan, cells []verdict.Cell) (ids []plan.CellID) {
 	for _, c := range cells {
-		if c.Case == plan.Subject && c.Status == verdict.OK && c.MaxRSS == nil && p.Workload(c.Workload).MemoryThreshold > 0 {
+		if c.Case == plan.Subject && c.Status == verdict.OK && c.MaxRSS == nil &&
+			p.Workload(c.Workload).MemoryThreshold > 0 {
 			ids = append(ids, c.CellID)
 		}
 	}
@@ -145,7 +134,8 @@ func Missing(run *record.Run) (missing []plan.CellID) {
 	}
 	for _, unit := range run.Plan.Units() {
 		cell := run.Cell(unit.Cell(plan.Subject))
-		if cell.Failure == nil && len(cell.Samples) == 0 && (run.Shard == nil || run.Shard.Holds(&run.Plan, unit.Release)) {
+		if cell.Failure == nil && len(cell.Samples) == 0 &&
+			(run.Shard == nil || run.Shard.Holds(&run.Plan, unit.Release)) {
 			missing = append(missing, cell.CellID)
 		}
 	}

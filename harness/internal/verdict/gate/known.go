@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -17,11 +18,8 @@ type Ruling struct {
 	Hidden  bool    // a time-out hides whether it keeps to that limit
 }
 
-// OnStep rules on a step. An entry covers the time of its own pair, and of a step bridged across it.
-func OnStep(p *plan.Plan, m plan.Metric, step verdict.Step) Ruling {
-	if m == plan.Memory {
-		return Ruling{Status: onMemory(p, step.Workload, step.Change)}
-	}
+// OnStep rules on a step. An entry covers its own pair, and a step bridged across it.
+func OnStep(p *plan.Plan, step verdict.Step) Ruling {
 	return rule(p, step, func(k plan.Known) bool {
 		from, to := p.ReleaseIndex(k.From), p.ReleaseIndex(k.To)
 		return p.ReleaseIndex(step.From) <= from && from < to && to <= p.ReleaseIndex(step.To)
@@ -34,28 +32,28 @@ func OnDrift(p *plan.Plan, drift verdict.Step) Ruling {
 }
 
 func rule(p *plan.Plan, step verdict.Step, covers func(plan.Known) bool) Ruling {
-	if step.Change != verdict.Slower {
-		return Ruling{Status: onChange(step.Change)}
+	if step.Change != verdict.Slower || step.Advisory {
+		return Ruling{Status: onChange(step.Change, step.Advisory)}
 	}
 	var entries []int
 	var covering []plan.Known
 	for i, k := range p.Known {
-		if matches(k, step.Series) && covers(k) {
+		if matches(k, step.Series) && cmp.Or(k.Metric, plan.Time) == step.Metric && covers(k) {
 			entries, covering = append(entries, i), append(covering, k)
 		}
 	}
 	if len(entries) == 0 {
 		return Ruling{Status: Slowdown}
 	}
-	ruling, least := Ruling{Entries: entries, Limit: allowance(p, covering)}, *step.Ratio
+	ruling, least := Ruling{Entries: entries, Limit: allowance(p, covering)}, step.Factor()
 	if step.Interval != nil {
-		least = step.Interval[0]
+		least = max(step.Interval[0], 1/step.Interval[1]) // whichever way is worse
 	}
 	switch {
 	case math.IsInf(ruling.Limit, 1):
 	case least > ruling.Limit:
 		ruling.Status = Slowdown
-	case step.AtLeast || *step.Ratio > ruling.Limit:
+	case step.AtLeast || step.Factor() > ruling.Limit:
 		ruling.Status, ruling.Hidden = Undecided, step.AtLeast
 	}
 	return ruling
@@ -84,28 +82,31 @@ func allowance(p *plan.Plan, entries []plan.Known) float64 {
 	return upTo[len(upTo)-1]
 }
 
-// A Fate is what became of a known entry that covers nothing.
-type Fate int
+// A Reason is why a known entry covers nothing.
+type Reason int
 
-// The fates.
+// The reasons.
 const (
-	Gone    Fate = iota // its own two releases show that
-	TooWide             // they differ, but are neither neighbours nor the ends of a drift
-	Unchecked
+	Gone      Reason = iota // its own two releases show that the step is no more
+	TooWide                 // they differ, but are neither neighbours nor the ends of a drift
+	Unchecked               // the run has no verdict on them
 )
 
 // Unused is a known entry that covers nothing.
 type Unused struct {
 	plan.Known
-	Fate Fate
+	Reason Reason
 }
 
-func fate(run *record.Run, k plan.Known) Fate {
+func whyUnused(run *record.Run, k plan.Known) Reason {
 	seen := map[verdict.Change]bool{}
 	for _, s := range run.Plan.Series() {
-		from, to := s.On(k.From).Cell(plan.Subject), s.On(k.To).Cell(plan.Subject)
-		if matches(k, s) && verdict.Measured(run.Cell(from)) && verdict.Measured(run.Cell(to)) {
-			seen[verdict.RuleFor(&run.Manifest, s.Workload).Across(run, from, run, to).Change] = true
+		if !matches(k, s) {
+			continue
+		}
+		from, to := run.Cell(s.On(k.From).Cell(plan.Subject)), run.Cell(s.On(k.To).Cell(plan.Subject))
+		if m := verdict.MetricOf(k.Metric, from, to); m.Name == cmp.Or(k.Metric, plan.Time) && m.In(from) && m.In(to) {
+			seen[verdict.Compare(from, to, m).Change] = true
 		}
 	}
 	switch {

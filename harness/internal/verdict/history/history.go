@@ -3,7 +3,6 @@
 package history
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -12,23 +11,34 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 )
 
-// A History is the cells of several runs.
+// A History is the cells of several runs. Its zero value has none.
 type History struct {
-	Runs   []*record.Run // oldest first
+	Runs   []*record.Run // oldest first, without their samples
 	Groups []*Group
+
+	groups map[string]*Group
+	tracks map[string]*Track
 }
 
-// A Group is the cells of one series. It has a track of memory only where that moved.
+// A Group is the cells of one series.
 type Group struct {
 	plan.Series
-	Tracks []*Track
+	tracks []*Track
 }
 
-// A Track is one figure of a cell, with a point for each run.
+// A Track is one metric of a cell, with a point for each run.
 type Track struct {
 	plan.CellID
 	Metric plan.Metric
 	Points []Point
+
+	first, level, last mark // level is where it last moved
+}
+
+// A mark is a point that later ones are compared with. Only these keep their samples.
+type mark struct {
+	run  int
+	cell record.Cell
 }
 
 // A Point is a cell in one run.
@@ -36,85 +46,85 @@ type Point struct {
 	Cell    *verdict.Cell       // nil if the run lacks it
 	Since   int                 // the run that it is compared with
 	Move    *verdict.Comparison // nil if there is none to compare with
-	Overall verdict.Comparison  // with the track's start
+	Overall *verdict.Comparison // with the track's start; nil if Move is
 	Crept   bool                // it moved over several runs, and in none by itself
 	NewWork bool                // the workload changed, so the track starts anew
 	NewCPU  *baseline.Change    // so did the CPU model
 }
 
-// New puts runs in the order they were started in, and compares them.
-func New(runs []*record.Run) (*History, error) {
-	if len(runs) == 0 {
-		return nil, errors.New("no runs")
-	}
-	h := &History{Runs: slices.Clone(runs)}
-	slices.SortStableFunc(h.Runs, func(a, b *record.Run) int { return a.Started.Compare(b.Started) })
-	groups, tracks := map[string]*Group{}, map[string]*Track{}
-	for i, run := range h.Runs {
-		if err := baseline.Comparable(h.Runs[0], run); err != nil {
-			return nil, err
-		}
-		for _, id := range run.Plan.Cells() {
-			cell, reached := verdict.Summarize(run.Cell(id))
-			if !reached {
-				continue
-			}
-			g, t := groups[id.Series.Key()], tracks[id.Key()]
-			if g == nil {
-				g = &Group{Series: id.Series}
-				h.Groups, groups[g.Key()] = append(h.Groups, g), g
-			}
-			if t == nil {
-				t = &Track{CellID: cell.CellID, Metric: plan.Time, Points: make([]Point, len(runs))}
-				g.Tracks, tracks[t.Key()] = append(g.Tracks, t), t
-			}
-			t.Points[i].Cell = &cell
-		}
-	}
-	for _, g := range h.Groups {
-		for _, t := range g.Tracks {
-			memory := &Track{t.CellID, plan.Memory, slices.Clone(t.Points)}
-			h.follow(t, 2*len(tracks))
-			if t.Case == plan.Subject {
-				if h.follow(memory, 2*len(tracks)); slices.ContainsFunc(memory.Points, Point.Moved) {
-					g.Tracks = append(g.Tracks, memory)
-				}
-			}
-		}
-	}
-	return h, nil
-}
-
 // Moved reports whether the cell moved in this run.
 func (p Point) Moved() bool { return p.Move != nil && p.Move.Change.Moved() }
 
-// follow compares each point with the first, the one before, and the one at which
-// the cell last moved: small changes add up, and a doubtful night can hide a step.
-func (h *History) follow(t *Track, comparisons int) {
-	first, level, last := -1, -1, -1
-	for i, run := range h.Runs {
-		p := &t.Points[i]
-		if p.Cell == nil || p.Cell.Status == verdict.Failed || t.Metric == plan.Memory && p.Cell.MaxRSS == nil {
+// Tracks returns the tracks of time, and of any other metric those that moved.
+func (g *Group) Tracks() []*Track {
+	return slices.DeleteFunc(slices.Clone(g.tracks), func(t *Track) bool {
+		return t.Metric != plan.Time && !slices.ContainsFunc(t.Points, Point.Moved)
+	})
+}
+
+// Add compares a run with those before it. The run may be dropped afterwards.
+func (h *History) Add(run *record.Run) error {
+	if len(h.Runs) == 0 {
+		h.groups, h.tracks = map[string]*Group{}, map[string]*Track{}
+	}
+	kept := &record.Run{Dir: run.Dir, Manifest: run.Manifest}
+	h.Runs = append(h.Runs, kept)
+	if err := baseline.Comparable(h.Runs[0], run); err != nil {
+		return err
+	}
+	for _, t := range h.tracks {
+		t.Points = append(t.Points, Point{})
+	}
+	for _, id := range run.Plan.Cells() {
+		cell := run.Cell(id)
+		cell.Manifest = &kept.Manifest
+		summary, reached := verdict.Summarize(cell)
+		if !reached {
 			continue
 		}
-		if last >= 0 {
-			p.NewWork = !baseline.SameWork(*h.Runs[last].Plan.Workload(t.Workload), *run.Plan.Workload(t.Workload))
-			p.NewCPU = baseline.OtherCPUModel(h.Runs[last], run, t.Unit)
-		}
-		if last < 0 || p.NewWork || p.NewCPU != nil {
-			first, level, last = i, i, i
-			continue
-		}
-		rule := verdict.BetweenRuns(run, t.Workload, comparisons).For(t.Metric)
-		p.Overall = rule.Across(h.Runs[first], t.CellID, run, t.CellID)
-		p.Since, p.Move = last, new(rule.Across(h.Runs[last], t.CellID, run, t.CellID))
-		if !p.Move.Change.Moved() && level != last {
-			if c := rule.Across(h.Runs[level], t.CellID, run, t.CellID); c.Change.Moved() {
-				p.Since, p.Move, p.Crept = level, &c, true
+		for _, m := range verdict.Metrics(cell) {
+			t := h.track(summary.CellID, m.Name)
+			if t.Points[len(h.Runs)-1].Cell = &summary; m.In(cell) {
+				t.follow(mark{len(h.Runs) - 1, cell}, m)
 			}
 		}
-		if last = i; p.Move.Change.Moved() {
-			level = i
+	}
+	return nil
+}
+
+func (h *History) track(id plan.CellID, m plan.Metric) *Track {
+	g, key := h.groups[id.Series.Key()], id.Key()+"\x00"+string(m)
+	if g == nil {
+		g = &Group{Series: id.Series}
+		h.Groups, h.groups[g.Key()] = append(h.Groups, g), g
+	}
+	if h.tracks[key] == nil {
+		h.tracks[key] = &Track{CellID: id, Metric: m, Points: make([]Point, len(h.Runs))}
+		g.tracks = append(g.tracks, h.tracks[key])
+	}
+	return h.tracks[key]
+}
+
+// follow compares a point with the first, the one before, and the one at which the
+// cell last moved: small changes add up, and a doubtful night can hide a step.
+func (t *Track) follow(now mark, m verdict.Metric) {
+	p, started := &t.Points[now.run], t.last.cell.Manifest != nil
+	if started {
+		p.NewWork = !baseline.SameWork(*t.last.cell.Definition(), *now.cell.Definition())
+		p.NewCPU = baseline.OtherCPUModel(t.last.cell.Manifest, now.cell.Manifest, t.Unit)
+	}
+	if !started || p.NewWork || p.NewCPU != nil {
+		t.first, t.level, t.last = now, now, now
+		return
+	}
+	p.Since, p.Move = t.last.run, new(verdict.Compare(t.last.cell, now.cell, m))
+	p.Overall = new(verdict.Compare(t.first.cell, now.cell, m))
+	if !p.Moved() && t.level.run != t.last.run {
+		if c := verdict.Compare(t.level.cell, now.cell, m); c.Change.Moved() {
+			p.Since, p.Move, p.Crept = t.level.run, &c, true
 		}
+	}
+	if t.last = now; p.Moved() {
+		t.level = now
 	}
 }

@@ -1,0 +1,65 @@
+package phrase
+
+import (
+	"fmt"
+
+	"github.com/slowsince/slowsince/harness/internal/verdict"
+)
+
+// Remark words a remark as a clause.
+func Remark(r verdict.Remark) string {
+	x := r.Figures
+	switch r.Kind {
+	case verdict.SetupSpread:
+		return fmt.Sprintf("set-ups of one release differ from each other by a factor of up to %.3g", x[0])
+	case verdict.CostlyCalls:
+		side := "later"
+		if x[3] < 1 {
+			side = "earlier"
+		}
+		return fmt.Sprintf("%.0f of %.0f calls on the %s side took up to %.3g times its median, "+
+			"so on average that side takes %.3g times as long as the other", x[0], x[1], side, x[2], Factor(x[3]))
+	case verdict.FirstCallTimes:
+		return fmt.Sprintf("the samples agree, but the first calls took %.0f ms and %.0f ms of user time", 1e3*x[0], 1e3*x[1])
+	case verdict.CostlyMix:
+		pace := "slowly"
+		if x[2] < 1 {
+			pace = "quickly"
+		}
+		return fmt.Sprintf("%s goes from %.1f%% to %.1f%% of the instructions, and real processors run it far more %s than others",
+			r.Texts[0], 100*x[0], 100*x[1], pace)
+	case verdict.FirstCallOnly:
+		return `the first call did work that the samples do not repeat; to time that work, undo it in "prepare"`
+	case verdict.DiskWait:
+		return "the command waits for the disk, and counted instructions do not show what that costs; use --clock wall"
+	case verdict.OffCPU:
+		return "most of the difference is time in which the command was not running: " +
+			"it waited, or something else in the guest took the CPU"
+	case verdict.InOthers:
+		return fmt.Sprintf("%.0f%% of the difference is the work of other processes in the guest, such as a server", 100*x[0])
+	case verdict.InSleep:
+		return fmt.Sprintf("%.0f%% of the difference is sleep, in which nothing in the guest ran", 100*x[0])
+	}
+	return ""
+}
+
+// Remarks words each of several remarks.
+func Remarks(remarks []verdict.Remark) (clauses []string) {
+	for _, r := range remarks {
+		clauses = append(clauses, Remark(r))
+	}
+	return clauses
+}
+
+// Describe fills in the words that the JSON gives beside a comparison's figures.
+func Describe(c *verdict.Comparison) {
+	if c.Evidence != nil {
+		c.Detail = Remark(*c.Evidence)
+	}
+}
+
+// DescribeStep is Describe for a step.
+func DescribeStep(s *verdict.Step) {
+	Describe(&s.Comparison)
+	s.Warnings, s.Notes = append(s.Warnings, Remarks(s.Cautions)...), Remarks(s.Whereabouts)
+}

@@ -1,0 +1,119 @@
+package verdict
+
+import (
+	"math"
+	"slices"
+
+	"github.com/slowsince/slowsince/harness/internal/record"
+)
+
+// A grouping is one side's values, as logarithms, by what they have in common. Those
+// of one set-up share whatever its scripts chose at random, and on the wall clock those
+// of one QEMU process share its luck. So only the groups are independent evidence.
+type grouping [][]float64
+
+// group sorts values by the samples that they come from.
+func group(values []float64, samples []record.Sample, drifts bool) grouping {
+	type key struct {
+		invocation string
+		number     int
+	}
+	var g grouping
+	index, steady := map[key]int{}, Steady(samples)
+	for i, s := range samples {
+		k := key{number: i}
+		if drifts && s.Engine != record.HostEngine {
+			k = key{s.Invocation, s.Guest}
+		} else if !steady {
+			k.number = s.Setup
+		}
+		if _, seen := index[k]; !seen {
+			index[k], g = len(g), append(g, nil)
+		}
+		g[index[k]] = append(g[index[k]], values[i])
+	}
+	return g
+}
+
+// figures returns one figure for each group. Until there are enough groups to confirm a
+// step, it returns the single values, which can show only that two sides are the same.
+func (g grouping) figures(enough int) []float64 {
+	if len(g) < max(enough, 3) {
+		return slices.Concat(g...)
+	}
+	return g.levels()
+}
+
+// levels returns the value a third of the way up each group: noise only adds, so the low ones are the truer.
+func (g grouping) levels() []float64 {
+	levels := make([]float64, len(g))
+	for i, values := range g {
+		levels[i] = sorted(values)[(len(values)-1)/3]
+	}
+	return levels
+}
+
+// spread returns how far the groups lie apart, and how far the values within any one do.
+func (g grouping) spread() (between, within float64) {
+	for _, values := range g {
+		within = max(within, width(values))
+	}
+	return width(g.levels()), within
+}
+
+func width(xs []float64) float64 {
+	if len(xs) == 0 {
+		return 0
+	}
+	return slices.Max(xs) - slices.Min(xs)
+}
+
+// Steady reports whether further set-ups would tell nothing about these samples.
+func Steady(samples []record.Sample) bool {
+	return slices.ContainsFunc(samples, func(s record.Sample) bool { return s.Steady })
+}
+
+// Setups returns the numbers of the set-ups that samples come from, in order.
+func Setups(samples []record.Sample) []int {
+	var numbers []int
+	for _, s := range samples {
+		numbers = append(numbers, s.Setup)
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
+}
+
+// independent returns how many of the samples count towards confirming a step.
+func independent(samples []record.Sample, drifts bool) int {
+	if TimedOut(samples) {
+		return math.MaxInt // each one more would cost the whole time limit
+	}
+	n := len(group(make([]float64, len(samples)), samples, drifts))
+	if !Steady(samples) { // several QEMU processes may share one set-up
+		n = min(n, len(Setups(samples)))
+	}
+	return n
+}
+
+// SetupsAgree reports whether enough set-ups of a cell gave the same figures and
+// output for one of them to stand for all from now on.
+func SetupsAgree(c record.Cell) bool {
+	const enough, within = 5, 0.005 // a tenth of the default threshold
+	setups := Setups(c.Samples)
+	if !c.Manifest.Plan.Clock.Repeatable() || Steady(c.Samples) || len(setups) < enough {
+		return false
+	}
+	for _, m := range Metrics(c) {
+		if !m.In(c) {
+			continue
+		}
+		samples := m.having(c.Samples)
+		between, _ := group(logs(m.values(samples)), samples, false).spread()
+		if between > within+2*m.Floor.At(m.Median(samples)) {
+			return false
+		}
+	}
+	// Lines that vary within the first set-up will be seen to do so in any.
+	first := slices.DeleteFunc(slices.Clone(c.Samples), func(s record.Sample) bool { return s.Setup != setups[0] })
+	return !outputVaries(c.Samples) || outputVaries(first)
+}
