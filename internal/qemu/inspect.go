@@ -9,14 +9,15 @@ import (
 	"strings"
 )
 
-// Registers are those of a 32-bit CPU that a walk of its stack starts from.
+// Registers are those that a walk of the stack starts from, on i386 and amd64 alike.
 type Registers struct {
-	EIP, EBP, CR3 uint32
-	User          bool // it runs a program, and not the kernel
-	Halted        bool
+	IP, BP, SP, CR3 uint64
+	IDT             uint64 // where the table of interrupts lies
+	User            bool   // it runs a program, and not the kernel
+	Halted          bool
 }
 
-var registerField = regexp.MustCompile(`\b(EIP|EBP|CR3|CPL|HLT)=([0-9a-f]+)`)
+var registerField = regexp.MustCompile(`\b(?:[ER](IP|BP|SP)|(CR3|IDT|CPL|HLT))= *([0-9a-f]+)`)
 
 // Registers returns the first CPU's registers. The VM must be paused.
 func (vm *VM) Registers(ctx context.Context) (Registers, error) {
@@ -28,21 +29,21 @@ func (vm *VM) Registers(ctx context.Context) (Registers, error) {
 }
 
 func parseRegisters(text string) (Registers, error) {
-	values := map[string]uint32{}
+	v := map[string]uint64{}
 	for _, field := range registerField.FindAllStringSubmatch(text, -1) {
-		if n, err := strconv.ParseUint(field[2], 16, 32); err == nil {
-			values[field[1]] = uint32(n)
+		if n, err := strconv.ParseUint(field[3], 16, 64); err == nil {
+			v[field[1]+field[2]] = n
 		}
 	}
-	if len(values) != 5 {
-		return Registers{}, fmt.Errorf("QEMU shows no registers of a 32-bit CPU, but %.60q", text)
+	if len(v) != 7 {
+		return Registers{}, fmt.Errorf("QEMU shows no registers of an x86 CPU, but %.60q", text)
 	}
-	return Registers{values["EIP"], values["EBP"], values["CR3"], values["CPL"] == 3, values["HLT"] == 1}, nil
+	return Registers{v["IP"], v["BP"], v["SP"], v["CR3"], v["IDT"], v["CPL"] == 3, v["HLT"] == 1}, nil
 }
 
 // Words reads 32-bit words at a virtual address of the first CPU. It returns
 // fewer than count if it meets a page that is not mapped.
-func (vm *VM) Words(ctx context.Context, address uint32, count int) ([]uint32, error) {
+func (vm *VM) Words(ctx context.Context, address uint64, count int) ([]uint32, error) {
 	text, err := vm.human(ctx, fmt.Sprintf("x/%dwx %#x", count, address))
 	return parseWords(text), err
 }

@@ -11,16 +11,17 @@ import (
 )
 
 const (
-	// cmosVector is IRQ 8, as FreeBSD programs the interrupt controllers.
-	cmosVector = 0x28
-	// The CMOS clock's register A selects a rate of 2^(16-n) Hz, for n from 3 to 15.
-	cmosRateRegister, cmosFlagsRegister = 0x0a, 0x0c
-	cmosDivider, cmosUsualRate          = 0x20, 128
+	// picVector is IRQ 8, as FreeBSD programs the old interrupt controllers.
+	picVector = 0x28
+	// The CMOS clock's register A selects a rate of 2^(16-n) Hz, for n from 3 to 15. Register B turns its interrupt on.
+	cmosRateRegister, cmosModeRegister, cmosFlagsRegister = 0x0a, 0x0b, 0x0c
+	cmosDivider, cmosPeriodic24Hours, cmosUsualRate       = 0x20, 0x42, 128
 )
 
-var tickerField = regexp.MustCompile(`\b(ESP|IDT)= *([0-9a-f]{8})\b`)
+// apicRoute matches IRQ 8 in "info pic", unless it is masked.
+var apicRoute = regexp.MustCompile(`pin 8 .* vec=(\d+) +\S+ +\S+ +(?:fixed|lowest)`)
 
-// A Ticker stops a FreeBSD/i386 guest at each interrupt of its CMOS clock, which
+// A Ticker stops a FreeBSD guest at each interrupt of its CMOS clock, which
 // with ICount is as likely to fall on one instruction as on another. A stop through
 // the monitor would not do for a profile: it mostly lands where QEMU takes its
 // global lock, such as on the first instruction of a system call.
@@ -30,7 +31,8 @@ var tickerField = regexp.MustCompile(`\b(ESP|IDT)= *([0-9a-f]{8})\b`)
 type Ticker struct {
 	*VM
 	debugger *debugger
-	handler  uint32 // of the interrupt
+	handler  uint64 // of the interrupt
+	wide     bool   // the kernel is amd64
 	atTick   bool
 }
 
@@ -41,9 +43,8 @@ func (vm *VM) Tick(ctx context.Context, hz float64) (*Ticker, error) {
 		return nil, err
 	}
 	t := &Ticker{VM: vm}
-	gate, err := t.wordsAt(ctx, "IDT", 8*cmosVector)
+	err := t.findHandler(ctx)
 	if err == nil {
-		t.handler = gate[1]&0xffff0000 | gate[0]&0xffff
 		t.debugger, err = vm.debug(ctx)
 	}
 	if err != nil {
@@ -55,24 +56,48 @@ func (vm *VM) Tick(ctx context.Context, hz float64) (*Ticker, error) {
 	return t, nil
 }
 
-// wordsAt reads two words at an offset from where a register points.
-func (t *Ticker) wordsAt(ctx context.Context, register string, offset uint32) ([]uint32, error) {
-	text, err := t.human(ctx, "info registers")
-	for _, field := range tickerField.FindAllStringSubmatch(text, -1) {
-		if address, _ := strconv.ParseUint(field[2], 16, 32); field[1] == register {
-			if words, err := t.Words(ctx, uint32(address)+offset, 2); err != nil || len(words) == 2 {
-				return words, err
-			}
-		}
+// findHandler looks the interrupt up in the guest's table. A kernel that keeps its time by
+// another clock still has a handler for this one, which does nothing but acknowledge it.
+func (t *Ticker) findHandler(ctx context.Context) error {
+	r, err := t.VM.Registers(ctx)
+	if err != nil {
+		return err
 	}
-	return nil, cmp.Or(err, fmt.Errorf("the guest's %s points to nothing", register))
+	routes, err := t.human(ctx, "info pic")
+	if err != nil {
+		return err
+	}
+	vector, size := uint64(picVector), uint64(8)
+	if m := apicRoute.FindStringSubmatch(routes); m != nil {
+		vector, _ = strconv.ParseUint(m[1], 10, 8)
+	}
+	if t.wide = r.IDT > math.MaxUint32; t.wide {
+		size = 16
+	}
+	gate, err := t.threeWords(ctx, r.IDT+size*vector)
+	if t.handler = gate[1]&0xffff0000 | gate[0]&0xffff; t.wide {
+		t.handler |= gate[2] << 32
+	}
+	return err
+}
+
+func (t *Ticker) threeWords(ctx context.Context, address uint64) ([3]uint64, error) {
+	w, err := t.Words(ctx, address, 3)
+	if len(w) < 3 {
+		return [3]uint64{}, cmp.Or(err, fmt.Errorf("the guest's kernel has nothing at %#x", address))
+	}
+	return [3]uint64{uint64(w[0]), uint64(w[1]), uint64(w[2])}, nil
 }
 
 // setRate leaves the flags register selected, which a kernel may rely on between two ticks.
 func (t *Ticker) setRate(ctx context.Context, hz float64) error {
 	const indexPort, dataPort = 0x70, 0x71
 	rate := 16 - min(max(int(math.Ceil(math.Log2(hz))), 1), 13)
-	for _, out := range [][2]int{{indexPort, cmosRateRegister}, {dataPort, cmosDivider | rate}, {indexPort, cmosFlagsRegister}} {
+	for _, out := range [][2]int{
+		{indexPort, cmosRateRegister}, {dataPort, cmosDivider | rate},
+		{indexPort, cmosModeRegister}, {dataPort, cmosPeriodic24Hours},
+		{indexPort, cmosFlagsRegister},
+	} {
 		if _, err := t.human(ctx, fmt.Sprintf("o /b %#x %#x", out[0], out[1])); err != nil {
 			return err
 		}
@@ -111,13 +136,16 @@ func (t *Ticker) Registers(ctx context.Context) (Registers, error) {
 	if err != nil {
 		return r, err
 	}
-	pushed, err := t.wordsAt(ctx, "ESP", 0) // eip and cs
+	pushed, err := t.threeWords(ctx, r.SP) // the instruction's address, and then its segment
 	if err != nil {
 		return r, err
 	}
-	if r.EIP, r.User = pushed[0], pushed[1]&3 == 3; !r.User {
+	if r.IP, r.User = pushed[0], pushed[1]&3 == 3; t.wide {
+		r.IP, r.User = pushed[0]|pushed[1]<<32, pushed[2]&3 == 3
+	}
+	if !r.User {
 		var before []uint32
-		before, err = t.Words(ctx, r.EIP-1, 1)
+		before, err = t.Words(ctx, r.IP-1, 1)
 		r.Halted = len(before) == 1 && byte(before[0]) == hlt
 	}
 	return r, err

@@ -32,11 +32,11 @@ func TestTicksFallEvenlyOnInstructions(t *testing.T) {
 		for n := 0; n < ticks; {
 			testkit.Must(ticker.Next(ctx, nil))
 			r, now := testkit.Must(ticker.Registers(ctx)), testkit.Must(vm.Instructions(ctx))
-			if r.EIP >= ticker.handler || n > 0 && now-last > 250_000 {
+			if r.IP >= ticker.handler || n > 0 && now-last > 250_000 {
 				t.Fatalf("%d instructions after the last tick, the registers are %+v", now-last, r)
 			}
 			if now-last > 1000 { // or it is the last tick's place again
-				n, slow = n+1, slow+int(r.EBP)-1
+				n, slow = n+1, slow+int(r.BP)-1
 			}
 			last = now
 		}

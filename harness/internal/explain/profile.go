@@ -19,7 +19,7 @@ func (x *Explainer) profile(ctx context.Context, sides [2]*side, e *evidence.Exp
 	}
 	var taken [2]*profile.Profile
 	err := x.both(sides, func(i int, s *side) error {
-		err := s.with(ctx, s.cell.Params, "profile", func(g Guest) (err error) {
+		err := s.with(ctx, s.cell.Params, profiling, func(g Guest) (err error) {
 			taken[i], err = g.Profile(ctx, profile.Request{Case: s.cell.Case, Seconds: s.usage.Real,
 				Clock: x.Run.Plan.Clock, OS: s.recipe.Image.OS(), Cache: x.Cache})
 			return err

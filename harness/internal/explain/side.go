@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/explain/profile"
 	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -16,6 +17,9 @@ import (
 
 // newSetup is for a guest that is wanted only once. Set-up 0 is the run's own, and gets a snapshot.
 const newSetup = 1
+
+// profiling is the stage whose guest may need more than the run's did.
+const profiling = "profile"
 
 // A side is one cell of a pair, and what has been learnt of it.
 type side struct {
@@ -46,6 +50,9 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 	}
 	opened := false
 	recipe, err := s.Recipe(ctx, unit)
+	if stage == profiling {
+		recipe = profile.Recipe(recipe)
+	}
 	if err == nil {
 		err = s.withRecipe(ctx, recipe, setup, stage, func(g Guest) error {
 			opened = true

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,50 +11,100 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
+	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
 )
+
+// fixedLayout turns ASLR off, now and after a reboot. A release from before ASLR has no such settings.
+const fixedLayout = `for name in enable pie_enable; do
+	if sysctl kern.elf64.aslr.$name=0; then echo kern.elf64.aslr.$name=0 >>/etc/sysctl.conf; fi
+done`
+
+// Recipe returns what a guest is made from to be profiled. On FreeBSD/amd64 that starts with a layer
+// that fixes the layout of processes, since the profiler finds their arguments by address.
+func Recipe(r plan.Recipe) plan.Recipe {
+	if r.Image.OS() == image.OSFreeBSD && r.Image.Arch == "amd64" {
+		first := plan.NamedLayer{Name: "profiler", Layer: plan.Layer{Setup: fixedLayout}}
+		r.Layers = slices.Concat([]plan.NamedLayer{first}, r.Layers)
+	}
+	return r
+}
+
+// findArguments returns where the guest's processes keep their arguments.
+func findArguments(ctx context.Context, g Guest) (uint64, error) {
+	out, err := output(ctx, g, "sysctl -n kern.ps_strings", 1<<10)
+	if err != nil {
+		return 0, err
+	}
+	address, err := strconv.ParseUint(strings.TrimSpace(string(out)), 10, 64)
+	if err != nil {
+		return 0, &Unavailable{Err: fmt.Errorf("its kern.ps_strings is %.40q", out)}
+	}
+	return address, nil
+}
 
 // describeFreeBSD finds the file and the symbols for each name that fileName gave.
 func describeFreeBSD(ctx context.Context, g Guest, names []string) (map[string]*file, error) {
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || strings.Contains(name, "\n") })
-	script := `show() {
-		if [ -f "$1" ]; then set -- "$(realpath "$1")"; set -- "$1" $(ls -ln "$1"); echo "$6 $1"; else echo; fi
-	}` + "\n"
+	var words []string
 	for _, name := range names {
 		if name == evidence.KernelFile {
-			script += "show \"$(sysctl -n kern.bootfile)\"\n"
+			words = append(words, `"$(sysctl -n kern.bootfile)"`)
 		} else if strings.Contains(name, "/") {
-			script += "show " + process.Quote(name) + "\n"
+			words = append(words, process.Quote(name))
 		} else {
-			script += "show \"$(which " + process.Quote(name) + ")\"\n"
+			words = append(words, `"$(which `+process.Quote(name)+`)"`)
 		}
 	}
-	out, err := output(ctx, g, script, 1<<20)
+	found, err := readFreeBSD(ctx, g, words)
 	if err != nil {
 		return nil, err
 	}
-	files, reader := map[string]*file{}, ddReader{g, map[string]uint64{}}
-	var found []*file
-	var paths []string
+	for i, f := range found { // the release's debug sets unpack there
+		words[i] = process.Quote("/usr/lib/debug" + f.path + ".debug")
+	}
+	debug, err := readFreeBSD(ctx, g, words)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]*file{}
+	for i, name := range names {
+		f := &file{path: cmp.Or(found[i].path, "["+programName(name)+"]")}
+		if found[i].table != nil {
+			f.Table = *found[i].table
+		}
+		if d := debug[i].table; d != nil && !f.Full && f.SameBuild(d) {
+			f.Extend(d)
+		}
+		if files[name] = f; name == evidence.KernelFile {
+			f.path = name
+		}
+	}
+	return files, nil
+}
+
+// showFiles prints a line for each argument, with its size and real path if it is a file.
+const showFiles = `
+for file; do
+	if [ -f "$file" ]; then file=$(realpath "$file"); set -- $(ls -ln "$file"); echo "$5 $file"; else echo; fi
+done`
+
+// readFreeBSD reads the symbols of the files that words of the shell name. One that is missing has no path.
+func readFreeBSD(ctx context.Context, g Guest, words []string) ([]*remoteFile, error) {
+	out, err := output(ctx, g, "set -- "+strings.Join(words, " ")+showFiles, 1<<20)
+	if err != nil {
+		return nil, err
+	}
+	paths, reader := make([]string, len(words)), ddReader{g, map[string]uint64{}}
 	lines := strings.Split(string(out), "\n")
-	for i, name := range names[:min(len(names), len(lines))] {
-		files[name] = &file{path: "[" + programName(name) + "]"}
-		if size, path, ok := strings.Cut(lines[i], " "); ok {
-			reader.sizes[path], _ = strconv.ParseUint(size, 10, 64)
-			files[name].path, found, paths = path, append(found, files[name]), append(paths, path)
-		}
-		if name == evidence.KernelFile {
-			files[name].path = name
-		}
+	for i, line := range lines[:min(len(lines), len(paths))] {
+		size, path, _ := strings.Cut(line, " ")
+		paths[i] = path
+		reader.sizes[path], _ = strconv.ParseUint(size, 10, 64)
 	}
-	tables, err := readTables(ctx, reader, paths)
-	for i, read := range tables {
-		if read.table != nil {
-			found[i].Table = *read.table
-		}
-	}
-	return files, err
+	return readTables(ctx, reader, paths)
 }
 
 // A ddReader reads whole blocks of files with dd, since FreeBSD's agent cannot.

@@ -62,7 +62,7 @@ func describeLinux(ctx context.Context, g Guest, c *cache.Cache, files []*file) 
 		return err
 	}
 	for i, f := range stripped {
-		if debug := found[i].table; debug != nil && debug.BuildID == f.BuildID {
+		if debug := found[i].table; debug != nil && f.SameBuild(debug) {
 			f.Extend(debug)
 		}
 	}

@@ -31,13 +31,17 @@ type stop struct {
 
 // takeOutside stops a FreeBSD guest again and again, and reads its stack through QEMU.
 func takeOutside(ctx context.Context, g Guest, r Request) (*Profile, error) {
+	psStrings, err := findArguments(ctx, g)
+	if err != nil {
+		return nil, err
+	}
 	var stops []stop
 	calls := 0
 	for ; calls < maxCalls && len(stops) < wantedStops; calls++ {
 		var more []stop
 		var unreadable error
 		err := g.Watch(ctx, r.Case, func(vm *qemu.VM, over <-chan struct{}) {
-			if more, unreadable = watch(ctx, vm, r, over); unreadable != nil {
+			if more, unreadable = watch(ctx, vm, r, psStrings, over); unreadable != nil {
 				unreadable = &Unavailable{Err: unreadable}
 			}
 		})
@@ -57,7 +61,11 @@ func takeOutside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 }
 
 // watch returns the stops that found the command, or a server, at work.
-func watch(ctx context.Context, vm *qemu.VM, r Request, over <-chan struct{}) (stops []stop, err error) {
+func watch(ctx context.Context, vm *qemu.VM, r Request, psStrings uint64, over <-chan struct{}) (_ []stop, err error) {
+	walker, err := freebsd.NewWalker(psStrings)
+	if err != nil {
+		return nil, err
+	}
 	mean := max(shortestRun, time.Duration(r.Seconds/wantedStops*float64(time.Second)))
 	var guest stopper = hostTimer{vm, mean}
 	elapsed := func() (float64, error) { return mean.Seconds(), nil }
@@ -73,7 +81,7 @@ func watch(ctx context.Context, vm *qemu.VM, r Request, over <-chan struct{}) (s
 		}
 	}
 	defer func() { err = cmp.Or(err, guest.Stop(ctx)) }()
-	var walker freebsd.Walker
+	var stops []stop
 	for _, err = elapsed(); err == nil; {
 		if stopped, err := guest.Next(ctx, over); !stopped || err != nil {
 			return stops, err
@@ -123,8 +131,8 @@ func (p *Profile) addStops(ctx context.Context, g Guest, stops []stop) error {
 			k := key{frame, cmp.Or(files[fileName(s, frame)], unknown)}
 			if places[k] == nil {
 				places[k] = &place{file: k.file}
-				places[k].offset, _ = k.Offset(uint64(frame.Address))
-				places[k].name(uint64(frame.Address), frame.Return)
+				places[k].offset, _ = k.Offset(frame.Address)
+				places[k].name(frame.Address, frame.Return)
 			}
 			named.stack = append(append(named.stack, places[k].inlined...), places[k])
 		}

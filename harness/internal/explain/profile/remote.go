@@ -53,7 +53,10 @@ func (f *remoteFile) ReadAt(p []byte, offset int64) (n int, err error) {
 func readTables(ctx context.Context, guest perf.Reader, paths []string) ([]*remoteFile, error) {
 	files := make([]*remoteFile, len(paths))
 	for i, path := range paths {
-		files[i] = &remoteFile{path: path, blocks: map[uint64][]byte{}, wanted: map[uint64]bool{0: true}}
+		files[i] = &remoteFile{path: path, blocks: map[uint64][]byte{}, wanted: map[uint64]bool{}}
+		if path != "" {
+			files[i].wanted[0] = true
+		}
 	}
 	left := maxFetched / blockSize
 	for range maxRounds {

@@ -14,11 +14,12 @@ const (
 type memory struct {
 	ctx    context.Context
 	cpu    CPU
-	blocks map[uint32][]uint32
+	size   uint64 // of a pointer
+	blocks map[uint64][]uint32
 	err    error
 }
 
-func (m *memory) word(address uint32) uint32 {
+func (m *memory) word(address uint64) uint32 {
 	start := address &^ (blockSize - 1)
 	block, ok := m.blocks[start]
 	if !ok && m.err == nil && start != 0 {
@@ -31,7 +32,16 @@ func (m *memory) word(address uint32) uint32 {
 	return 0
 }
 
-func (m *memory) text(address uint32) string {
+// pointer reads the nth pointer from an address on.
+func (m *memory) pointer(address, n uint64) uint64 {
+	address += n * m.size
+	if m.size == 4 {
+		return uint64(m.word(address))
+	}
+	return uint64(m.word(address)) | uint64(m.word(address+4))<<32
+}
+
+func (m *memory) text(address uint64) string {
 	var text []byte
 	for ; len(text) < maxString; address++ {
 		c := byte(m.word(address&^3) >> (8 * (address & 3)))

@@ -127,6 +127,13 @@ func Readable(name string) string {
 	return strings.ToValidUTF8(name[:min(len(name), maxName)], "")
 }
 
+// SameBuild reports whether a debug file was made from the file. Where there are no build
+// ids, the addresses of the segments tell, since they follow from the size of the code.
+func (t *Table) SameBuild(debug *Table) bool {
+	return t.BuildID == debug.BuildID && (t.BuildID != "" ||
+		slices.EqualFunc(t.Segments, debug.Segments, func(a, b Segment) bool { return a.Address == b.Address }))
+}
+
 // Extend adds the functions of the file's debug file. Those that the file
 // exports keep the names by which programs call them.
 func (t *Table) Extend(debug *Table) {
