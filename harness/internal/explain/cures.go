@@ -51,6 +51,9 @@ func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Expla
 		}
 		cure := evidence.Cure{Variant: cell.Variant, Seconds: cured.usage().Real, TimedOut: cured.usage().TimedOut,
 			Effect: x.compare(slow, cured), Left: x.compare(fast, cured)}
+		if v := x.Run.Plan.Variant(cell.Variant); len(v.Files) == 0 && !v.Reboot {
+			cure.Setup = v.Setup
+		}
 		same := func(c plan.CellID) bool { return c.Variant == cell.Variant }
 		if fast.cell.Variant == slow.cell.Variant && slices.ContainsFunc(otherVariants(&x.Run.Plan, fast.cell), same) {
 			beside, err := sides[f].timeVariant(ctx, cell.Variant, slow)

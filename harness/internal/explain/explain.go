@@ -70,22 +70,20 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 	}
 	var sides [2]*side
 	for i, cell := range pair.Cells {
-		w := x.Run.Plan.Workload(cell.Workload)
-		sides[i] = &side{Explainer: x, cell: cell, workload: w, usage: usageOf(x.Run.Cell(cell).Samples)}
 		var err error
-		if sides[i].recipe, err = x.Recipe(ctx, cell.Unit); err != nil {
+		if sides[i], err = x.newSide(ctx, cell); err != nil {
 			return e, err
 		}
-		e.Usage[i], e.Commands[i] = sides[i].usage, w.Run
+		e.Usage[i], e.Commands[i] = sides[i].usage, sides[i].workload.Run
 		if cell.Case == plan.Control {
-			e.Commands[i] = w.Control
+			e.Commands[i] = sides[i].workload.Control
 		}
 	}
 	if !e.Usage[0].TimedOut && !e.Usage[1].TimedOut && e.Commands[0] == e.Commands[1] {
 		e.OtherWork = len(verdict.OtherWork(sides[0].samples(), sides[1].samples())) > 0
 	}
 	type step func(context.Context, [2]*side, *evidence.Explanation) error
-	steps := []step{x.profile, x.sweep, x.trace, x.cures, x.swap}
+	steps := []step{x.profile, x.sweep, x.trace, x.cures, x.saving, x.swap}
 	if pair.metric == plan.Memory {
 		steps = []step{x.watchMemory, x.trace, x.swap}
 	}

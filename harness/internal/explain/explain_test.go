@@ -289,6 +289,10 @@ func TestPeaksOfTheCommandAndOfServers(t *testing.T) {
 	got := parsePeaks("look\n" + notTheUsers + servers + "look\n" + servers + process(20, "my perl", 30) + process(21,
 		"my perl", 40) +
 		"look\n  PID RSS UCOMM\n   22 1540 ls     \n")
+	const system = "   11 16 idle\n  400 2048 sshd\n"
+	if got := parsePeaks("look\n" + system + "look\n" + system + "  500 1540 ls\n"); len(got) != 1 {
+		t.Errorf("on FreeBSD: %v", got)
+	}
 	want := map[evidence.Process]int64{{Name: "db", Server: true}: 150, {Name: "my perl"}: 40, {Name: "ls"}: 1540}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %v", got)

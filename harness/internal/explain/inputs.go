@@ -13,7 +13,7 @@ import (
 func CheckInputs(run *record.Run, pairs []Pair) error {
 	p, checked := &run.Plan, map[plan.File]bool{}
 	for _, pair := range pairs {
-		for _, cell := range pair.Cells {
+		for _, cell := range pair.Uses(run) {
 			files, spec := pushed(p.Recipe(cell.Unit)), p.Release(cell.Release).Image
 			for _, other := range otherVariants(p, cell) {
 				if c := run.Cell(other); c.Failure == nil && len(c.Samples) == 0 { // explain will time it

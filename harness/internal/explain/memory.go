@@ -63,14 +63,16 @@ var (
 )
 
 // parsePeaks returns KiB by name. As in a sample, the command's processes count
-// with their largest, and servers with their sum.
+// with their largest, and servers with their sum. On FreeBSD nothing tells a server
+// from the system's own processes and the kernel's threads, so samples count none, and neither does this.
 func parsePeaks(text string) map[evidence.Process]int64 {
 	peaks, servers := map[evidence.Process]int64{}, map[string]bool{}
 	for i, look := range strings.Split("\n"+text, "\nlook\n")[1:] {
 		names, sizes, users := map[string]string{}, map[string]string{}, map[string]bool{}
+		fromPS := false
 		for line := range strings.SplitSeq(look, "\n") {
 			if m := psLine.FindStringSubmatch(line); m != nil {
-				users[m[1]], sizes[m[1]], names[m[1]] = true, m[2], m[3]
+				users[m[1]], sizes[m[1]], names[m[1]], fromPS = true, m[2], m[3], true
 			} else if m := procLine.FindStringSubmatch(line); m != nil {
 				pid := m[1]
 				users[pid] = users[pid] || m[2] != ""
@@ -83,8 +85,8 @@ func parsePeaks(text string) map[evidence.Process]int64 {
 			if err != nil || !users[pid] {
 				continue
 			}
-			if i == 0 {
-				servers[pid] = true
+			if servers[pid] = servers[pid] || i == 0; servers[pid] && fromPS {
+				continue
 			}
 			if p := (evidence.Process{Name: names[pid], Server: servers[pid]}); p.Server {
 				now[p] += kib

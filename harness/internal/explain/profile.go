@@ -8,6 +8,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/profile"
 	"github.com/slowsince/slowsince/harness/internal/explain/profile/dbgsym"
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/secret"
 )
 
@@ -17,38 +18,51 @@ func (x *Explainer) profile(ctx context.Context, sides [2]*side, e *evidence.Exp
 		e.Gaps = append(e.Gaps, evidence.Gap{Topic: evidence.OfProfile, Cause: evidence.TimedOut})
 		return nil
 	}
-	var taken [2]*profile.Profile
-	err := x.both(sides, func(i int, s *side) error {
-		err := s.with(ctx, s.cell.Params, profiling, func(g Guest) (err error) {
-			taken[i], err = g.Profile(ctx, profile.Request{Case: s.cell.Case, Seconds: s.usage.Real,
-				Clock: x.Run.Plan.Clock, OS: s.recipe.Image.OS(), Cache: x.Cache})
-			return err
-		})
-		if _, ok := errors.AsType[*profile.Unavailable](err); ok {
-			reason := fmt.Sprintf("%.300v", err)
-			s.addGap(evidence.Gap{Topic: evidence.OfProfile, Cause: evidence.Failed, Reason: reason})
-			return nil
+	var err error
+	e.Profile, err = x.compareProfiles(ctx, sides)
+	return err
+}
+
+// compareProfiles returns nil, and leaves a gap, unless both sides give a profile.
+func (x *Explainer) compareProfiles(ctx context.Context, sides [2]*side) (*evidence.Profile, error) {
+	err := x.both(sides, func(_ int, s *side) error { return s.takeProfile(ctx) })
+	a, b := sides[0], sides[1]
+	if err != nil || a.profiled == nil || b.profiled == nil {
+		return nil, err
+	}
+	first := profile.Diff(a.profiled, b.profiled)
+	if err := x.both(sides, func(_ int, s *side) error { return s.addSymbols(ctx, first) }); err != nil {
+		return nil, err
+	}
+	d := profile.Diff(a.profiled, b.profiled)
+	for i, s := range sides {
+		if d.Stored[i], err = x.StoreProfile([2]plan.CellID{a.cell, b.cell}, i, s.profiled.Write); err != nil {
+			return nil, err
 		}
-		return s.tolerate(err, evidence.Gap{Topic: evidence.OfProfile})
+	}
+	return d, nil
+}
+
+// takeProfile profiles the side, unless that has been done.
+func (s *side) takeProfile(ctx context.Context) error {
+	if s.profiled != nil {
+		return nil
+	}
+	err := s.with(ctx, s.cell.Params, profiling, func(g Guest) (err error) {
+		s.profiled, err = g.Profile(ctx, profile.Request{Case: s.cell.Case, Seconds: s.usage.Real,
+			Clock: s.Run.Plan.Clock, OS: s.recipe.Image.OS(), Cache: s.Cache})
+		return err
 	})
-	if err != nil || taken[0] == nil || taken[1] == nil {
-		return err
+	if _, ok := errors.AsType[*profile.Unavailable](err); ok {
+		s.addGap(evidence.Gap{Topic: evidence.OfProfile, Cause: evidence.Failed, Reason: fmt.Sprintf("%.300v", err)})
+		return nil
 	}
-	first := profile.Diff(taken[0], taken[1])
-	if err := x.both(sides, func(i int, s *side) error { return s.addSymbols(ctx, taken[i], first) }); err != nil {
-		return err
-	}
-	e.Profile = profile.Diff(taken[0], taken[1])
-	for i, p := range taken {
-		if e.Profile.Stored[i], err = x.StoreProfile(e.Cells, i, p.Write); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.tolerate(err, evidence.Gap{Topic: evidence.OfProfile})
 }
 
 // addSymbols fetches Debian's names for the unnamed code that holds much of a difference.
-func (s *side) addSymbols(ctx context.Context, p *profile.Profile, d *evidence.Profile) error {
+func (s *side) addSymbols(ctx context.Context, d *evidence.Profile) error {
+	p := s.profiled
 	ids := p.WantedSymbols(d)
 	if len(ids) == 0 || p.Suite() == "" {
 		return nil

@@ -29,10 +29,20 @@ type side struct {
 	recipe   plan.Recipe
 	usage    evidence.Usage
 	sizes    []timedSize // smallest first
+	profiled *profile.Profile
 	software evidence.Software
 	used     []string // the paths in its trace
 	gaps     []evidence.Gap
 	down     error // why its guest does not come up
+}
+
+func (x *Explainer) newSide(ctx context.Context, cell plan.CellID) (s *side, err error) {
+	s = &side{Explainer: x, cell: cell, workload: x.Run.Plan.Workload(cell.Workload)}
+	if len(s.samples()) > 0 {
+		s.usage = usageOf(s.samples())
+	}
+	s.recipe, err = x.Recipe(ctx, cell.Unit)
+	return s, err
 }
 
 // samples returns the run's samples of the side.

@@ -72,7 +72,7 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 func (s *Session) readyToExplain(ctx context.Context, run *record.Run, pairs []explain.Pair) error {
 	var recipes []plan.Recipe
 	for _, pair := range pairs {
-		for _, cell := range pair.Cells {
+		for _, cell := range pair.Uses(run) {
 			recipe, err := s.recipe(ctx, cell.Unit)
 			if errors.Is(err, source.ErrNotBuilt) {
 				return err

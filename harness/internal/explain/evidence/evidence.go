@@ -32,6 +32,7 @@ type Explanation struct {
 	Software     [2]Software `json:"software"`
 	Cures        []Cure      `json:"cures,omitempty"`
 	Profile      *Profile    `json:"profile,omitempty"`
+	Saving       *Saving     `json:"saving,omitempty"`
 	Processes    []Process   `json:"processes,omitempty"` // those whose memory differs most
 	Swap         *Swap       `json:"swap,omitempty"`
 	Gaps         []Gap       `json:"gaps,omitempty"`
@@ -116,23 +117,6 @@ func Distance(counts [2]int64) int64 { return max(counts[1]-counts[0], counts[0]
 type Target struct {
 	Path   string   `json:"path"`
 	Counts [2]int64 `json:"counts"`
-}
-
-// A Cure is a variant, tried on the slower side's release.
-type Cure struct {
-	Variant  string             `json:"variant"`
-	Seconds  float64            `json:"seconds"` // the limit, if it timed out
-	TimedOut bool               `json:"timed_out,omitempty"`
-	Effect   verdict.Comparison `json:"effect"` // against the slower side
-	Left     verdict.Comparison `json:"left"`   // against the faster side
-	// Beside is the same variant on the faster side's release, if it was measured there.
-	Beside *Beside `json:"beside,omitempty"`
-}
-
-// Beside compares a variant on the two releases.
-type Beside struct {
-	Seconds float64            `json:"seconds"` // on the faster side's release
-	Step    verdict.Comparison `json:"step"`    // from there to the slower side's
 }
 
 // Sides returns the index of the faster side and of the slower. For a step in

@@ -1,5 +1,10 @@
 package evidence
 
+import (
+	"math"
+	"slices"
+)
+
 // A Sampling is how a guest was profiled.
 type Sampling string
 
@@ -95,4 +100,35 @@ func (b Breakdown) Grown() []Share {
 		n++
 	}
 	return b.Rows[:n]
+}
+
+// MovedUnnamed reports whether what one file gained is mostly what another lost, with no
+// names to pair it by. That happens when only one side links a stripped program statically.
+func (p *Profile) MovedUnnamed() bool {
+	var gained, lost, unnamed float64
+	for _, row := range p.Files.Rows {
+		if row.File != KernelFile {
+			gained, lost = gained+max(row.Extra, 0), lost+max(-row.Extra, 0)
+		}
+	}
+	for _, row := range p.Functions.Rows {
+		if row.Name == "" && row.File != KernelFile {
+			unnamed += math.Abs(row.Extra)
+		}
+	}
+	return min(gained, lost, unnamed) > max(gained, lost)/2
+}
+
+// Paired returns the rows whose difference is not just that of code which has moved.
+func (p *Profile) Paired(rows []Share) []Share {
+	moved := p.MovedUnnamed()
+	return slices.DeleteFunc(slices.Clone(rows), func(row Share) bool { return moved && row.File != KernelFile })
+}
+
+// NamesUserCode reports whether a named function outside the kernel leads the difference, or calls what does.
+func (p *Profile) NamesUserCode() bool {
+	grown := p.Functions.Grown()
+	return slices.ContainsFunc(p.Paired(slices.Concat(p.Callers, grown[:min(len(grown), 1)])), func(row Share) bool {
+		return row.Name != "" && row.File != KernelFile
+	})
 }

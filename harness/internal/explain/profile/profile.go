@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,10 +87,24 @@ func Take(ctx context.Context, g Guest, r Request) (*Profile, error) {
 		take = takeOutside
 	}
 	p, err := take(ctx, g, r)
-	if err == nil && p.count == 0 {
+	if err != nil {
+		return nil, err
+	} else if p.count == 0 {
 		return nil, &Unavailable{Err: errors.New("the command ended before the first sample")}
 	}
-	return p, err
+	return p, nil
+}
+
+// NamesUserCode reports whether a third of the time lies in or under a named function outside the kernel.
+// With less, no comparison could find such a caller.
+func (p *Profile) NamesUserCode() bool {
+	named := 0.0
+	for _, s := range p.samples {
+		if slices.ContainsFunc(s.stack, func(at *place) bool { return at.symbol != nil && at.file.onDisk() }) {
+			named += s.seconds
+		}
+	}
+	return named > ofStep*p.busy()
 }
 
 // scale multiplies the time that each sample stands for.

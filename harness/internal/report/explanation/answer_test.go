@@ -117,3 +117,23 @@ func TestAStepInMemoryNamesTheProcess(t *testing.T) {
 	e.Processes[0].Peaks[1] = 4000
 	runtest.Says(t, markdown(&e), "No process was seen", "!that grew")
 }
+
+func TestAProcessThatOneSideMissedHasNoDifference(t *testing.T) {
+	e := scan()
+	e.Metric, e.Usage[0].MaxRSS, e.Usage[1].MaxRSS = plan.Memory, 31<<10, 61<<10
+	e.Processes = []evidence.Process{{Name: "brief", Peaks: [2]int64{0, 61 << 10}}}
+	runtest.Says(t, markdown(&e), "+30.00 MiB", "not seen", "!+61")
+}
+
+func TestTheFunctionThatACureSavesLeadsTheAnswer(t *testing.T) {
+	e := profiled()
+	e.Cures[0].Setup = "make index\n"
+	e.Profile.Functions.Rows = []evidence.Share{share("lockmgr", evidence.KernelFile, 0, 2)}
+	e.Saving = &evidence.Saving{Cells: [2]plan.CellID{e.Cells[1], e.Cells[1]}, Profile: evidence.Profile{
+		Seconds: [2]float64{0.5, 2.5}, Callers: []evidence.Share{share("getpwuid", "/lib/libc.so.5", 0, 2)}}}
+	e.Saving.Cells[0].Variant = "index"
+	runtest.Says(t, Cause(&e)[0], "The time that the variant index saves is under getpwuid.")
+	runtest.Says(t, strings.Join(Cause(&e), " "), "!lockmgr", `To apply index, run "make index".`)
+	e.Saving.Cells[0].Release, e.Saving.Cells[1].Release = "c", "c"
+	runtest.Says(t, markdown(&e), "index saves on c is under getpwuid.", "so c stands in", "led by lockmgr")
+}

@@ -2,8 +2,8 @@ package explanation
 
 import (
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
@@ -20,6 +20,7 @@ func (e writer) curesSection() section {
 	if beside {
 		table.Columns = append(table.Columns, number("against the variant on "+e.Cells[fast].Release))
 	}
+	cured := false
 	for _, c := range e.Cures {
 		seconds := timeOf(evidence.Usage{Real: c.Seconds, TimedOut: c.TimedOut})
 		row := []string{c.Variant, seconds, phrase.Short(c.Effect), phrase.Short(c.Left), ""}
@@ -30,14 +31,29 @@ func (e writer) curesSection() section {
 			row[4] = phrase.Short(c.Beside.Step)
 		}
 		table.Add(row[:len(table.Columns)]...)
-		sentence, reduces := e.cure(c)
-		s.say(reduces && len(s.findings) == 0, sentence) // the quickest comes first
+		if e.Reduces(c) && !cured { // the quickest comes first
+			cured = true
+			s.say(!e.isFastSide(c), e.cure(c))
+			s.say(true, setupSentence(c))
+		} else {
+			s.say(false, e.cure(c))
+		}
 	}
 	s.figures = doc.Doc{table}
-	if len(s.findings) == 0 && e.Comparison.Change == verdict.Slower {
+	if !cured && e.Comparison.Change == verdict.Slower {
 		s.say(true, e.nextStep())
 	}
 	return s
+}
+
+// setupSentence quotes a variant's script, or is "" if that is too long for a sentence.
+func setupSentence(c evidence.Cure) string {
+	const longest = 100
+	setup := strings.TrimSpace(c.Setup)
+	if setup == "" || len(setup) > longest || strings.Contains(setup, "\n") {
+		return ""
+	}
+	return fmt.Sprintf(`To apply %s, run "%s".`, c.Variant, setup)
 }
 
 // nextStep says what to do about a slowdown that no variant cures.
@@ -64,9 +80,9 @@ func (e writer) isFastSide(c evidence.Cure) bool {
 }
 
 // cure says what a variant that speeds the slower side up does to the difference.
-func (e writer) cure(c evidence.Cure) (sentence string, reduces bool) {
+func (e writer) cure(c evidence.Cure) string {
 	if !e.Comparison.Change.Moved() || c.Effect.Change != verdict.Faster {
-		return "", false
+		return ""
 	}
 	fast, slow := e.Sides()
 	from, to := e.Cells[fast].Release, e.Cells[slow].Release
@@ -74,17 +90,16 @@ func (e writer) cure(c evidence.Cure) (sentence string, reduces bool) {
 	if b := c.Beside; b != nil {
 		times := fmt.Sprintf("with it, %s takes %s and %s takes %s",
 			from, phrase.Seconds(b.Seconds), to, phrase.Seconds(c.Seconds))
-		// A variant that halves both times leaves the ratio as it was, and that is what a step is.
 		was, left := e.Usage[slow].Real/e.Usage[fast].Real, c.Seconds/b.Seconds
 		switch {
-		case b.Step.Change == verdict.Same || b.Step.Change == verdict.Faster:
-			return fmt.Sprintf("The variant %s removes the difference: %s.", c.Variant, times), true
-		case math.Log(left) < most*math.Log(was):
+		case b.Levels():
+			return fmt.Sprintf("The variant %s removes the difference: %s.", c.Variant, times)
+		case e.Reduces(c):
 			return fmt.Sprintf("The variant %s reduces the difference from %s to %s: %s.",
-				c.Variant, phrase.Ratio(was), phrase.Ratio(left), times), true
+				c.Variant, phrase.Ratio(was), phrase.Ratio(left), times)
 		}
 		return fmt.Sprintf("The variant %s makes %s faster, but the difference stays: %s.",
-			c.Variant, to, times), false
+			c.Variant, to, times)
 	}
 	what := "the difference"
 	if from != to {
@@ -94,12 +109,12 @@ func (e writer) cure(c evidence.Cure) (sentence string, reduces bool) {
 	case c.Left.Change == verdict.Faster && from != to:
 		return fmt.Sprintf("The variant %s makes %s faster than %s, "+
 			"where it was not measured and may help as much: %s.",
-			c.Variant, to, e.names()[fast], effect), true
+			c.Variant, to, e.names()[fast], effect)
 	case c.Left.Change == verdict.Same, c.Seconds <= e.Usage[fast].Real:
 	case e.Usage[slow].TimedOut:
 		what = "part of " + what
 	default:
 		what = percent(min((e.Usage[slow].Real-c.Seconds)/e.Split().Step, 0.99)) + " of " + what
 	}
-	return fmt.Sprintf("The variant %s removes %s: %s.", c.Variant, what, effect), true
+	return fmt.Sprintf("The variant %s removes %s: %s.", c.Variant, what, effect)
 }

@@ -18,11 +18,13 @@ func (e writer) memorySection() section {
 				sizes[i] = phrase.Size(kib[i])
 			}
 		}
-		sign := "+"
-		if kib[1] < kib[0] {
-			sign = "-"
+		difference := "+" + phrase.Size(evidence.Distance(kib))
+		if kib[0] == 0 || kib[1] == 0 { // it may have been too brief to be seen
+			difference = ""
+		} else if kib[1] < kib[0] {
+			difference = "-" + difference[1:]
 		}
-		table.Add(label, sizes[0], sizes[1], sign+phrase.Size(evidence.Distance(kib)))
+		table.Add(label, sizes[0], sizes[1], difference)
 	}
 	a, b := e.Usage[0], e.Usage[1]
 	row("the command's largest process", [2]int64{a.MaxRSS, b.MaxRSS})

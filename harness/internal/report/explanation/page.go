@@ -60,8 +60,8 @@ func (e writer) sections() []section {
 	if e.Metric == plan.Memory {
 		return []section{e.swapSection(), e.memorySection(), e.softwareSection()}
 	}
-	return []section{e.swapSection(), e.profileSection(), e.timeSection(), e.growthSection(), e.callsSection(),
-		e.softwareSection(), e.curesSection()}
+	return []section{e.swapSection(), e.savingSection(), e.profileSection(), e.timeSection(), e.growthSection(),
+		e.callsSection(), e.softwareSection(), e.curesSection()}
 }
 
 // caveats are what else the run said of the pair.

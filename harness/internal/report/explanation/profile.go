@@ -31,14 +31,14 @@ func (e writer) profileSection() section {
 	if p == nil {
 		return s
 	}
-	s.say(true, e.functionSentence())
+	s.say(e.Saving == nil, e.functionSentence())
 	s.figures = doc.Doc{e.breakdownTable("function", p.Functions, functionLabel), e.callersTable(),
 		flameGraph(p, e.names()), e.breakdownTable("file", p.Files, fileLabel),
 		e.breakdownTable("process", p.Processes, func(row evidence.Share) string { return row.Name })}
 	if len(p.Functions.Grown()) == 0 {
 		s.conclude("No function takes longer by more than the noise of the profile.")
 	}
-	if movedUnnamed(p) {
+	if p.MovedUnnamed() {
 		s.conclude("Code without names has moved from one file to another, " +
 			"so outside the kernel the rows do not show what takes longer.")
 	}
@@ -63,34 +63,27 @@ func (e writer) profileSection() section {
 	return s
 }
 
+// savingSection shows where the variant that cures the step saves its time.
+func (e writer) savingSection() section {
+	if e.Saving == nil {
+		return section{}
+	}
+	cells, p := e.Saving.Cells, &e.Saving.Profile
+	s := writer{&evidence.Explanation{Cells: cells, Profile: p}}.profileSection()
+	time := "time that the variant " + cells[0].Variant + " saves"
+	if _, slow := e.Sides(); cells[1].Release != e.Cells[slow].Release {
+		time += " on " + cells[1].Release
+		s.note("The profile of %s names no function of the command, so %s stands in, which the variant cures too.",
+			e.Cells[slow].Release, cells[1].Release)
+	}
+	s.title, s.findings = "Where the variant saves time", nil
+	s.say(true, placeSentence(p, time))
+	return s
+}
+
 // atHostTimes reports whether the samples are stops at the host's times, which are biased towards the kernel.
 func atHostTimes(p *evidence.Profile) bool {
 	return slices.Contains(p.Sampling[:], evidence.Outside) && !p.Ticked
-}
-
-// movedUnnamed reports whether what one file gained is mostly what another lost, with no
-// names to pair it by. That happens when only one side links a stripped program statically.
-func movedUnnamed(p *evidence.Profile) bool {
-	var gained, lost, unnamed float64
-	for _, row := range p.Files.Rows {
-		if row.File != evidence.KernelFile {
-			gained, lost = gained+max(row.Extra, 0), lost+max(-row.Extra, 0)
-		}
-	}
-	for _, row := range p.Functions.Rows {
-		if row.Name == "" && row.File != evidence.KernelFile {
-			unnamed += math.Abs(row.Extra)
-		}
-	}
-	return min(gained, lost, unnamed) > max(gained, lost)/2
-}
-
-// paired returns the rows whose difference is not just that of code which has moved.
-func paired(p *evidence.Profile, rows []evidence.Share) []evidence.Share {
-	moved := movedUnnamed(p)
-	return slices.DeleteFunc(slices.Clone(rows), func(row evidence.Share) bool {
-		return moved && row.File != evidence.KernelFile
-	})
 }
 
 // breakdownTable lists the largest differences, and then what makes them add up to the step.
@@ -166,8 +159,13 @@ func (e writer) functionSentence() string {
 	if p == nil || e.Comparison.Change == verdict.Same {
 		return ""
 	}
+	return placeSentence(p, [2]string{"time that was saved", "extra time"}[p.Slower()])
+}
+
+// placeSentence says under and in which functions a profile's difference lies. Time is what to call that.
+func placeSentence(p *evidence.Profile, time string) string {
 	var functions []string
-	grown, sum := paired(p, p.Functions.Grown()), 0.0
+	grown, sum := p.Paired(p.Functions.Grown()), 0.0
 	for _, row := range grown[:min(len(grown), namedFunctions)] {
 		if row.Extra < ofFirst*grown[0].Extra || atHostTimes(p) {
 			break
@@ -179,10 +177,7 @@ func (e writer) functionSentence() string {
 		functions = append(functions, fmt.Sprintf("%s (%s)", name, signedSeconds(row.Seconds[1]-row.Seconds[0])))
 		sum += row.Extra
 	}
-	time, led := "extra time", len(functions) > 0 && sum >= ofStep*p.Step()
-	if p.Slower() == 0 {
-		time = "time that was saved"
-	}
+	led := len(functions) > 0 && sum >= ofStep*p.Step()
 	switch under, share := callerChain(p); {
 	case led && share >= nearlyAll:
 		return fmt.Sprintf("The %s is under %s, led by %s.", time, under, phrase.List(functions))
@@ -205,7 +200,7 @@ func (e writer) functionSentence() string {
 func callerChain(p *evidence.Profile) (chain string, share float64) {
 	// One that is above nearly everything on the faster side too, as main is, tells nothing.
 	faster := 1 - p.Slower()
-	callers := slices.DeleteFunc(paired(p, p.Callers), func(row evidence.Share) bool {
+	callers := slices.DeleteFunc(p.Paired(p.Callers), func(row evidence.Share) bool {
 		return row.Seconds[faster] > nearlyAll*(p.Seconds[faster]-p.Waiting.Seconds[faster])
 	})
 	// The kernel and Go's runtime only do what they are asked.

@@ -117,7 +117,7 @@ func (e writer) concludeSplit(s *section) {
 		idling = "sleep or waiting for the disk"
 	}
 	say := func(format string, args ...any) {
-		s.say(e.functionSentence() == "",
+		s.say(e.functionSentence() == "" && e.Saving == nil,
 			"The difference of "+phrase.Seconds(split.Step)+" is "+fmt.Sprintf(format, args...)+".")
 	}
 	switch {
