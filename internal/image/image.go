@@ -48,6 +48,7 @@ type Provenance struct {
 	Digest   string            `json:"digest"` // SHA-256 over all that follows that shapes the guest
 	Media    []Medium          `json:"media,omitempty"`
 	Packages map[string]string `json:"packages,omitempty"` // name to version
+	Config   *Config           `json:"config,omitempty"`   // of a container image
 	Notes    []string          `json:"notes,omitempty"`    // what a reader of the result should know
 }
 

@@ -26,6 +26,11 @@ type Spec struct {
 	Ref  string `json:"ref,omitempty"`
 	Path string `json:"path,omitempty"`
 
+	// User, if set, stands in for a container image's own. IgnoreEntrypoint says that its entry point has no bearing
+	// on the workloads.
+	User             string `json:"user,omitempty"`
+	IgnoreEntrypoint bool   `json:"ignore_entrypoint,omitempty"`
+
 	Kernel *Kernel `json:"kernel,omitempty"`
 	Disk   *Disk   `json:"disk,omitempty"`
 }

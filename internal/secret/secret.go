@@ -38,6 +38,14 @@ var (
 // Mask hides the logins of URLs, and the secrets of this process's environment.
 func Mask(text string) string { return masker()(text) }
 
+// Variable returns the value of another system's variable, or Hidden if it looks like a secret.
+func Variable(name, value string) string {
+	if value != "" && isSecret(strings.ToUpper(name), value) {
+		return Hidden
+	}
+	return Mask(value)
+}
+
 // masker reads the environment once, for callers with many texts.
 func masker() func(string) string {
 	values := fromEnvironment()

@@ -78,6 +78,11 @@ func imageAndMachine(f fields, base machine) plan.Release {
 func readImage(f fields) (bootable.Kind, image.Spec, string) {
 	for _, kind := range images.Kinds() {
 		if spec, name := kind.Read(form{f}); name != "" {
+			for _, key := range imageKeys {
+				if key != "machine" && !slices.Contains(kind.Keys, key) {
+					f.forbid(key, "this release is "+kind.Title+", which takes no such key")
+				}
+			}
 			return kind, spec, name
 		}
 	}

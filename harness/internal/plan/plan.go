@@ -93,6 +93,7 @@ type Workload struct {
 	Run       string        `json:"run"`
 	Control   string        `json:"control,omitempty"`
 	Verify    string        `json:"verify,omitempty"`
+	Warmup    int           `json:"warmup,omitempty"` // the least number of untimed calls; there is always one
 	OKExit    []int         `json:"ok_exit"`
 	Timeout   time.Duration `json:"timeout_ns"`
 	Threshold float64       `json:"threshold"` // 0.05 for 5%

@@ -17,8 +17,10 @@ type Recipe struct {
 	Memory   int64
 	CPUs     int
 	// Cores is CPUs if the real processor is held to that, and else 0.
-	Cores    int `json:",omitempty"`
-	CPU      string
+	Cores int `json:",omitempty"`
+	CPU   string
+	// Env changes the image's variables. Each is NAME=VALUE, or a name alone to take it away.
+	Env      []string `json:",omitempty"`
 	Layers   []NamedLayer
 	Workload Workload
 }

@@ -3,6 +3,7 @@ package provision
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/cache"
@@ -44,6 +45,7 @@ func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 				func(g *Guest, ctx context.Context) error { return g.push(ctx, owner, files) }, false})
 		}
 	}
+	env := strings.Join(r.Env, "\x00") + r.Image.User // what scripts see beside the disk
 	for _, l := range r.Layers {
 		addFiles(l.Name, l.Files)
 		if l.Setup == "" && !l.Reboot {
@@ -52,7 +54,7 @@ func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 		s := stage{r.Unit.Release + " after " + l.Name, plan.Digest([]string{r.Unit.Release, l.Setup, strconv.FormatBool(l.Reboot)}), unlikely,
 			func(g *Guest, ctx context.Context) error { return g.setUp(ctx, l.Name, l.Layer, g.releaseEnv()) }, l.Setup != ""}
 		if l.Setup != "" {
-			s.inputs += strconv.Itoa(setup)
+			s.inputs += strconv.Itoa(setup) + env
 		}
 		if l.Shared || l.Reboot && (setup == 0 || l.Setup == "") {
 			s.reuse = likely
@@ -70,6 +72,7 @@ func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 			}
 			return g.warmUp(ctx)
 		}, w.Setup != ""}
+	top.inputs += env
 	if !warm {
 		top.reuse = never
 	} else if setup > 0 {

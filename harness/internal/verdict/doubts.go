@@ -27,6 +27,7 @@ const (
 	Uneven       Doubt = "uneven"        // a few costly calls make the means disagree with the medians
 	FirstCall    Doubt = "first-call"    // the sides differ in work that only the first call did
 	Hardware     Doubt = "hardware"      // real processors may not agree with counted instructions
+	Entrypoint   Doubt = "entrypoint"    // the images' entry points differ, and were not run
 	Unconfirmed  Doubt = "unconfirmed"   // it looks like a step, in too few samples or set-ups
 )
 
@@ -66,6 +67,7 @@ var doubts = []struct {
 	{Uneven, given((*pair).unevenCost)},
 	{FirstCall, given((*pair).firstCallsDiffer)},
 	{Hardware, given((*pair).costlyMix)},
+	{Entrypoint, when((*pair).entrypointUntried)},
 	{Unconfirmed, when(func(p *pair) bool {
 		return p.change.Moved() && min(independent(p.a, p.drifts), independent(p.b, p.drifts)) < p.confirm
 	})},

@@ -31,6 +31,7 @@ const (
 	// Notes on where the difference lies, each with its share of it.
 	InOthers
 	InSleep
+	OtherConfig // it has no share; its texts are each setting that differs, followed by its two values
 )
 
 // tickError is how far user time may be off, in seconds: a kernel samples it at each tick.

@@ -59,6 +59,7 @@ func newStep(run *record.Run, a, b record.Cell, m Metric, s standard) Step {
 		step.Warnings = OtherWork(a.Samples, b.Samples)
 		step.Cautions, step.Whereabouts = cautions(step.Comparison, a, b), whereabouts(step.Comparison, a.Samples, b.Samples)
 	}
+	step.Whereabouts = append(step.Whereabouts, configChanges(a, b)...)
 	return step
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -29,9 +30,9 @@ const (
 	toolsDir = "/.slowsince" // both inside the image and outside it
 	// spareShell is bash and not busybox, whose shell runs its own gzip or grep in
 	// place of the image's, so that the wrong program would be timed.
-	spareShell  = toolsDir + "/sh"
-	noShellFile = "no-shell" // in the cache entry of an image that has none
-	freeRoom    = 2 << 30    // on the disk, beyond the image's files
+	spareShell   = toolsDir + "/sh"
+	contentsFile = "contents.json" // in the cache entry
+	freeRoom     = 2 << 30         // on the disk, beyond the image's files
 )
 
 func build(ctx context.Context, req bootable.Request, src source, base *debian.Base, dir string) error {
@@ -47,19 +48,20 @@ func build(ctx context.Context, req bootable.Request, src source, base *debian.B
 	if err != nil {
 		return fmt.Errorf("%s: %w", req.Spec.Ref, err)
 	}
-	hasShell := tree.IsProgram("/bin/sh")
-	if !hasShell {
-		err = os.WriteFile(filepath.Join(dir, noShellFile), nil, 0o600)
-	}
+	found := src.contents(tree)
+	data, _ := json.Marshal(found) // texts cannot fail
 	tree.MoveInto("image")
-	if err = errors.Join(err, addBase(tree, base, dir)); err != nil {
+	err = errors.Join(os.WriteFile(filepath.Join(dir, contentsFile), data, 0o600), addBase(tree, base, dir),
+		tree.WriteFile(entrypointPath, src.entrypointScript(), 0o755))
+	if err != nil {
 		return err
 	}
 	req.Progress("build: disk")
 	if err := writeDisk(ctx, tree, cmp.Or(req.Spec.DiskSize, tree.DiskBytes()+freeRoom), dir); err != nil {
 		return err
 	}
-	return bootable.SaveProvenance(dir, image.Provenance{Packages: base.Packages, Notes: src.notes(base.Kernel, hasShell)})
+	return bootable.SaveProvenance(dir,
+		image.Provenance{Packages: base.Packages, Notes: notes(base.Kernel, found.HasShell)})
 }
 
 // complete adds what a container engine would, and the folders that the harness uses.

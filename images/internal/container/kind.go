@@ -21,7 +21,8 @@ const (
 
 // Kind returns the rules of container images.
 func Kind() bootable.Kind {
-	return bootable.Kind{Name: image.Container, Title: "a container image", Keys: []string{"image", "arch", "media"},
+	return bootable.Kind{Name: image.Container, Title: "a container image",
+		Keys:     []string{"image", "arch", "media", "user", "entrypoint"},
 		Prefixes: []string{inRegistry, inArchive, inLayout}, Memory: bootable.LinuxMemory, Needs: debian.Needs(), Read: read, Get: get}
 }
 
@@ -47,6 +48,7 @@ func read(release bootable.Form) (spec image.Spec, defaultName string) {
 		return image.Spec{}, ""
 	}
 	spec = image.Spec{Kind: image.Container, Ref: written, Arch: release.OneOf("arch", architecture), Media: debian.ReadMirror(release)}
+	spec.User, spec.IgnoreEntrypoint = release.Line("user"), release.OneOf("entrypoint", "compare", "ignore") == "ignore"
 	bootable.ForbidKernel(release, "all container images run on one kernel")
 	switch {
 	case transport == inRegistry:

@@ -29,13 +29,15 @@ type PartKind string
 
 // The kinds of part.
 const (
-	KernelPart  PartKind = "kernel"
-	OptionsPart PartKind = "kernel-options"
-	PackagePart PartKind = "package"
-	FilePart    PartKind = "file"   // of an image, and no package's
-	PushedPart  PartKind = "pushed" // a file or folder
-	SetupPart   PartKind = "setup"  // its Name is "release" or "variant"
-	MachinePart PartKind = "machine"
+	KernelPart   PartKind = "kernel"
+	OptionsPart  PartKind = "kernel-options"
+	PackagePart  PartKind = "package"
+	FilePart     PartKind = "file"   // of an image, and no package's
+	PushedPart   PartKind = "pushed" // a file or folder
+	SetupPart    PartKind = "setup"  // its Name is "release" or "variant"
+	MachinePart  PartKind = "machine"
+	UserPart     PartKind = "user"     // of a container image
+	VariablePart PartKind = "variable" // of the same
 )
 
 // A Part is one thing that can be swapped.

@@ -16,7 +16,8 @@ type part struct {
 	// follower marks a part that is only ever swapped because another needs it.
 	follower bool
 
-	layer string // of a pushed file or a setup: "release" or "variant"
+	layer string   // of a pushed file or a setup: "release" or "variant"
+	env   []string // as in plan.Recipe
 	// copies are the files to take from the donor's image. A package lists its own.
 	copies []fileCopy
 }

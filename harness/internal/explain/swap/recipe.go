@@ -75,6 +75,7 @@ func mixture(base, donor plan.Recipe, parts []*part) plan.Recipe {
 		}
 	}
 	for _, p := range parts {
+		r.Env = slices.Concat(r.Env, p.env)
 		switch p.Kind {
 		case evidence.KernelPart:
 			r.KernelOf = &donor.Image

@@ -64,7 +64,7 @@ func (x *Experiment) Run(ctx context.Context) (*evidence.Swap, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	parts := slices.Concat(recipeParts(x.Base.Recipe, x.Donor.Recipe), ofImage)
+	parts := slices.Concat(recipeParts(x.Base.Recipe, x.Donor.Recipe), envParts(x.Base.Image, x.Donor.Image), ofImage)
 	rank(parts, x.Suspects, x.Donor.Used)
 	return search(parts, x.MaxTrials, func(set []*part) (evidence.Trial, error) {
 		t, err := x.try(ctx, dir, set)

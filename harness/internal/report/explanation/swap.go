@@ -147,6 +147,10 @@ func partName(p evidence.Part) string {
 		return "the kernel's command line"
 	case evidence.MachinePart:
 		return "the machine"
+	case evidence.UserPart:
+		return "the user"
+	case evidence.VariablePart:
+		return "the variable " + p.Name
 	case evidence.PushedPart:
 		return "the pushed " + p.Name
 	case evidence.SetupPart:
@@ -163,7 +167,8 @@ func (e writer) partChange(p evidence.Part) string {
 	switch {
 	case from == to:
 		return partName(p)
-	case p.Kind == evidence.OptionsPart || p.Kind == evidence.MachinePart:
+	case p.Kind == evidence.OptionsPart, p.Kind == evidence.MachinePart,
+		p.Kind == evidence.UserPart, p.Kind == evidence.VariablePart:
 		return fmt.Sprintf("%s (%q -> %q)", partName(p), from, to)
 	case from == "" || to == "":
 		return partName(p) + " " + upstream(from+to)

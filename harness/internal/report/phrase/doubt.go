@@ -12,7 +12,9 @@ var advice = map[verdict.Doubt]string{
 	verdict.Uneven: "a few calls cost far more than the rest, which the medians hide; " +
 		"repeat the command within run, so that every sample holds such calls",
 	verdict.FirstCall: "the two differ in work that only the first call did; to time that work, undo it in prepare",
-	verdict.Hardware:  "real processors may not agree with the count of instructions; measure it again",
+	verdict.Entrypoint: "the images' entry points differ and could change the work, but were not run; " +
+		`begin the command with $SLOWSINCE_ENTRYPOINT, or give both releases "entrypoint: ignore"`,
+	verdict.Hardware: "real processors may not agree with the count of instructions; measure it again",
 	verdict.AtThreshold: "the ratio is within the noise floor of the threshold; change threshold, " +
 		"or make the workload longer",
 	verdict.Waited:       "the command mostly waited, which the instruction clock does not measure; use --clock wall",

@@ -150,6 +150,18 @@ func (t *Tree) IsProgram(name string) bool {
 	return n != nil && n.kind == tar.TypeReg && n.mode&0o111 != 0
 }
 
+// Start returns up to a megabyte of the file that a path leads to, which is all of a script or a list of users.
+// It returns nil if there is no such file.
+func (t *Tree) Start(name string) []byte {
+	n, _ := t.walk(name, false) // a broken path leads to none
+	if n == nil || n.kind != tar.TypeReg {
+		return nil
+	}
+	text := make([]byte, min(n.size, 1<<20))
+	size, _ := t.scratch.ReadAt(text, n.offset) // writing the disk meets the error again
+	return text[:size]
+}
+
 // EnsureFolder makes a folder with that mode, unless it is there.
 func (t *Tree) EnsureFolder(name string, mode os.FileMode) error {
 	old, _ := t.walk(name, false) // folder meets any error again
