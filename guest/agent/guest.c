@@ -1,105 +1,35 @@
 /*
- * What the rest of the guest does during a command: its idle time, its disk, the
- * memory of servers, and how the shell's children end. Whatever a kernel does not
- * offer is left out of the line.
+ * What the rest of the guest does during a command: its idle time, its disk and
+ * its servers. Also what the command leaves running, which is watched and then killed.
  */
 #include "agent.h"
 
-#if defined(ON_FREEBSD)
-void watch_guest(int timed, int spin) { (void)timed, (void)spin; }
-struct timespec idle_time(void) { return (struct timespec){0, 0}; }
-void stop_watching(void) {}
-void put_guest(long shell, struct timespec idle) { (void)shell, (void)idle; }
-#else
-
-static const char accounts[] = "/dev/shm/slowsince.acct";
-static long spinner, disk_before[2];
-static int watching_servers, accounting;
-
-/* Reads the start of a file as a string, which is empty if there is no such file. */
-static long read_file(const char *path, char *to, long size)
-{
-	long fd = sys(open, path, O_RDONLY, 0, 0), n = sys(read, fd, to, size - 1, 0);
-
-	sys(close, fd, 0, 0, 0);
-	to[n > 0 ? n : 0] = 0;
-	return n;
-}
-
-/* Returns the next number of a text and steps past it, or returns -1. */
-static long next_number(const char **text)
-{
-	long n = -1;
-
-	while (**text && (**text < '0' || **text > '9'))
-		++*text;
-	for (; **text >= '0' && **text <= '9'; ++*text)
-		n = (n < 0 ? 0 : n * 10) + **text - '0';
-	return n;
-}
-
-/* Returns pattern with the process's id for each '#'. */
-static const char *path_of(long pid, const char *pattern)
-{
-	static char path[80];
-	char digits[24], *to = path;
-
-	for (; *pattern; pattern++)
-		for (const char *from = *pattern == '#' ? decimal(digits + 23, (unsigned long)pid, 1) : (char[]){*pattern, 0}; *from;)
-			*to++ = *from++;
-	*to = 0;
-	return path;
-}
-
-static long peak_kilobytes(long pid)
-{
-	static char status[2048];
-
-	read_file(path_of(pid, "/proc/#/status"), status, sizeof status);
-	for (const char *p = status; *p; p++)
-		if (p[0] == '\n' && p[1] == 'V' && p[2] == 'm' && p[3] == 'H')
-			return next_number(&p);
-	return 0;
-}
-
 /*
- * Sums the peak memory of the servers below a process, or starts their peaks anew.
- * A server is what a user's script left running, and has inherited its OOM score.
+ * What is left running gets up to 50 ms to end or to fall asleep: a process that has just
+ * been sent a signal, or a server that closes its last connection, needs far less.
  */
-static long servers(long pid, int reset, int depth)
+enum { GRACE_STEPS = 10, STEP_US = 5000, MOST_NAMED = 4 };
+
+/* A census is the processes at one moment, and their sums. Times are nanoseconds. */
+struct census {
+	struct process list[MOST_PROCESSES];
+	long count, leftovers, blocks;
+	u64 leftover_cpu, server_cpu;
+	int running; /* one of the leftovers is */
+};
+
+static struct census before, after;
+static long self, spinner, disk_before[2], disk[2], orphan_peak, server_peak;
+static u64 reaped_cpu, unwaited_cpu, late_cpu;
+static char left[MOST_NAMED][NAME_SIZE];
+static int asks_disk, still_busy;
+
+/* Runs 20,000 instructions of the kind that is quickest to emulate. */
+void spin(void)
 {
-	char text[1024];
-	const char *children = text;
-	long sum = 0, child;
+	int turns = 1000;
 
-	read_file(path_of(pid, "/proc/#/oom_score_adj"), text, 8);
-	if (equal(text, "500\n") && reset) {
-		long fd = sys(open, path_of(pid, "/proc/#/clear_refs"), O_WRONLY, 0, 0);
-
-		sum += sys(write, fd, "5", 1, 0) > 0;
-		sys(close, fd, 0, 0, 0);
-	} else if (equal(text, "500\n")) {
-		sum += peak_kilobytes(pid);
-	}
-	read_file(path_of(pid, "/proc/#/task/#/children"), text, sizeof text);
-	while (depth < 16 && (child = next_number(&children)) > 0)
-		sum += servers(child, reset, depth + 1);
-	return sum;
-}
-
-/* Gives the disk's reads and writes so far, and its flushes. */
-static void count_disk(long counts[2])
-{
-	char text[512];
-	const char *fields = text;
-
-	if (read_file("/sys/block/vda/stat", text, sizeof text) <= 0)
-		read_file("/sys/block/sda/stat", text, sizeof text);
-	counts[0] = counts[1] = 0;
-	for (long i = 1, n; (n = next_number(&fields)) >= 0; i++) {
-		counts[0] += i == 1 || i == 5 ? n : 0;
-		counts[1] += i == 16 ? n : 0;
-	}
+	__asm__ volatile("1: .rept 18; nop; .endr; dec %0; jnz 1b" : "+r"(turns) : : "cc");
 }
 
 /*
@@ -107,101 +37,156 @@ static void count_disk(long counts[2])
  * is as noisy as the host. This process takes the idle time instead. It yields
  * every 20 microseconds, or its rare turns beside a busy command would last a tick.
  */
-static void start_spinner(void)
+void start_spinner(void)
 {
-	enum { SCHED_IDLE = 5 };
-	int priority = 0;
-
-	if ((spinner = sys(fork, 0, 0, 0, 0)) != 0) {
-		must(sys(sched_setscheduler, must(spinner, "fork"), SCHED_IDLE, &priority, 0), "lower the spinner's priority");
+	if ((spinner = must(sys(fork, 0, 0, 0, 0), "fork")) != 0) {
+		make_idle_class(spinner);
 		return;
 	}
-	for (;; sys(sched_yield, 0, 0, 0, 0)) {
-		int turns = 1000;
+	for (;; sys(sched_yield, 0, 0, 0, 0))
+		spin();
+}
 
-		__asm__ volatile("1: .rept 18; nop; .endr; dec %0; jnz 1b" : "+r"(turns) : : "cc");
+u64 idle_time(void) { return spinner ? cpu_time(spinner) : 0; }
+
+static const struct process *find(const struct census *c, long pid)
+{
+	for (long i = 0; i < c->count; i++)
+		if (c->list[i].pid == pid)
+			return &c->list[i];
+	return 0;
+}
+
+/* A leftover is a new process that no older one has started. Orphans pass to us on Linux, and to init on FreeBSD. */
+static int is_leftover(const struct process *p)
+{
+#if defined(ON_FREEBSD)
+	const long adopter = 1;
+#else
+	const long adopter = self;
+#endif
+	for (long depth = 0; p && depth < after.count && !find(&before, p->pid); depth++, p = find(&after, p->parent))
+		if (p->parent == adopter)
+			return 1;
+	return 0;
+}
+
+static void reap_orphans(void)
+{
+	struct rusage u;
+
+	while (sys(wait4, -1, 0, WNOHANG, &u) > 0) {
+		reaped_cpu += nanoseconds((struct timespec){u.utime.sec + u.stime.sec, (u.utime.usec + u.stime.usec) * 1000});
+		orphan_peak = u.maxrss > orphan_peak ? u.maxrss : orphan_peak;
 	}
 }
 
-void watch_guest(int timed, int spin)
+static void take_census(struct census *c)
 {
-	sys(close, sys(open, accounts, O_WRONLY | O_CREAT | O_TRUNC, 0600, 0), 0, 0, 0);
-	accounting = sys(acct, accounts, 0, 0, 0) == 0;
-	watching_servers = timed && servers(1, 1, 0) > 0;
-	count_disk(disk_before);
-	if (spin)
-		start_spinner();
-}
-
-struct timespec idle_time(void)
-{
-	enum { CPUCLOCK_SCHED = 2 };
-	struct timespec t = {0, 0};
-
-	if (spinner)
-		sys(clock_gettime, ~spinner * 8 + CPUCLOCK_SCHED, &t, 0, 0);
-	return t;
-}
-
-void stop_watching(void)
-{
-	if (accounting)
-		sys(acct, 0, 0, 0, 0);
-}
-
-/* One process's end, in the kernel's accounting format 3. */
-struct account {
-	unsigned char flags, version;
-	unsigned short tty;
-	unsigned status, uid, gid, pid, parent, unused[6];
-	char name[16];
-};
-
-/* Names the shell's commands, those of its subshells included, that were not found or were killed. */
-static void put_casualties(long shell)
-{
-	enum { NEVER_EXECUTED = 1, SIGPIPE = 13, NOT_FOUND = 127 << 8, PIDS = 1 << 16, MOST = 8 };
-	static struct account ends[1 << 14];
-	static char is_shell[PIDS];
-	long count = read_file(accounts, (char *)ends, sizeof ends) / (long)sizeof *ends, named = 0;
-
-	is_shell[shell % PIDS] = 1;
-	put(" casualties=");
-	/* Backwards, since a subshell ends after its children. */
-	for (long i = count - 1; i >= 0 && named < MOST; i--) {
-		struct account *a = &ends[i];
-		unsigned signal = a->status & 0x7f;
-
-		a->name[sizeof a->name - 1] = 0;
-		if (a->version != 3 || (a->pid == (unsigned)shell && !equal(a->name, "sh")))
-			return; /* with exec, the script has become some other program */
-		if (!is_shell[a->parent % PIDS])
-			continue;
-		is_shell[a->pid % PIDS] = a->flags & NEVER_EXECUTED;
-		if (signal ? signal == SIGPIPE : a->status != NOT_FOUND || !(a->flags & NEVER_EXECUTED))
-			continue;
-		put_hex((unsigned char)(signal ? 128 + signal : 127));
-		for (const char *c = a->name; *c; c++)
-			put_hex((unsigned char)*c);
-		put(",");
-		named++;
+	reap_orphans();
+	c->count = list_processes(c->list);
+	c->leftovers = c->blocks = c->running = 0;
+	c->leftover_cpu = reaped_cpu;
+	c->server_cpu = 0;
+	for (struct process *p = c->list; p < c->list + c->count; p++) {
+		if (p->pid == self || p->pid == spinner) {
+			p->server = 0;
+		} else if (c == &after && is_leftover(p)) {
+			p->server = 0;
+			c->leftovers++;
+			c->leftover_cpu += p->cpu;
+			c->running |= p->running;
+		} else if (p->server) {
+			c->server_cpu += p->cpu;
+			c->blocks += p->blocks;
+		}
 	}
 }
 
-void put_guest(long shell, struct timespec idle)
-{
-	long disk[2];
+static u64 growth(u64 from, u64 to) { return to > from ? to - from : 0; }
 
-	count_disk(disk);
+void watch_guest(int has_disk)
+{
+	self = sys(getpid, 0, 0, 0, 0);
+	adopt_orphans();
+	take_census(&before);
+	for (struct process *p = before.list; p < before.list + before.count; p++)
+		if (p->server)
+			reset_peak(p->pid);
+	if ((asks_disk = has_disk))
+		count_disk(disk_before);
+}
+
+/* Lets the leftovers run for one step, and returns whether they were at work in it. */
+static int leftovers_work(void)
+{
+	u64 cpu = after.leftover_cpu, idle = idle_time(), used;
+	struct timespec start = now();
+	long count = after.leftovers;
+
+	nap(STEP_US);
+	idle = growth(idle, idle_time());
+	used = nanoseconds(between(start, now()));
+	take_census(&after);
+	/* On FreeBSD a process that has ended takes its time along, and only the spinner's loss shows it. */
+	used = spinner && after.leftovers < count && !reaped_cpu ? growth(idle, used) : growth(cpu, after.leftover_cpu);
+	late_cpu += used;
+	return after.leftovers > 0 && (after.running || used > STEP_US * 1000 / 10);
+}
+
+/* Call it as soon as the command has ended and its waiter has been reaped. */
+void end_leftovers(void)
+{
+	enum { MOST_ROUNDS = 1000, ROUND_US = 1000 }; /* a process that waits for a disk may not die */
+	int named = 0;
+
+	take_census(&after);
+	if (asks_disk)
+		count_disk(disk);
+	disk[0] += after.blocks > before.blocks ? after.blocks - before.blocks : 0;
+	unwaited_cpu = after.leftover_cpu + growth(before.server_cpu, after.server_cpu);
+	for (struct process *p = after.list; p < after.list + after.count; p++)
+		server_peak += p->server ? peak_memory(p->pid) : 0;
+	still_busy = after.leftovers > 0;
+	for (int step = 0; step < GRACE_STEPS && still_busy; step++)
+		still_busy = leftovers_work();
+	for (int round = 0; after.leftovers > 0 && round < MOST_ROUNDS; round++) {
+		for (struct process *p = after.list; p < after.list + after.count; p++) {
+			if (!is_leftover(p))
+				continue;
+			sys(kill, p->pid, SIGKILL, 0, 0);
+			for (int c = 0; round == 0 && named < MOST_NAMED && c < NAME_SIZE; c++)
+				left[named][c] = p->name[c];
+			named++;
+		}
+		nap(ROUND_US);
+		take_census(&after);
+	}
+	if (!spinner)
+		return;
+	sys(kill, spinner, SIGKILL, 0, 0);
+#if !defined(ON_FREEBSD) /* where it would never get to end beside a busy server */
+	sys(wait4, spinner, 0, 0, 0); /* or its end would be in the next command's accounts */
+#endif
+}
+
+void put_guest(u64 idle, const struct rusage *usage)
+{
+#if defined(ON_FREEBSD)
+	disk[0] += usage->inblock + usage->oublock;
+#else
+	(void)usage;
+#endif
 	put_field("disk", (unsigned long)(disk[0] - disk_before[0]));
 	put_field("flushes", (unsigned long)(disk[1] - disk_before[1]));
-	if (spinner) {
-		put_seconds("idle", idle);
-		sys(kill, spinner, SIGKILL, 0, 0);
-	}
-	if (watching_servers)
-		put_field("servers", (unsigned long)servers(1, 0, 0));
-	if (accounting)
-		put_casualties(shell);
+	put_field("servers", (unsigned long)server_peak);
+	put_field("orphans", (unsigned long)orphan_peak);
+	if (spinner)
+		put_wide("idle", idle);
+	put_wide("unwaited", unwaited_cpu);
+	put_wide("late", late_cpu);
+	put_field("busy", (unsigned long)still_busy);
+	put(" left=");
+	for (int i = 0; i < MOST_NAMED && left[i][0]; i++)
+		put_name(left[i]);
 }
-#endif

@@ -1,11 +1,16 @@
 /*
  * The slowsince agent: what runs in the guest and does the timing.
  *
- *   agent time LIMIT_MS OUTPUT SHOWN SPIN [NAME=VALUE...] -- PROGRAM [ARGUMENT...]
+ *   agent time LIMIT_MS OUTPUT SHOWN SPIN [OPTION...] [NAME=VALUE...] -- PROGRAM [ARGUMENT...]
  *       Runs a command and prints a "sample" line. Kills what it leaves running.
  *       OUTPUT is "-" to drop its stdout, "3" to give it descriptor 3, or a file.
- *       Stdout is printed first unless SHOWN is "-" or its digest. With SPIN 1, the
+ *       Its output is printed first unless SHOWN is "-" or its digest. With SPIN 1, the
  *       guest is kept from idling, and the time that it would have idled is counted.
+ *       SPIN is "-" in a container, whose kernel and disk are not ours to ask.
+ *       -expect BYTES  makes room for so much stdout before the timing starts.
+ *       -whole         digests even the output that is too long to keep, which takes time.
+ *       -slow          takes a third of the CPU from the command, except in a container.
+ *       -exits FIFO    hears of statuses from the script, not from the kernel's accounts.
  *   agent do ...
  *       The same, but what the command leaves running lives on.
  *   agent fill DIR COUNT FIRST_UID UID_STEP GID
@@ -26,7 +31,8 @@
 #include "agent.h"
 
 /* A test looks for this in the built agents, to catch one that is out of date. */
-static const char usage[] = "usage: agent time|do|fill|unlock|put|skip|serve|clock|profile ... (source " SOURCE_HASH ")";
+static const char usage[] =
+	"usage: agent time|do|fill|unlock|put|skip|serve|clock|profile ... (source " SOURCE_HASH ")";
 
 static void fill(char **args)
 {

@@ -1,80 +1,176 @@
 /*
- * Keeps the start of the command's stdout and the end of its stderr. This runs
- * within the timing, so all that can wait is done afterwards.
+ * Keeps what the command prints. Within the timing it is only read into memory.
+ * All that can wait is done afterwards.
  */
 #include "agent.h"
 
-enum { STDOUT_KEPT = 256 << 10, STDERR_KEPT = 2048, COPIED = 16 << 20, STRIDE = 64, CHUNK = 65536, SHOWN_A_LINE = 4096 };
+enum {
+	STDOUT_KEPT = 8 << 20, STDERR_KEPT = 1 << 20,
+	RING = 64 << 10, /* what is not kept passes through so many bytes, which a pipe holds */
+	STDERR_TAIL = 2048, COPIED = 16 << 20, STRIDE = 64, SHOWN_A_LINE = 16 << 10, PAGE = 4096,
+	/* The first block of lines, and the share by which each later one grows. Package record has the same. */
+	HEAD_LINES = 30, GROWTH = 8, MOST_BLOCKS = 160,
+};
 
-static unsigned long long output_bytes, error_bytes;
-static unsigned char kept[STDOUT_KEPT], error_tail[STDERR_KEPT], buffer[CHUNK];
-static unsigned rest_digest;
+/* The digests of an output's blocks of lines, as far as it has been read. */
+struct blocks {
+	unsigned digests[MOST_BLOCKS], count, lines, last_line;
+	unsigned line, line_without_digits; /* the digests of the line in progress */
+	unsigned char previous, has_text, after_separator, has_date;
+};
 
-static unsigned mix(unsigned digest, unsigned char byte) { return (digest ^ byte) * 16777619u; }
+static struct stream {
+	unsigned char *data;
+	long room;
+	u64 size;
+	unsigned rest_digest; /* of every STRIDE-th byte that is not kept: enough to tell most outputs apart */
+	struct blocks blocks;
+} streams[STREAMS];
 
-long take_stdout(int fd, long copy_fd)
+static int digest_whole;
+static u64 digesting;
+
+static inline __attribute__((always_inline)) unsigned mix(unsigned digest, unsigned value)
 {
-	long room = output_bytes < STDOUT_KEPT ? STDOUT_KEPT - (long)output_bytes : 0;
-	unsigned char *to = room ? kept + output_bytes : buffer;
-	long n = sys(read, fd, to, room && room < CHUNK ? room : CHUNK, 0);
+	return (digest ^ value) * 16777619u;
+}
+
+static long kept(const struct stream *s) { return s->size < (u64)s->room ? (long)s->size : s->room; }
+
+static long offset(const struct stream *s, u64 byte)
+{
+	return byte < (u64)s->room ? (long)byte : s->room + (long)(byte % RING);
+}
+
+/* Call it after forking, or the command would be charged with the pages that it touches. */
+void expect_output(long bytes, int whole)
+{
+	static unsigned char out[STDOUT_KEPT + RING], err[STDERR_KEPT + RING];
+
+	streams[OUT].data = out, streams[OUT].room = STDOUT_KEPT;
+	streams[ERR].data = err, streams[ERR].room = STDERR_KEPT;
+	for (long at = 0; at < bytes && at < (long)sizeof out; at += PAGE)
+		*(volatile unsigned char *)&out[at] = 0;
+	digest_whole = whole;
+}
+
+static void end_line(struct blocks *b)
+{
+	unsigned *digest;
+
+	if (b->count == 0 || (b->lines == b->last_line && b->count < MOST_BLOCKS))
+		b->last_line = b->count++ == 0 ? HEAD_LINES : b->last_line + b->last_line / GROWTH;
+	digest = &b->digests[b->count - 1];
+	*digest = mix(*digest ^ *digest >> 15, b->has_date ? b->line_without_digits : b->line) + 1;
+	b->lines++;
+	b->line = b->line_without_digits = b->has_text = b->has_date = 0;
+}
+
+/* Spacing does not count, nor do the digits of a line with something like 1:2, 1-2 or 1/2 in it. */
+static void digest_lines(struct blocks *b, const unsigned char *text, long count)
+{
+	for (const unsigned char *end = text + count; text < end; b->previous = *text++) {
+		unsigned char c = *text;
+
+		if (c == '\n' || c == '\r') {
+			if (b->has_text)
+				end_line(b);
+			continue;
+		}
+		b->has_text = 1;
+		if (c == ' ' || c == '\t')
+			continue;
+		b->line = mix(b->line, c) + 1;
+		if (c >= '0' && c <= '9') {
+			b->has_date |= b->after_separator;
+		} else {
+			b->after_separator = (c == ':' || c == '-' || c == '/') && b->previous >= '0' && b->previous <= '9';
+			b->line_without_digits = mix(b->line_without_digits, c) + 1;
+		}
+	}
+}
+
+static void digest_overflow(struct stream *s, const unsigned char *text, long count)
+{
+	struct timespec start;
+
+	for (long i = (long)(-s->size % STRIDE); i < count; i += STRIDE)
+		s->rest_digest = mix(s->rest_digest, text[i]);
+	if (!digest_whole)
+		return;
+	start = now();
+	if (s->size == (u64)s->room)
+		digest_lines(&s->blocks, s->data, s->room);
+	digest_lines(&s->blocks, text, count);
+	digesting += nanoseconds(between(start, now()));
+}
+
+u64 digesting_time(void) { return digesting; }
+
+long take_output(int stream, int fd, long copy_fd)
+{
+	struct stream *s = &streams[stream];
+	long at = offset(s, s->size), n = sys(read, fd, s->data + at, s->room + (at < s->room ? 0 : RING) - at, 0);
 
 	if (n <= 0)
 		return n;
-	if (copy_fd >= 0 && output_bytes < COPIED)
-		sys(write, copy_fd, to, n, 0);
-	/* A digest of every byte would cost more than the command's writing them. */
-	for (long i = room ? n : (long)(-output_bytes % STRIDE); i < n; i += STRIDE)
-		rest_digest = mix(rest_digest, to[i]);
-	output_bytes += (unsigned long)n;
+	if (copy_fd >= 0 && s->size < COPIED)
+		sys(write, copy_fd, s->data + at, n, 0);
+	if (at >= s->room)
+		digest_overflow(s, s->data + at, n);
+	s->size += (unsigned long)n;
 	return n;
 }
 
-long take_stderr(int fd)
-{
-	long n = sys(read, fd, buffer, CHUNK, 0);
-
-	for (long i = n > STDERR_KEPT ? n - STDERR_KEPT : 0; i < n; i++)
-		error_tail[(error_bytes + (unsigned long)i) % STDERR_KEPT] = buffer[i];
-	error_bytes += n > 0 ? (unsigned long)n : 0;
-	return n;
-}
-
-static long kept_bytes(void) { return output_bytes < STDOUT_KEPT ? (long)output_bytes : STDOUT_KEPT; }
-
-/* Returns the digest of what is kept, then that of the rest, as 16 digits. */
+/* Returns the digest of stdout and then that of stderr, as 16 digits each. */
 static const char *digest(void)
 {
-	static char text[17];
-	unsigned sum = 2166136261u;
+	static char text[16 * STREAMS + 1];
 
-	if (text[0])
-		return text;
-	for (long i = 0, n = kept_bytes(); i < n; i++)
-		sum = mix(sum, kept[i]);
-	for (int i = 0; i < 16; i++)
-		text[i] = "0123456789abcdef"[(i < 8 ? sum : rest_digest) >> (28 - i % 8 * 4) & 15];
+	for (int stream = 0; stream < STREAMS && !text[16 * stream]; stream++) {
+		const struct stream *s = &streams[stream];
+		unsigned sum = 2166136261u;
+
+		for (long i = 0, n = kept(s); i < n; i++)
+			sum = mix(sum, s->data[i]);
+		for (int i = 0; i < 16; i++)
+			text[16 * stream + i] = "0123456789abcdef"[(i < 8 ? sum : s->rest_digest) >> (28 - i % 8 * 4) & 15];
+	}
 	return text;
 }
 
-void show_stdout(const char *known_digest)
+void show_output(const char *known_digest)
 {
-	if (equal(known_digest, digest()))
-		return;
-	for (long at = 0, left = kept_bytes(); at == 0 || left > 0; at += SHOWN_A_LINE, left -= SHOWN_A_LINE) {
-		put("stdout");
-		put_bytes("text", kept + at, left < SHOWN_A_LINE ? left : SHOWN_A_LINE);
-		flush(1);
+	for (int stream = 0; stream < STREAMS; stream++) {
+		struct stream *s = &streams[stream];
+		const char *kind = stream == OUT ? "stdout" : "stderr";
+
+		if (s->blocks.has_text)
+			end_line(&s->blocks);
+		if (s->blocks.count > 0) {
+			put(kind);
+			put_bytes("blocks", s->blocks.digests, (long)(s->blocks.count * sizeof *s->blocks.digests));
+			flush(1);
+		}
+		if (equal(known_digest, digest()))
+			continue;
+		for (long at = 0, left = kept(s); at == 0 || left > 0; at += SHOWN_A_LINE, left -= SHOWN_A_LINE) {
+			put(kind);
+			put_bytes("text", s->data + at, left < SHOWN_A_LINE ? left : SHOWN_A_LINE);
+			flush(1);
+		}
 	}
 }
 
 void put_output(void)
 {
-	put(" output=0x");
-	for (int shift = 56; shift >= 0; shift -= 8)
-		put_hex((unsigned char)(output_bytes >> shift));
+	const struct stream *err = &streams[ERR];
+
+	put_wide("output", streams[OUT].size);
+	put_wide("errors", err->size);
 	put(" digest=");
 	put(digest());
 	put(" stderr=");
-	for (unsigned long long i = error_bytes > STDERR_KEPT ? error_bytes - STDERR_KEPT : 0; i < error_bytes; i++)
-		put_hex(error_tail[i % STDERR_KEPT]);
+	for (u64 i = err->size > STDERR_TAIL ? err->size - STDERR_TAIL : 0; i < err->size; i++)
+		put_hex(err->data[offset(err, i)]);
 }

@@ -6,7 +6,6 @@
 
 typedef unsigned short u16;
 typedef unsigned int u32;
-typedef unsigned long long u64;
 
 #if defined(__x86_64__)
 enum { CALL_fstat = 5, CALL_mmap = 9, CALL_ioctl = 16, CALL_pread = 17, CALL_getdents = 217, CALL_perf_event_open = 298 };

@@ -10,10 +10,10 @@ __asm__(".text\n.globl _start\n_start: mov (%esp), %eax; lea 4(%esp), %edx; and 
 #endif
 
 #if defined(ON_FREEBSD)
-/* Arguments lie on the stack above one spare word. Failure sets the carry flag. */
+/* Arguments lie on the stack above one spare word. A sixth is 0. Failure sets the carry flag. */
 __asm__(".text\n.globl raw_syscall\nraw_syscall: mov 4(%esp), %eax\n"
-	"push 24(%esp); push 24(%esp); push 24(%esp); push 24(%esp); push 24(%esp); push %eax\n"
-	"int $0x80; jnc 1f; neg %eax\n1: add $24, %esp; ret");
+	"push $0; push 28(%esp); push 28(%esp); push 28(%esp); push 28(%esp); push 28(%esp); push %eax\n"
+	"int $0x80; jnc 1f; neg %eax\n1: add $28, %esp; ret");
 
 long sys_pipe(int fds[2])
 {
@@ -27,8 +27,8 @@ long sys_pipe(int fds[2])
 }
 
 void clear_immutable(const char *path) { sys(chflags, path, 0, 0, 0); }
+void make_fifo(const char *path) { sys(mkfifo, path, 0600, 0, 0); }
 void adopt_orphans(void) {}
-void kill_orphans(void) {}
 void set_oom_score(const char *score) { (void)score; }
 
 /* Without this, each restore of a snapshot would replay the same random numbers. */
@@ -54,6 +54,7 @@ long raw_syscall(long number, long a, long b, long c, long d, long e)
 }
 
 long sys_pipe(int fds[2]) { return sys(pipe, fds, 0, 0, 0); }
+void make_fifo(const char *path) { sys(mknod, path, 0010600 /* S_IFIFO */, 0, 0); }
 
 void clear_immutable(const char *path)
 {
@@ -72,32 +73,6 @@ void adopt_orphans(void)
 	enum { PR_SET_CHILD_SUBREAPER = 36 };
 
 	sys(prctl, PR_SET_CHILD_SUBREAPER, 1, 0, 0);
-}
-
-/* A daemon has left the command's process group, but is our child by now. */
-void kill_orphans(void)
-{
-	static char list[4096];
-
-	for (;;) {
-		long fd = sys(open, "/proc/thread-self/children", O_RDONLY, 0, 0);
-		long n = sys(read, fd, list, sizeof list, 0), pid = 0, killed = 0;
-
-		sys(close, fd, 0, 0, 0);
-		for (long i = 0; i < n; i++) {
-			if (list[i] != ' ') {
-				pid = pid * 10 + list[i] - '0';
-				continue;
-			}
-			sys(kill, -pid, SIGKILL, 0, 0);
-			killed += sys(kill, pid, SIGKILL, 0, 0) == 0;
-			pid = 0;
-		}
-		if (killed == 0)
-			return;
-		while (killed-- > 0)
-			sys(wait4, -1, 0, 0, 0);
-	}
 }
 
 void set_oom_score(const char *score)
@@ -134,6 +109,21 @@ struct timespec now(void)
 		sys(clock_gettime, CLOCK_REALTIME, &t, 0, 0);
 	return t;
 }
+
+struct timespec between(struct timespec from, struct timespec to)
+{
+	struct timespec d = {to.sec - from.sec, to.nsec - from.nsec};
+
+	if (d.nsec < 0) {
+		d.nsec += 1000000000;
+		d.sec--;
+	}
+	return d;
+}
+
+u64 nanoseconds(struct timespec t) { return (u64)t.sec * 1000000000 + (u64)t.nsec; }
+
+int shell_status(int status) { return status & 0x7f ? 128 + (status & 0x7f) : status >> 8 & 0xff; }
 
 void nap(long microseconds)
 {

@@ -1,7 +1,7 @@
 /* Numbers to and from text. No 64-bit division: on i386 that needs libgcc. */
 #include "agent.h"
 
-static char line[16384];
+static char line[40000];
 static unsigned long used;
 
 long length(const char *s)
@@ -33,6 +33,28 @@ long number(const char *s)
 		}
 		n = n * 10 + *p - '0';
 	}
+	return n;
+}
+
+/* Returns the next number of a text and steps past it, or returns -1. */
+long next_number(const char **text)
+{
+	long n = -1;
+
+	while (**text && (**text < '0' || **text > '9'))
+		++*text;
+	for (; **text >= '0' && **text <= '9'; ++*text)
+		n = (long)((n < 0 ? 0 : (unsigned long)n * 10) + (unsigned long)(**text - '0'));
+	return n;
+}
+
+/* Reads the start of a file as a string, which is empty if there is no such file. */
+long read_file(const char *path, char *to, long size)
+{
+	long fd = sys(open, path, O_RDONLY, 0, 0), n = sys(read, fd, to, size - 1, 0);
+
+	sys(close, fd, 0, 0, 0);
+	to[n > 0 ? n : 0] = 0;
 	return n;
 }
 
@@ -79,20 +101,41 @@ void put_seconds(const char *name, struct timespec t)
 	put_decimal((unsigned long)t.nsec, 9);
 }
 
-void put_hex(unsigned char byte)
-{
-	char digits[3] = {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15], 0};
+static const char hex_digits[] = "0123456789abcdef";
 
-	put(digits);
-}
+void put_hex(unsigned char byte) { put((char[]){hex_digits[byte >> 4], hex_digits[byte & 15], 0}); }
 
-void put_bytes(const char *name, const void *bytes, long count)
+void put_wide(const char *name, u64 n)
 {
 	put(" ");
 	put(name);
+	put("=0x");
+	for (int shift = 56; shift >= 0; shift -= 8)
+		put_hex((unsigned char)(n >> shift));
+}
+
+/* Megabytes pass through here, so it does not go byte by byte through put. */
+void put_bytes(const char *name, const void *bytes, long count)
+{
+	const unsigned char *from = bytes;
+	char *to;
+
+	put(" ");
+	put(name);
 	put("=");
-	for (long i = 0; i < count; i++)
-		put_hex(((const unsigned char *)bytes)[i]);
+	for (to = line + used; count-- > 0 && to < line + sizeof line - 2; from++) {
+		*to++ = hex_digits[*from >> 4];
+		*to++ = hex_digits[*from & 15];
+	}
+	used = (unsigned long)(to - line);
+}
+
+/* Adds a program's name, which may hold anything, to a list. */
+void put_name(const char *name)
+{
+	while (*name)
+		put_hex((unsigned char)*name++);
+	put(",");
 }
 
 /* Decodes text in place, and returns its new length. */

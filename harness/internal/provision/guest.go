@@ -28,21 +28,21 @@ type Guest struct {
 	engine   plan.Engine
 	log      *os.File // nil without a run folder
 	// crash is a process that the console has said a signal killed, as FreeBSD's kernel does.
-	crash atomic.Pointer[agent.Casualty]
+	crash atomic.Pointer[agent.Exit]
 
 	working bool // it keeps Quiet waiting
 
 	setup  int
 	idles  bool // it has no spinner, so its idle time is not counted
 	steady bool // as record.Sample has it
-	cases  map[plan.Case]*caseState
+	cases  map[plan.Case]*agent.Transcript
 	// warmUpTrouble holds what went wrong in a case's warm-up, for Sample to return.
 	warmUpTrouble map[plan.Case]attempt
 }
 
 // hear takes a line of the console.
 func (g *Guest) hear(line string) {
-	if c := agent.CasualtyOnConsole(line); c != nil {
+	if c := agent.ExitOnConsole(line); c != nil {
 		g.crash.Store(c)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/container"
 	"github.com/slowsince/slowsince/harness/internal/provision/vm"
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -204,7 +205,7 @@ func (p *Provider) guest(ctx context.Context, r plan.Recipe, engine plan.Engine,
 		return nil, err
 	}
 	g := &Guest{provider: p, recipe: r, image: img, engine: engine, setup: setup, idles: true,
-		cases: map[plan.Case]*caseState{plan.Subject: {}, plan.Control: {}}, warmUpTrouble: map[plan.Case]attempt{}}
+		cases: map[plan.Case]*agent.Transcript{plan.Subject: {}, plan.Control: {}}, warmUpTrouble: map[plan.Case]attempt{}}
 	if engine == plan.Host {
 		host, err := p.containers(ctx)
 		if why := WhyNoContainer(r); why != nil || err != nil {

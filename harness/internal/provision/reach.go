@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/container"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/qemu"
@@ -99,7 +100,7 @@ const notesFile = "notes.json"
 // notes are what the host knows of a saved guest.
 type notes struct {
 	Idles bool
-	Cases map[plan.Case]*caseState
+	Cases map[plan.Case]*agent.Transcript
 }
 
 func (a *ascent) save(ctx context.Context, dir string) error {

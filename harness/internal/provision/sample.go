@@ -1,10 +1,8 @@
 package provision
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
@@ -12,27 +10,14 @@ import (
 	"github.com/slowsince/slowsince/internal/image"
 )
 
-const (
-	// brief is the time, in seconds, under which a command is warmed up twice. On Linux
-	// the second read of a file can still cost 0.2 ms a megabyte more than later ones.
-	brief = 0.25
-	// mostOutputs is how many different outputs are kept from one guest: enough to show which lines vary.
-	mostOutputs = 3
-)
+// brief is the time, in seconds, under which a command is warmed up twice. On Linux
+// the second read of a file can still cost 0.2 ms a megabyte more than later ones.
+const brief = 0.25
 
 // An attempt is what came of timing a case once.
 type attempt struct {
 	sample record.Sample
 	err    error
-}
-
-// A caseState is what is known of one command in a guest. Its exported fields are kept with the snapshot.
-type caseState struct {
-	First  *record.FirstCall
-	Digest string          // of the last stdout that was fetched
-	Stdout *record.Excerpt // of the same
-
-	outputs []string // those that have been put on samples
 }
 
 // warmUp runs each case, to fill the guest's caches, and verifies the
@@ -48,13 +33,11 @@ func (g *Guest) warmUp(ctx context.Context) error {
 		o, err := g.call(ctx, c, output)
 		if o.TimedOut { // a cold run proves nothing about warm ones
 			o, err = g.call(ctx, c, output)
-		} else if err == nil && state.First == nil && state.Stdout != nil {
-			state.First = &record.FirstCall{Real: o.Real, User: o.User, Output: state.Stdout.Digest()}
 		}
 		if err == nil && !o.TimedOut && output != "" {
 			err = g.runUsers(ctx, g.untimed("verify", "verify", append(g.workloadEnv(), "SLOWSINCE_OUTPUT="+output)), w.Verify)
 		}
-		if err == nil && !o.TimedOut && o.Real < brief {
+		if err == nil && !o.TimedOut && (o.Real < brief || state.Long()) {
 			o, err = g.call(ctx, c, "")
 		}
 		if f, ok := errors.AsType[*record.Failure](err); err != nil && (!ok || f.Fault != record.CommandFault) {
@@ -63,6 +46,7 @@ func (g *Guest) warmUp(ctx context.Context) error {
 		if err != nil || o.TimedOut {
 			g.warmUpTrouble[c] = attempt{o.Sample, err}
 		}
+		state.Warm = true
 	}
 	if !g.engine.OwnKernel() { // there sync would wait for all of the host's disks
 		return nil
@@ -89,15 +73,7 @@ func (g *Guest) Sample(ctx context.Context, c plan.Case) (record.Sample, error) 
 	if err != nil || c != plan.Subject {
 		return o.Sample, err
 	}
-	sample, state := o.Sample, g.cases[c]
-	if len(state.outputs) == 0 {
-		sample.First = state.First
-	}
-	if output := o.Digest + o.Stderr; len(state.outputs) < mostOutputs && !slices.Contains(state.outputs, output) {
-		state.outputs = append(state.outputs, output)
-		sample.Stdout, sample.Stderr = state.Stdout, o.Stderr
-	}
-	return sample, nil
+	return g.cases[c].Sample(o), nil
 }
 
 // call runs prepare, and then a case.
@@ -110,17 +86,14 @@ func (g *Guest) call(ctx context.Context, c plan.Case, output string) (o agent.R
 	}
 	j, script := job{stage: string(c), script: string(c), timed: true, limit: w.Timeout, output: output, env: env}, w.Control
 	if c == plan.Subject {
-		if script = w.Run; len(state.outputs) < mostOutputs {
-			j.known = cmp.Or(state.Digest, "none")
-		}
+		script, j.fetch = w.Run, state.Request()
 	}
 	o, err = g.run(ctx, j)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	if o.Shown != nil && o.Digest != "" {
-		state.Digest, state.Stdout = o.Digest, record.NewExcerpt(*o.Shown, o.Digest[len(o.Digest)/2:])
-	}
+	state.Add(o)
+	o.Work.Exits = o.HiddenExits(script)
 	o.Engine, o.Setup, o.Steady = string(g.engine), g.setup, g.steady
 	if o.TimedOut {
 		o.Real = w.Timeout.Seconds()

@@ -10,10 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/provision/vm"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
 )
 
@@ -30,6 +32,7 @@ const (
 	maxInlineScript = 16 << 10
 
 	outputPath = guestDir + "/output"
+	exitsPath  = guestDir + "/exits"
 	searchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
 
@@ -41,8 +44,7 @@ type job struct {
 	limit  time.Duration
 	output string // as for the agent; "" drops it
 	env    []string
-	// known is the digest of a stdout that the agent need not print; "" to print none.
-	known string
+	fetch  agent.Request
 }
 
 // ScriptPath returns where the guest keeps one of the workload's scripts:
@@ -94,14 +96,34 @@ func (g *Guest) command(j job) string {
 	if j.timed {
 		mode = "time"
 	}
-	if j.timed && !g.idles {
+	if g.engine == plan.Host {
+		spin = "-"
+	} else if j.timed && !g.idles {
 		spin = "1"
 	}
 	if output == "" {
 		output = "-"
 	}
-	return fmt.Sprintf("umask 022; cd %s && %s %s %d %s %s %s %s -- %s -e %s",
-		g.workDir(), agentPath, mode, max(min(j.limit, maxAgentLimit).Milliseconds(), 1), output, cmp.Or(j.known, "-"), spin, process.Quote(j.env...), g.shell(), ScriptPath(j.script))
+	options := j.fetch.Options()
+	if !g.keepsAccounts() {
+		options += " -exits " + exitsPath
+	}
+	return fmt.Sprintf("umask 022; cd %s && %s %s %d %s %s %s %s %s -- %s -e %s", g.workDir(), agentPath, mode,
+		max(min(j.limit, maxAgentLimit).Milliseconds(), 1), output, cmp.Or(j.fetch.Known, "-"), spin, options,
+		process.Quote(j.env...), g.shell(), ScriptPath(j.script))
+}
+
+// keepsAccounts reports whether the kernel tells the agent how each process ended.
+func (g *Guest) keepsAccounts() bool {
+	return g.recipe.Image.OS() == image.OSLinux && g.engine != plan.Host
+}
+
+// putUsers stores one of the user's scripts, so that no status within it stays hidden.
+func (g *Guest) putUsers(ctx context.Context, name, text string) error {
+	if !g.keepsAccounts() {
+		text = agent.Watch(text, exitsPath)
+	}
+	return g.putScript(ctx, name, text)
 }
 
 // putScript stores a user's text as a file, so that no shell but its own reads it.
@@ -130,7 +152,7 @@ func (g *Guest) runBy(ctx context.Context, j job, send func(context.Context, str
 			outcome, err = agent.ParseResult(output)
 		}
 		if c := g.crash.Load(); c != nil {
-			outcome.Casualties = append(outcome.Casualties, *c)
+			outcome.Exits = append([]agent.Exit{*c}, outcome.Exits...)
 		}
 		return err
 	})
@@ -165,7 +187,7 @@ func (g *Guest) statusFailure(j job, o agent.Result, status int, message string)
 // judge returns the failure of a user's script, or nil if it ended with one of
 // the allowed statuses and all its commands ran.
 func (g *Guest) judge(j job, o agent.Result, script string, allowed []int) error {
-	c := o.Casualty(script, j.timed, allowed)
+	c := o.AbnormalExit(script, j.timed, allowed)
 	switch ended := slices.Contains(allowed, o.Exit); {
 	case o.TimedOut:
 	case c != nil && (ended || c.Status == o.Exit):

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
-	"github.com/slowsince/slowsince/internal/image"
 )
 
 //go:embed quiet.sh
@@ -45,7 +44,7 @@ func (g *Guest) settle(ctx context.Context) error {
 // command the CPU. What it took would be reported as sleep.
 func (g *Guest) trySpinner(ctx context.Context) error {
 	const most = 0.01 // its fair share is 0.3%
-	if !g.provider.Clock.Repeatable() || g.recipe.Image.OS() != image.OSLinux {
+	if !g.provider.Clock.Repeatable() {
 		return nil
 	}
 	// With autogroup, as on trixie, the spinner's session would get as much CPU as the command's.

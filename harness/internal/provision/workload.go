@@ -13,7 +13,7 @@ import (
 func (g *Guest) setUp(ctx context.Context, owner string, l plan.Layer, env []string) error {
 	g.progress("set up " + owner)
 	if l.Setup != "" {
-		if err := g.putScript(ctx, "setup", l.Setup); err != nil {
+		if err := g.putUsers(ctx, "setup", l.Setup); err != nil {
 			return err
 		}
 		// Every guest from one snapshot has the same date, and many programs seed their random numbers from it.
@@ -43,7 +43,7 @@ func (g *Guest) setUpWorkload(ctx context.Context) error {
 		if s[1] == "" {
 			continue
 		}
-		if err := g.putScript(ctx, s[0], s[1]); err != nil {
+		if err := g.putUsers(ctx, s[0], s[1]); err != nil {
 			return err
 		}
 	}

@@ -2,26 +2,41 @@ package record
 
 import (
 	"fmt"
+	"hash/crc32"
 	"hash/fnv"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// What an Excerpt keeps as text.
 const (
+	// What an Excerpt keeps as text.
 	headLines, tailLines = 30, 10
 	maxLineBytes         = 160
+	// growth makes each block an eighth longer than all before it, so a million lines have 90. The agent
+	// divides an output in the same way.
+	growth = 8
+	// maskedOfBinary is how much of an output that holds a NUL is searched for dates, which is slow.
+	maskedOfBinary = 256 << 10
 )
 
 // An Excerpt is enough of a command's output to say where another differs from it.
 // Dates, times and spacing are masked, since they change with no change in the work.
 type Excerpt struct {
-	Count int      `json:"count"`           // lines
+	Count int      `json:"count"`           // lines, without the empty ones
 	Lines []string `json:"lines,omitempty"` // the first and the last
-	// Blocks are digests of the lines in between. Each block ends at twice the line number of the one before.
+	// Blocks are digests of the lines in between. See Block.
 	Blocks []string `json:"blocks,omitempty"`
-	// Rest is a digest of what the agent did not keep, or "" if that may hold dates too.
+	Growth int      `json:"growth,omitempty"` // 0 in older runs, whose blocks double
+	// Unordered is a digest of all the lines of a long output that does not depend on their order.
+	Unordered string `json:"unordered,omitempty"`
+
+	// Cut marks the start of an output that was too long to fetch. It has no last lines.
+	Cut bool `json:"cut,omitempty"`
+	// Whole then has the agent's digests of all of it: of the first lines, and then of each block.
+	// One that differed from call to call is "".
+	Whole []string `json:"whole,omitempty"`
+	// Rest, in older runs, is a digest of every 64th byte after the first 256 KB.
 	Rest string `json:"rest,omitempty"`
 }
 
@@ -34,10 +49,26 @@ var volatile = regexp.MustCompile(`(?i)` + strings.Join([]string{
 	`\b\d[\d.,]* ?\w*( per second|/s\b|/sec\b|/op\b)`,
 }, "|"))
 
-// Mask returns a line without what changes from one call to the next by itself.
-func Mask(line string) string {
-	line = strings.Join(strings.Fields(strings.ToValidUTF8(line, "?")), " ")
-	return volatile.ReplaceAllString(line, "<time>")
+// A masker hides what changes from one call to the next by itself. It remembers where that lies in each
+// shape of line, since the pattern takes a microsecond a byte and the rows of a long output are alike.
+type masker map[string][][]int
+
+var shapeOfDigits = strings.NewReplacer("2", "0", "3", "0", "4", "0", "5", "0", "7", "6", "8", "6", "9", "6")
+
+func (m masker) mask(line string) string {
+	if !strings.ContainsAny(line, "0123456789") {
+		return line
+	}
+	shape := shapeOfDigits.Replace(line) // the pattern tells only 1, 6 to 9, and the other digits apart
+	places, known := m[shape]
+	if !known {
+		places = volatile.FindAllStringIndex(shape, -1)
+		m[shape] = places
+	}
+	for _, place := range slices.Backward(places) {
+		line = line[:place[0]] + "<time>" + line[place[1]:]
+	}
+	return line
 }
 
 func digest(lines ...string) string {
@@ -46,28 +77,59 @@ func digest(lines ...string) string {
 	return fmt.Sprintf("%08x", sum.Sum32())
 }
 
-// NewExcerpt sums up text, which is the start of an output whose rest has that digest.
-func NewExcerpt(text, rest string) *Excerpt {
-	var lines []string
-	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		masked := Mask(line)
-		if strings.Contains(masked, "<time>") {
-			rest = ""
-		}
-		if len(masked) > maxLineBytes {
-			masked = strings.ToValidUTF8(masked[:maxLineBytes], "") + "... " + digest(masked)
-		}
-		lines = append(lines, masked)
+// NewExcerpt sums up an output. With cut, text is only its start.
+func NewExcerpt(text string, cut bool) *Excerpt {
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	if cut && len(lines) > 0 {
+		lines = lines[:len(lines)-1] // it may be half a line
 	}
-	e := &Excerpt{Count: len(lines), Lines: lines, Rest: rest}
-	if end := len(lines) - tailLines; end > headLines {
-		e.Lines = slices.Concat(lines[:headLines], lines[end:])
-		for from := headLines; from < end; from *= 2 {
-			e.Blocks = append(e.Blocks, digest(lines[from:min(2*from, end)]...))
+	masks, toMask, unordered := masker{}, len(text), uint32(0)
+	if strings.ContainsRune(text, 0) {
+		toMask = maskedOfBinary
+	}
+	for i, line := range lines {
+		if toMask >= 0 {
+			toMask -= len(line)
+			line = masks.mask(strings.Join(strings.Fields(strings.ToValidUTF8(line, "?")), " "))
 		}
+		if len(line) > maxLineBytes {
+			line = strings.ToValidUTF8(line[:maxLineBytes], "") + "... " + digest(line)
+		}
+		lines[i], unordered = line, unordered+crc32.ChecksumIEEE([]byte(line))
+	}
+	e := &Excerpt{Count: len(lines), Cut: cut}
+	end := e.blocksEnd()
+	if end <= headLines && !cut {
+		e.Lines = clones(lines)
+		return e
+	}
+	e.Growth, e.Lines = growth, clones(slices.Concat(lines[:min(headLines, end)], lines[end:]))
+	for from := headLines; from < end && (!cut || from+from/growth <= end); from += from / growth {
+		e.Blocks = append(e.Blocks, digest(lines[from:min(from+from/growth, end)]...))
+	}
+	if !cut {
+		e.Unordered = fmt.Sprintf("%08x", unordered)
 	}
 	return e
 }
+
+// clones keeps a few lines from holding megabytes of output in memory, and makes them fit for JSON.
+func clones(lines []string) (copies []string) {
+	for _, line := range lines {
+		copies = append(copies, strings.Clone(strings.ToValidUTF8(line, "?")))
+	}
+	return copies
+}
+
+func (e *Excerpt) blocksEnd() int {
+	if e.Cut {
+		return e.Count
+	}
+	return e.Count - tailLines
+}
+
+// Head returns the first of the lines.
+func (e *Excerpt) Head() []string { return e.Lines[:min(len(e.Lines), headLines)] }
 
 // Number returns the number of Lines[i] in the output, in which empty lines do not count.
 func (e *Excerpt) Number(i int) int {
@@ -77,12 +139,20 @@ func (e *Excerpt) Number(i int) int {
 	return e.Count - len(e.Lines) + i + 1
 }
 
-// Block returns the numbers of the first and the last line of Blocks[i].
+// Block returns the numbers of the first and the last line of Blocks[i], and of Whole[i+1].
+// With -1 it gives those of the first lines.
 func (e *Excerpt) Block(i int) (first, last int) {
-	return headLines<<i + 1, min(headLines<<(i+1), e.Count-tailLines)
+	first, last = 1, headLines
+	for range i + 1 {
+		first, last = last+1, last+last/max(e.Growth, 1)
+	}
+	if !e.Cut {
+		last = min(last, e.blocksEnd())
+	}
+	return first, last
 }
 
-// Digest identifies the excerpt.
+// Digest identifies the excerpt, but for Whole, which a guest's first call cannot yet know.
 func (e *Excerpt) Digest() string {
 	return digest(slices.Concat(e.Lines, e.Blocks, []string{e.Rest})...)
 }

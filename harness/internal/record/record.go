@@ -36,6 +36,10 @@ type Sample struct {
 	ServerRSS    int64 `json:"server_rss_kb,omitempty"`
 	DiskRequests int64 `json:"disk_requests,omitempty"`
 	DiskFlushes  int64 `json:"disk_flushes,omitempty"`
+	// ServerCPU is the CPU time, during the command, of those servers and of what the command did not wait for.
+	ServerCPU float64 `json:"server_cpu,omitempty"`
+	// LargestRSS is the peak of the command's largest process, if MaxRSS is that of several together.
+	LargestRSS int64 `json:"largest_rss_kb,omitempty"`
 
 	Readings map[plan.Metric]Reading `json:"metrics,omitempty"`
 
@@ -43,6 +47,9 @@ type Sample struct {
 	// Stdout and the end of Stderr are on a guest's first sample, and on its next few that print something new.
 	Stdout *Excerpt `json:"stdout,omitempty"`
 	Stderr string   `json:"stderr,omitempty"`
+	// LongStderr is beside them if Stderr is not all of it.
+	LongStderr *Excerpt `json:"long_stderr,omitempty"`
+	Work       *Work    `json:"work,omitempty"`
 
 	// Setup numbers the run of the setup scripts that the guest came from, and
 	// Guest the QEMU process within the invocation.
@@ -74,6 +81,11 @@ type FirstCall struct {
 	Real   float64 `json:"real"`
 	User   float64 `json:"user"`
 	Output string  `json:"output"` // the digest of its Excerpt
+
+	// Withheld is the time, beside Real, in which the agent kept the CPU from it. CPU and Digest are as a Sample's.
+	Withheld float64 `json:"withheld,omitempty"`
+	CPU      float64 `json:"cpu,omitempty"`
+	Digest   string  `json:"output_digest,omitempty"`
 }
 
 // A Fault is whose fault a failure is.

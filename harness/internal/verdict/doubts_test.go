@@ -11,7 +11,7 @@ import (
 func TestWhatTheMediansHide(t *testing.T) {
 	first := func(user float64, output string) []record.Sample {
 		samples := printing("", "", "")
-		samples[0].First = &record.FirstCall{User: user, Output: record.NewExcerpt(output, "0").Digest()}
+		samples[0].First = &record.FirstCall{User: user, Output: record.NewExcerpt(output, false).Digest()}
 		return samples
 	}
 	idling := func(seconds float64, flushes int64) []record.Sample {

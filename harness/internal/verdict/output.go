@@ -19,7 +19,7 @@ func excerpts(samples []record.Sample, stderr bool) []*record.Excerpt {
 		switch {
 		case s.Stdout == nil || s.TimedOut:
 		case stderr:
-			e := record.NewExcerpt(s.Stderr, "")
+			e := record.NewExcerpt(s.Stderr, false)
 			if len(s.Stderr) >= stderrKept && len(e.Lines) > 0 {
 				e.Lines = e.Lines[max(len(e.Lines)-5, 0):] // where the kept part starts depends on every length after it
 				e.Count, e.Blocks = len(e.Lines), nil

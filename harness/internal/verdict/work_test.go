@@ -13,7 +13,7 @@ func printing(outputs ...string) []record.Sample {
 	samples := steady(1, len(outputs))
 	for i, text := range outputs {
 		stdout, stderr, _ := strings.Cut(text, "2>")
-		samples[i].Stdout, samples[i].Stderr, samples[i].Output = record.NewExcerpt(stdout, "0"), stderr, int64(len(stdout))
+		samples[i].Stdout, samples[i].Stderr, samples[i].Output = record.NewExcerpt(stdout, false), stderr, int64(len(stdout))
 	}
 	return samples
 }
@@ -38,7 +38,7 @@ func TestOutputsAreCompared(t *testing.T) {
 		"a count":         {printing("1000\n"), printing("0\n"), `line 1 went from "1000" to "0"`},
 		"the order":       {printing("a\nb\n"), printing("b\na\n"), "line 1 went from"},
 		"a warning":       {printing("a\n"), printing("a\n2>falling back\n"), `stderr differs: only the later side prints "falling back"`},
-		"the middle":      {printing(numbers(999, plain)), printing(numbers(999, func(i int) string { return plain(i - i/100*100/i) })), "between lines 61 and 120"},
+		"the middle":      {printing(numbers(999, plain)), printing(numbers(999, func(i int) string { return plain(i - i/100*100/i) })), "between lines 92 and 102"},
 		"the last line":   {printing(numbers(999, plain) + "ok\n"), printing(numbers(999, plain) + "bad\n"), `line 1000 went from "ok"`},
 		"beside a pid":    {printing("pid 7\nok\n", "pid 9\nok\n"), printing("pid 8\nbad\n", "pid 11\nbad\n"), `line 2 went from "ok"`},
 		"dates":           {printing(listing("Dec 26 07:01")), printing(listing("Jan  3  2027")), ""},

@@ -3,13 +3,10 @@
 package agent
 
 import (
-	"cmp"
 	"encoding/hex"
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
 // maxSeconds is far above any time limit, and below what overflows.
@@ -71,49 +68,20 @@ func (l *line) bytes(name, digits string) string {
 	return string(data)
 }
 
-// A Result is one run of a command.
-type Result struct {
-	record.Sample
-	Stderr string // its end
-	// Shown is the start of stdout, or nil if the agent did not print it.
-	Shown *string
-	// Casualties is nil if the guest's kernel keeps no accounts.
-	Casualties []Casualty
+// list reads a field of hexadecimal entries, each of which ends with a comma.
+func (l *line) list(name string) (entries []string) {
+	for entry := range strings.SplitSeq(l.fields[name], ",") {
+		if text := l.bytes(name, entry); text != "" {
+			entries = append(entries, text)
+		}
+	}
+	return entries
 }
 
-// ParseResult reads the output of "agent time" or "agent do".
-func ParseResult(output string) (Result, error) {
-	l := parse(output, "sample")
-	o := Result{Sample: record.Sample{
-		Real: l.seconds("real", maxSeconds), User: l.seconds("user", maxSeconds), Sys: l.seconds("sys", maxSeconds),
-		MaxRSS: l.count("maxrss"), MinorFault: l.count("minflt"), MajorFault: l.count("majflt"), BlocksIn: l.count("inblock"),
-		Voluntary: l.count("nvcsw"), Forced: l.count("nivcsw"),
-		Exit: int(l.count("exit")), TimedOut: l.count("timeout") != 0, Output: l.count("output"),
-	}}
-	o.Digest = fmt.Sprintf("%x", l.bytes("digest", fmt.Sprintf("%.16s", l.fields["digest"])))
-	for name, figure := range map[string]*int64{"disk": &o.DiskRequests, "flushes": &o.DiskFlushes, "servers": &o.ServerRSS} {
-		if l.fields[name] != "" {
-			*figure = l.count(name)
-		}
-	}
-	if l.fields["idle"] != "" {
-		o.Idle = new(l.seconds("idle", maxSeconds))
-	}
-	if list, kept := l.fields["casualties"]; kept {
-		o.Casualties = []Casualty{}
-		for entry := range strings.SplitSeq(list, ",") {
-			if text := l.bytes("casualties", entry); text != "" {
-				o.Casualties = append(o.Casualties, Casualty{Status: int(text[0]), Name: text[1:]})
-			}
-		}
-	}
-	for line := range strings.Lines(output) {
-		if text, ok := strings.CutPrefix(strings.TrimSpace(line), "stdout text="); ok {
-			o.Shown = new(*cmp.Or(o.Shown, new("")) + l.bytes("stdout", text))
-		}
-	}
-	if o.Stderr = l.bytes("stderr", l.fields["stderr"]); l.err == nil && o.Real < 1e-9 {
-		l.err = fmt.Errorf("the guest's clock stands still: a command took no time")
-	}
-	return o, l.err
+// nanoseconds reads a count of them, as seconds.
+func (l *line) nanoseconds(name string) float64 { return float64(l.count(name)) / 1e9 }
+
+func (l *line) has(name string) bool {
+	_, present := l.fields[name]
+	return present
 }

@@ -12,14 +12,16 @@ import (
 )
 
 const (
-	sampleLine = "sample real=0.301460192 user=0.001213000 sys=0.250000000 maxrss=1456 minflt=73 majflt=1 inblock=8 nvcsw=3 nivcsw=2 exit=137 timeout=1 output=0x0000000100000002 stderr=68690a"
+	sampleLine = "sample real=0.301460192 user=0.001213000 sys=0.250000000 maxrss=1456 minflt=73 majflt=1 inblock=8 nvcsw=3 nivcsw=2 exit=137 timeout=1 output=0x0000000100000002 errors=0x03 stderr=68690a"
 	clockLine  = "clock instructions=2000000 spin=0.002001000 asked=0.010000000 slept=0.010092279 now=1887.975501344"
 )
 
 func TestParseResult(t *testing.T) {
-	want := Result{Stderr: "hi\n", Sample: record.Sample{Real: 0.301460192, User: 0.001213, Sys: 0.25, MaxRSS: 1456, MinorFault: 73,
-		MajorFault: 1, BlocksIn: 8, Voluntary: 3, Forced: 2, Exit: 137, TimedOut: true, Output: 1<<32 + 2}}
-	if got, err := ParseResult("noise from the shell\n" + sampleLine + "\n"); err != nil || !reflect.DeepEqual(got, want) {
+	want := record.Sample{Real: 0.301460192, User: 0.001213, Sys: 0.25, MaxRSS: 1456, MinorFault: 73,
+		MajorFault: 1, BlocksIn: 8, Voluntary: 3, Forced: 2, Exit: 137, TimedOut: true, Output: 1<<32 + 2,
+		Work: &record.Work{ExitsUnknown: true}}
+	got, err := ParseResult("noise from the shell\n" + sampleLine + "\n")
+	if err != nil || got.Stderr != "hi\n" || !reflect.DeepEqual(got.Sample, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for real, complaint := range map[string]string{"-1": "backwards", "0.0": "stands still", "NaN": "real=", "1e300": "real="} {
@@ -30,9 +32,14 @@ func TestParseResult(t *testing.T) {
 }
 
 func TestParseResultOfTheWholeGuest(t *testing.T) {
-	got, err := ParseResult("stdout text=61\nstdout text=620a\n" + sampleLine + " digest=0123456789abcdef disk=3 flushes=2 idle=0.5 servers=900 casualties=8b6c73,")
-	if err != nil || *got.Shown != "ab\n" || got.Digest != "0123456789abcdef" || got.DiskRequests != 3 || got.DiskFlushes != 2 ||
-		*got.Idle != 0.5 || got.ServerRSS != 900 || !slices.Equal(got.Casualties, []Casualty{{139, "ls"}}) {
+	got, err := ParseResult("stdout text=61\nstdout text=620a\n" + sampleLine + " digest=0123456789abcdef0000" +
+		" exits=8b016c73, together=5000 disk=3 flushes=2 servers=900 orphans=2000 idle=0x1dcd6500" +
+		" unwaited=1000000 late=2000000 busy=1 left=6464,")
+	work := record.Work{Late: 0.002, Busy: true, Left: []string{"dd"}}
+	if err != nil || got.streams[0].text != "ab\n" || got.Digest != "0123456789abcdef" || got.DiskRequests != 3 ||
+		got.DiskFlushes != 2 || *got.Idle != 0.5 || got.ServerRSS != 900 || got.ServerCPU != 0.001 ||
+		got.MaxRSS != 5000 || got.LargestRSS != 2000 || !reflect.DeepEqual(*got.Work, work) ||
+		!slices.Equal(got.Exits, []Exit{{Name: "ls", Status: 139, Abnormal: true}}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -132,7 +132,7 @@ func TestAnOldServer(t *testing.T) {
 	if err := c.Get(ctx, path, io.Discard, 1000); err == nil {
 		t.Error("a file over the limit was fetched")
 	}
-	if _, err := c.Ask(ctx, "yes | head -c 1000000"); err == nil || !strings.Contains(err.Error(), "too long") {
+	if _, err := c.Ask(ctx, "yes $(seq 999) | head -c 22000000"); err == nil || !strings.Contains(err.Error(), "too long") {
 		t.Errorf("a flood: %v", err)
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	maxLine  = 64 << 10
-	maxReply = 768 << 10 // the start of a command's output takes 520 KB
+	maxReply = 20 << 20 // what the agent keeps of a command's output takes 18 MB
 	endMark  = "slowsince-end "
 )
 
