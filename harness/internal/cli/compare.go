@@ -64,6 +64,8 @@ The exit code is 0 if everything was measured, whatever it shows, and 3 if somet
 	cmd.Flags().StringArrayVar(&c.Files, "file", nil, "push a file or a folder that no command names, as `[GUEST=]HOST`")
 	cmd.Flags().StringSliceVar(&c.Packages, "package", nil, "install the Debian package `NAME`")
 	cmd.Flags().StringVar(&c.Threshold, "threshold", "", "the smallest change worth reporting, as a `PERCENTAGE` (default: 5%)")
+	cmd.Flags().BoolVar(&c.OutputMayDiffer, "output-may-differ", false,
+		"let commands that print different things be the same, or faster")
 	return cmd
 }
 

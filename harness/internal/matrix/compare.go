@@ -28,6 +28,7 @@ type Comparison struct {
 	Parameters                 []Parameter
 	Clock, Threshold           string // "" for the default
 	MinRuns, MaxRuns           int    // 0 for the default
+	OutputMayDiffer            bool
 	IgnoreFailure              bool
 	// Say, if set, is told what the guest gets that nobody asked for.
 	Say func(string)
@@ -49,6 +50,7 @@ type (
 		Prepare   string            `json:"prepare,omitempty"`
 		Threshold string            `json:"threshold,omitempty"`
 		OKExit    []int             `json:"ok_exit,omitempty"`
+		MayDiffer bool              `json:"output_may_differ,omitempty"`
 		Packages  []string          `json:"packages,omitempty"`
 		Files     map[string]string `json:"files,omitempty"`
 	}
@@ -76,7 +78,8 @@ func (c Comparison) Plan(ctx context.Context) (*plan.Plan, error) {
 			file.Samples[key] = n
 		}
 	}
-	w := comparedWorkload{Threshold: c.Threshold, Packages: supply.packages, Files: supply.asked}
+	w := comparedWorkload{Threshold: c.Threshold, MayDiffer: c.OutputMayDiffer,
+		Packages: supply.packages, Files: supply.asked}
 	for status := 0; c.IgnoreFailure && status < 126; status++ { // higher ones say that it did not run, or crashed
 		w.OKExit = append(w.OKExit, status)
 	}

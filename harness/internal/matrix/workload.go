@@ -13,6 +13,7 @@ import (
 var workloadKeys = []string{
 	"name", "use", "only", "packages", "files", "params", "size",
 	"setup", "prepare", "run", "control", "verify", "ok_exit", "timeout", "threshold", "memory_threshold",
+	"output_may_differ",
 }
 
 // workload reads an entry on top of w, which holds the file's defaults.
@@ -81,6 +82,9 @@ func (r *reader) fill(f fields, w *plan.Workload) {
 	}
 	if v := f.get("size"); v.present() {
 		w.Size = sizeParam(v, w)
+	}
+	if v := f.get("output_may_differ"); v.present() {
+		w.OutputMayDiffer = v.boolean()
 	}
 	w.Only = r.only(f.get("only"))
 	w.Files = append(w.Files, f.get("files").files()...)

@@ -65,6 +65,7 @@ func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 	w := r.Workload
 	addFiles("workload "+w.Name, w.Files)
 	w.Files, w.Only, w.Params, w.Size, w.Threshold, w.MemoryThreshold = nil, nil, nil, "", 0, 0 // none of these shapes the last stage
+	w.OutputMayDiffer = false
 	top := stage{r.Unit.Label(), plan.Digest([]string{plan.Digest(w), r.Unit.Release, r.Unit.Params.String(), strconv.Itoa(setup)}), always,
 		func(g *Guest, ctx context.Context) error {
 			if err := g.setUpWorkload(ctx); err != nil || !warm {

@@ -28,6 +28,7 @@ func (in Inputs) Digest() string {
 	w := r.Workload
 	w.Files = plan.Layer{Files: w.Files}.Portable().Files // which keeps a folder's times
 	w.Only, w.Params, w.Size, w.Threshold, w.MemoryThreshold = nil, nil, "", 0, 0
+	w.OutputMayDiffer = false
 	r.Workload = w
 	return plan.Digest(in)[:32]
 }

@@ -129,6 +129,7 @@ func (s *Sheet) Compare(earlier *record.Run) error {
 	for i := range against.Cells {
 		cell := &against.Cells[i]
 		phrase.Describe(&cell.Comparison)
+		cell.Warnings = phrase.Remarks(cell.Cautions)
 		c := s.row(cell.Series).on[cell.Release]
 		c.against = append(c.against, *cell)
 	}

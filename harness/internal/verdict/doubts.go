@@ -21,6 +21,7 @@ const (
 	Waited       Doubt = "waited"        // it mostly waited for something that follows the host's clock
 	Apart        Doubt = "apart"         // wall-clock samples were not taken side by side
 	FewSamples   Doubt = "few-samples"   // too few for any interval
+	UnequalWork  Doubt = "other-work"    // the sides did not do the same thing
 	AtThreshold  Doubt = "at-threshold"  // the noise floor alone reaches across the threshold
 	SetupVaries  Doubt = "setup-varies"  // set-ups of one release differ from each other
 	Noise        Doubt = "noise"         // the interval reaches across the threshold
@@ -60,6 +61,7 @@ var doubts = []struct {
 	// The interval decides nothing.
 	{Apart, when(func(p *pair) bool { return p.change == Undecided && p.apart })},
 	{FewSamples, when(func(p *pair) bool { return !p.span.bounded() })},
+	{UnequalWork, given((*pair).unequalWork)}, // whether it decides or not, so that no more samples are taken
 	{AtThreshold, when(func(p *pair) bool { return p.best() == Undecided && p.span.hi-p.span.lo < 2.5*p.floor })},
 	{SetupVaries, given((*pair).setupsDiffer)},
 	{Noise, when(func(p *pair) bool { return p.change == Undecided })},

@@ -10,7 +10,7 @@ import (
 
 func TestWhatTheMediansHide(t *testing.T) {
 	first := func(user float64, output string) []record.Sample {
-		samples := printing("", "", "")
+		samples := with(steady(1, 3), func(s *record.Sample) { s.Stdout = record.NewExcerpt("", false) })
 		samples[0].First = &record.FirstCall{User: user, Output: record.NewExcerpt(output, false).Digest()}
 		return samples
 	}

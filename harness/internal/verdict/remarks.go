@@ -51,6 +51,7 @@ func firstCallDidMore(samples []record.Sample, counted bool) bool {
 // cautions returns what could mislead a reader of a verdict on time.
 func cautions(c Comparison, from, to record.Cell) (warnings []Remark) {
 	a, b, counted := from.Samples, to.Samples, from.Manifest.Plan.Clock.Repeatable()
+	warnings = WorkWarnings(c, from, to)
 	if firstCallDidMore(a, counted) || firstCallDidMore(b, counted) {
 		warnings = append(warnings, Remark{Kind: FirstCallOnly})
 	}

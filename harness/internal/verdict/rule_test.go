@@ -220,10 +220,10 @@ func TestAShardHasNoSteps(t *testing.T) {
 func TestOtherWorkIsWarnedOf(t *testing.T) {
 	before := with(steady(1, 3), func(s *record.Sample) { s.Output = 5000 })
 	if got := OtherWork(before, with(steady(1, 3), func(s *record.Sample) { s.Output = 5200 })); got != nil {
-		t.Errorf("a like output: %q", got)
+		t.Errorf("a like output: %v", got)
 	}
 	if got := OtherWork(before, with(steady(0.1, 3), func(s *record.Sample) { s.Output, s.Exit = 40, 1 })); len(got) != 2 {
-		t.Errorf("an early exit: %q", got)
+		t.Errorf("an early exit: %v", got)
 	}
 	offCPU := func(after []record.Sample) bool {
 		a, b := counted.cells(steady(1, 3), after)

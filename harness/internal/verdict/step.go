@@ -56,7 +56,6 @@ func newStep(run *record.Run, a, b record.Cell, m Metric, s standard) Step {
 		step.Scope = scope(m, step.Comparison, control)
 	}
 	if !step.AtLeast && step.Ratio != nil {
-		step.Warnings = OtherWork(a.Samples, b.Samples)
 		step.Cautions, step.Whereabouts = cautions(step.Comparison, a, b), whereabouts(step.Comparison, a.Samples, b.Samples)
 	}
 	step.Whereabouts = append(step.Whereabouts, configChanges(a, b)...)

@@ -7,7 +7,6 @@ package swap
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
@@ -111,9 +110,8 @@ func (x *Experiment) judge(samples []record.Sample) evidence.Trial {
 	if verdict.TimedOut(samples) {
 		return evidence.Trial{Skipped: evidence.TimedOut}
 	}
-	other := verdict.OtherWork(x.Base.Samples, samples)
-	if len(other) > 0 && len(verdict.OtherWork(x.Donor.Samples, samples)) > 0 {
-		return evidence.Trial{Skipped: evidence.OtherWork, Reason: fmt.Sprintf("%.300s", other[0])}
+	if len(verdict.OtherWork(x.Base.Samples, samples)) > 0 && len(verdict.OtherWork(x.Donor.Samples, samples)) > 0 {
+		return evidence.Trial{Skipped: evidence.OtherWork}
 	}
 	base, baseNoise := x.summarize(x.Base.Samples)
 	donor, donorNoise := x.summarize(x.Donor.Samples)

@@ -56,7 +56,7 @@ func skipClause(t evidence.Trial) string {
 	case evidence.TimedOut:
 		return "it timed out"
 	case evidence.OtherWork:
-		return "it is like neither side (" + t.Reason + ")"
+		return "its output or its status is like that of neither side"
 	case evidence.NoStep:
 		return "the two sides were equal when they were measured again"
 	}

@@ -11,6 +11,8 @@ var advice = map[verdict.Doubt]string{
 		"give setup a fixed seed or fixed data",
 	verdict.Uneven: "a few calls cost far more than the rest, which the medians hide; " +
 		"repeat the command within run, so that every sample holds such calls",
+	verdict.UnequalWork: "only equal work shows that the later side is no slower; if the difference is as it should be, " +
+		`give the workload "output_may_differ: true", or compare --output-may-differ`,
 	verdict.FirstCall: "the two differ in work that only the first call did; to time that work, undo it in prepare",
 	verdict.Entrypoint: "the images' entry points differ and could change the work, but were not run; " +
 		`begin the command with $SLOWSINCE_ENTRYPOINT, or give both releases "entrypoint: ignore"`,
@@ -30,7 +32,7 @@ func Advice(d verdict.Doubt) string { return advice[d] }
 // Doubts says why a comparison is undecided, and what to do about it.
 func Doubts(c verdict.Comparison) (sentences []string) {
 	Describe(&c)
-	for _, clause := range []string{c.Detail, Advice(c.Doubt)} {
+	for _, clause := range []string{c.Detail, adviceOn(c)} {
 		if clause != "" {
 			sentences = append(sentences, Sentence(clause))
 		}

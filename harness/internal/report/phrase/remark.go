@@ -42,7 +42,7 @@ func Remark(r verdict.Remark) string {
 	case verdict.InSleep:
 		return fmt.Sprintf("%.0f%% of the difference is sleep, in which nothing in the guest ran", 100*x[0])
 	}
-	return ""
+	return otherWork(r)
 }
 
 // Remarks words each of several remarks.
@@ -63,5 +63,5 @@ func Describe(c *verdict.Comparison) {
 // DescribeStep is Describe for a step.
 func DescribeStep(s *verdict.Step) {
 	Describe(&s.Comparison)
-	s.Warnings, s.Notes = append(s.Warnings, Remarks(s.Cautions)...), Remarks(s.Whereabouts)
+	s.Warnings, s.Notes = Remarks(s.Cautions), Remarks(s.Whereabouts)
 }

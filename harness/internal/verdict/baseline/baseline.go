@@ -25,10 +25,12 @@ type Cell struct {
 	Metric   plan.Metric `json:"metric"`
 	Advisory bool        `json:"-"` // as its Metric is
 	verdict.Comparison
-	Before   verdict.Cell `json:"before"`
-	After    verdict.Cell `json:"after"`
-	Changes  Changes      `json:"changed"`
-	Warnings []string     `json:"warnings,omitempty"` // of a time that moved
+	Before  verdict.Cell `json:"before"`
+	After   verdict.Cell `json:"after"`
+	Changes Changes      `json:"changed"`
+	// Cautions are what could mislead, and Warnings the same as a report words it.
+	Cautions []verdict.Remark `json:"-"`
+	Warnings []string         `json:"warnings,omitempty"` // of a time that moved
 }
 
 // A Skip is a cell that was measured, but not compared.
@@ -81,7 +83,7 @@ func (r *Result) compare(a, b record.Cell, after verdict.Cell) {
 		c := Cell{CellID: after.CellID, Metric: m.Name, Advisory: m.Advisory, Comparison: verdict.Compare(a, b, m),
 			Before: before, After: after, Changes: changes}
 		if m.Name == plan.Time && c.Change.Moved() && !c.AtLeast {
-			c.Warnings = verdict.OtherWork(a.Samples, b.Samples)
+			c.Cautions = verdict.WorkWarnings(c.Comparison, a, b)
 		}
 		r.Cells = append(r.Cells, c)
 	}

@@ -25,6 +25,7 @@ func Comparable(a, b *record.Run) error {
 func SameWork(a, b plan.Workload) bool {
 	work := func(w plan.Workload) string {
 		w.Only, w.Size, w.Threshold, w.MemoryThreshold, w.Timeout = nil, "", 0, 0, 0
+		w.OutputMayDiffer = false
 		return plan.Digest(w.Portable())
 	}
 	return work(a) == work(b)
