@@ -34,7 +34,11 @@ func (t timing) usage() evidence.Usage { return usageOf(t.run.Cell(t.cell).Sampl
 
 func (x *Explainer) compare(a, b timing) verdict.Comparison {
 	from, to := a.run.Cell(a.cell), b.run.Cell(b.cell)
-	return verdict.Compare(from, to, verdict.Time(to)).Tentative() // what is timed here has one set-up
+	c := verdict.Compare(from, to, verdict.Time(to))
+	if a.run != x.Run || b.run != x.Run { // what is timed here has one set-up, and is in no report
+		return c.Tentative()
+	}
+	return c
 }
 
 // cures compares the slower side's other variants with both sides, and with

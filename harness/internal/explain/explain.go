@@ -10,6 +10,7 @@ package explain
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -48,22 +49,33 @@ type Explainer struct {
 	// Together lets the two sides' guests run at the same time.
 	Together bool
 
-	mu     sync.Mutex
-	timed  map[string][]record.Sample // by cell; a release is often in two pairs
-	traced map[string]*side           // by cell; a step in time is often one in memory too
-	broken error
+	mu        sync.Mutex
+	timed     map[string][]record.Sample // by cell; a release is often in two pairs
+	inspected map[string]*side           // by cell; a step in time is often one in other metrics too
+	broken    error
 }
 
 // Broken returns why a guest first failed to come up, or nil.
 func (x *Explainer) Broken() error { return x.broken }
 
+// A method gathers one kind of evidence.
+type method func(*Explainer, context.Context, [2]*side, *evidence.Explanation) error
+
+// methods are those that only one metric has. Every metric gets the list of what changed, and the experiment.
+var methods = map[plan.Metric][]method{
+	plan.Time: {(*Explainer).profile, (*Explainer).sweep, (*Explainer).trace, (*Explainer).cures,
+		(*Explainer).saving},
+	plan.Memory: {(*Explainer).watchMemory},
+}
+
 // Explain gathers what it can. What fails in a guest becomes a gap in the
 // explanation, so an error is the host's or an interrupt.
 func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanation, error) {
 	a, b := x.Run.Cell(pair.Cells[0]), x.Run.Cell(pair.Cells[1])
-	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Metric: pair.metric, Cells: pair.Cells,
-		Comparison:   verdict.Compare(a, b, verdict.MetricOf(pair.metric, b)),
-		ControlRatio: pair.controlRatio, Warnings: pair.warnings, Basis: pair.basis(x.Run, x.Tool)}
+	v, m := pair.Verdict, verdict.MetricOf(pair.Verdict.Metric, a, b)
+	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Metric: m.Name, Cells: pair.Cells,
+		Comparison: v.Comparison, ControlRatio: v.ControlRatio, Warnings: v.Warnings, Basis: pair.basis(x.Run, x.Tool),
+		Unit: m.Unit}
 	commit := x.Run.Plan.Release(pair.Cells[1].Release).Commit
 	if commit != nil && pair.Cells[0].Release != pair.Cells[1].Release {
 		e.Subject = commit.Subject
@@ -75,6 +87,7 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 			return e, err
 		}
 		e.Usage[i], e.Commands[i] = sides[i].usage, sides[i].workload.Run
+		e.Medians[i] = m.Median(sides[i].samples())
 		if cell.Case == plan.Control {
 			e.Commands[i] = sides[i].workload.Control
 		}
@@ -82,13 +95,8 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 	if !e.Usage[0].TimedOut && !e.Usage[1].TimedOut && e.Commands[0] == e.Commands[1] {
 		e.OtherWork = len(verdict.OtherWork(sides[0].samples(), sides[1].samples())) > 0
 	}
-	type step func(context.Context, [2]*side, *evidence.Explanation) error
-	steps := []step{x.profile, x.sweep, x.trace, x.cures, x.saving, x.swap}
-	if pair.metric == plan.Memory {
-		steps = []step{x.watchMemory, x.trace, x.swap}
-	}
-	for _, gather := range steps {
-		if err := gather(ctx, sides, &e); err != nil {
+	for _, gather := range append(slices.Clone(methods[m.Name]), (*Explainer).inspect, (*Explainer).swap) {
+		if err := gather(x, ctx, sides, &e); err != nil {
 			return e, err
 		}
 	}

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,15 +15,42 @@ import (
 
 // A Pair is two measured cells to explain.
 type Pair struct {
-	Cells        [2]plan.CellID
-	metric       plan.Metric // "" for time
-	controlRatio *float64
-	warnings     []string
+	Cells [2]plan.CellID
+	// Verdict is on the metric that is explained. Where the run's report has one, it is that.
+	Verdict verdict.Step
 }
 
-func pairOf(step verdict.Step) Pair {
-	return Pair{Cells: [2]plan.CellID{step.On(step.From).Cell(plan.Subject), step.On(step.To).Cell(plan.Subject)},
-		controlRatio: step.ControlRatio, warnings: step.Warnings}
+func cellsOf(step verdict.Step) [2]plan.CellID {
+	return [2]plan.CellID{step.On(step.From).Cell(plan.Subject), step.On(step.To).Cell(plan.Subject)}
+}
+
+// A judged is a run with its verdicts.
+type judged struct {
+	*record.Run
+	result verdict.Result
+	steps  []verdict.Step // of every metric, and then the drifts
+}
+
+// pair gives two cells the report's verdict. That is not always the rule's on the two alone, since
+// a drift is picked from many pairs and needs more proof. So its doubt holds in both directions.
+func (j judged) pair(a, b plan.CellID, metric plan.Metric) Pair {
+	x, y := j.Cell(a), j.Cell(b)
+	p := Pair{[2]plan.CellID{a, b}, verdict.Step{Metric: metric}}
+	if m := verdict.MetricOf(metric, x, y); m.In(x) && m.In(y) {
+		p.Verdict.Comparison = verdict.Compare(x, y, m)
+	}
+	for _, step := range j.steps {
+		if step.Metric != metric || step.Workload != a.Workload {
+			continue
+		}
+		switch from, to := cellsOf(step)[0].Key(), cellsOf(step)[1].Key(); {
+		case from == a.Key() && to == b.Key():
+			p.Verdict = step
+		case from == b.Key() && to == a.Key() && step.Change == verdict.Undecided:
+			p.Verdict.Change, p.Verdict.Doubt = step.Change, step.Doubt
+		}
+	}
+	return p
 }
 
 // A Query says what to explain. Its zero value asks for the run's steps.
@@ -38,11 +66,12 @@ func Pairs(run *record.Run, q Query) ([]Pair, error) {
 		return nil, fmt.Errorf("the run has no workload %q, only %s", q.Workload, names)
 	}
 	result := verdict.Judge(run)
+	j := judged{run, result, slices.Concat(result.AllSteps(), result.Drifts)}
 	var pairs []Pair
 	switch {
 	case q.From != "" && q.To != "":
 		var err error
-		if pairs, err = chosen(result, q); err != nil {
+		if pairs, err = j.chosen(q); err != nil {
 			return nil, err
 		}
 	case q.From != "" || q.To != "":
@@ -50,36 +79,49 @@ func Pairs(run *record.Run, q Query) ([]Pair, error) {
 	case run.Shard != nil:
 		return nil, errors.New("the run is one shard, which has no steps: merge the shards first")
 	case run.Bisection != nil && len(run.Bisection.Found()) > 0:
-		pairs = bisected(result, q.Workload)
+		pairs = j.bisected()
 	default:
-		pairs = moved(result, q.Workload)
+		pairs = j.moved(q.Workload)
 	}
-	// A damaged folder may name cells that it does not hold.
+	// A damaged folder may name cells that it does not hold, and those have no verdict.
 	pairs = slices.DeleteFunc(pairs, func(p Pair) bool {
-		return !verdict.Measured(run.Cell(p.Cells[0])) || !verdict.Measured(run.Cell(p.Cells[1]))
+		return p.Verdict.Change == "" || q.From == "" && q.Workload != "" && p.Cells[0].Workload != q.Workload
 	})
-	return onePerSweep(run, pairs), nil
+	return distinct(run, pairs), nil
 }
 
-// moved returns the steps and drifts in time, and then the steps in memory. A run
-// without any may still have variants that change the cost.
-func moved(result verdict.Result, workload string) []Pair {
-	of := func(m plan.Metric) []Pair {
-		steps := slices.Concat(result.AllSteps(), result.Drifts)
-		return stepPairs(slices.DeleteFunc(steps, func(s verdict.Step) bool { return s.Metric != m }), workload)
+// moved returns the steps and drifts metric by metric, and of each metric the regressions
+// first. A run without any may still have variants that change the time.
+func (j judged) moved(workload string) (pairs []Pair) {
+	steps := slices.DeleteFunc(slices.Clone(j.steps), func(s verdict.Step) bool {
+		return !s.Change.Moved() || workload != "" && s.Workload != workload
+	})
+	var metrics []plan.Metric
+	for _, step := range j.steps {
+		if !slices.Contains(metrics, step.Metric) {
+			metrics = append(metrics, step.Metric)
+		}
 	}
-	inTime, inMemory := of(plan.Time), of(plan.Memory)
-	for i := range inMemory {
-		inMemory[i].metric, inMemory[i].controlRatio = plan.Memory, nil
+	for _, step := range steps {
+		// A step that a variant merely shares is told under "what cures it".
+		if step.Variant == "" || !slices.ContainsFunc(steps, func(s verdict.Step) bool {
+			return s.Variant == "" && s.Workload == step.Workload && s.From == step.From && s.To == step.To &&
+				s.Metric == step.Metric && s.Change == step.Change && maps.Equal(s.Params, step.Params)
+		}) {
+			pairs = append(pairs, Pair{cellsOf(step), step})
+		}
 	}
-	pairs := slices.Concat(inTime, inMemory)
+	order := func(p Pair) int {
+		return 2*slices.Index(metrics, p.Verdict.Metric) +
+			slices.Index([]verdict.Change{verdict.Slower, verdict.Faster}, p.Verdict.Change)
+	}
+	slices.SortStableFunc(pairs, func(a, b Pair) int { return order(a) - order(b) })
 	if len(pairs) > 0 {
 		return pairs
 	}
-	for _, effect := range result.Effects {
-		if stock := effect.Unit; effect.Change.Moved() && (workload == "" || effect.Workload == workload) {
-			stock.Variant = ""
-			pairs = append(pairs, Pair{Cells: [2]plan.CellID{stock.Cell(plan.Subject), effect.Cell(plan.Subject)}})
+	for _, effect := range j.result.Effects {
+		if effect.Change.Moved() {
+			pairs = append(pairs, j.pair(effect.Stock().Cell(plan.Subject), effect.Cell(plan.Subject), plan.Time))
 		}
 	}
 	return pairs
@@ -87,58 +129,35 @@ func moved(result verdict.Result, workload string) []Pair {
 
 // bisected returns a bisection's brackets. Its steps are not what it found: they
 // also join the far-apart releases that the search passed on its way.
-func bisected(result verdict.Result, workload string) (pairs []Pair) {
-	b := result.Bisect
+func (j judged) bisected() (pairs []Pair) {
+	b := j.Bisection
 	for _, bracket := range b.Found() {
-		pair := pairOf(verdict.Step{Series: b.Series, From: bracket.From, To: bracket.To})
-		if b.Metric == plan.Memory {
-			pair.metric = plan.Memory
-		} else {
-			pair = withStep(result, pair)
-		}
-		if workload == "" || workload == b.Series.Workload {
-			pairs = append(pairs, pair)
-		}
+		cells := cellsOf(verdict.Step{Series: b.Series, From: bracket.From, To: bracket.To})
+		pairs = append(pairs, j.pair(cells[0], cells[1], cmp.Or(b.Metric, plan.Time)))
 	}
 	return pairs
 }
 
-// stepPairs returns the steps that moved, slowdowns first.
-func stepPairs(steps []verdict.Step, workload string) (pairs []Pair) {
-	steps = slices.DeleteFunc(slices.Clone(steps), func(s verdict.Step) bool {
-		return !s.Change.Moved() || workload != "" && s.Workload != workload
-	})
-	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
-		for _, step := range steps {
-			// A step that a variant merely shares is told under "what cures it".
-			shared := step.Variant != "" && slices.ContainsFunc(steps, func(s verdict.Step) bool {
-				return s.Variant == "" && s.Workload == step.Workload && s.From == step.From && s.To == step.To &&
-					s.Change == change && maps.Equal(s.Params, step.Params)
-			})
-			if step.Change == change && !shared {
-				pairs = append(pairs, pairOf(step))
-			}
-		}
-	}
-	return pairs
-}
-
-// onePerSweep keeps, of the pairs that differ only in size, the largest that
-// has two times. The others are its growth.
-func onePerSweep(run *record.Run, pairs []Pair) []Pair {
+// distinct keeps one of the pairs that differ only in size: the largest that has two times. The others are its
+// growth. Of the numbers that a command reports, which may be hundreds, it keeps the largest step each way.
+func distinct(run *record.Run, pairs []Pair) []Pair {
 	var kept []Pair
 	index := map[string]int{}
 	for _, pair := range pairs {
-		key := string(pair.metric)
+		key := string(pair.Verdict.Metric)
+		if _, builtIn := methods[pair.Verdict.Metric]; !builtIn {
+			key = "reported " + string(pair.Verdict.Change)
+		}
 		for _, cell := range pair.Cells {
 			if param := axis(run.Plan.Workload(cell.Workload)); param != nil {
 				cell.Params = cell.Params.With(param.Name, plan.Value{})
 			}
-			key += cell.Key() + "\x00"
+			key += "\x00" + cell.Key()
 		}
 		if i, seen := index[key]; !seen {
 			index[key], kept = len(kept), append(kept, pair)
-		} else if rank(run, pair) > rank(run, kept[i]) {
+		} else if cmp.Or(cmp.Compare(rank(run, pair), rank(run, kept[i])),
+			cmp.Compare(pair.Verdict.Factor(), kept[i].Verdict.Factor())) > 0 {
 			kept[i] = pair
 		}
 	}
@@ -160,13 +179,13 @@ func rank(run *record.Run, pair Pair) float64 {
 }
 
 // chosen pairs each cell that From names with those that To names, where the two
-// agree in all that neither spells out.
-func chosen(result verdict.Result, q Query) ([]Pair, error) {
-	from, fromKeys, err := named(result, q.Workload, q.From)
+// agree in all that neither spells out. It takes their time, and any other metric that moved.
+func (j judged) chosen(q Query) ([]Pair, error) {
+	from, fromKeys, err := named(j.result, q.Workload, q.From)
 	if err != nil {
 		return nil, fmt.Errorf("--from: %w", err)
 	}
-	to, toKeys, err := named(result, q.Workload, q.To)
+	to, toKeys, err := named(j.result, q.Workload, q.To)
 	if err != nil {
 		return nil, fmt.Errorf("--to: %w", err)
 	}
@@ -180,8 +199,13 @@ func chosen(result verdict.Result, q Query) ([]Pair, error) {
 				meant := slices.Contains(fromKeys, name) && slices.Contains(toKeys, name)
 				agree = agree && (!shared || other.Text == value.Text || meant)
 			}
-			if agree {
-				pairs = append(pairs, withStep(result, Pair{Cells: [2]plan.CellID{a, b}}))
+			if !agree {
+				continue
+			}
+			for _, m := range verdict.Metrics(j.Cell(a), j.Cell(b)) {
+				if p := j.pair(a, b, m.Name); m.Name == plan.Time || p.Verdict.Change.Moved() {
+					pairs = append(pairs, p)
+				}
 			}
 		}
 	}
@@ -189,16 +213,6 @@ func chosen(result verdict.Result, q Query) ([]Pair, error) {
 		return nil, fmt.Errorf("%q and %q name no two different cells that can be compared", q.From, q.To)
 	}
 	return pairs, nil
-}
-
-// withStep adds what the run knows of a pair that is one of its steps.
-func withStep(result verdict.Result, pair Pair) Pair {
-	for _, step := range result.Steps {
-		if p := pairOf(step); p.Cells[0].Key() == pair.Cells[0].Key() && p.Cells[1].Key() == pair.Cells[1].Key() {
-			return p
-		}
-	}
-	return pair
 }
 
 // named returns the measured cells that text names, and the keys that it gives.

@@ -31,6 +31,8 @@ type side struct {
 	sizes    []timedSize // smallest first
 	profiled *profile.Profile
 	software evidence.Software
+	traced   bool
+	loaded   []string // the programs and libraries in its trace
 	used     []string // the paths in its trace
 	gaps     []evidence.Gap
 	down     error // why its guest does not come up

@@ -28,9 +28,29 @@ const (
 	maxText      = 400 // bytes of a name or a version
 )
 
+// inspect finds what each side runs on, from its trace.
+func (x *Explainer) inspect(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
+	if !sides[0].traced {
+		if a, b := x.inspected[e.Cells[0].Key()], x.inspected[e.Cells[1].Key()]; a != nil && b != nil {
+			sides[0].software, sides[0].used, sides[1].software, sides[1].used = a.software, a.used, b.software, b.used
+			return nil
+		}
+		if err := x.trace(ctx, sides, e); err != nil {
+			return err
+		}
+	}
+	if x.inspected == nil {
+		x.inspected = map[string]*side{}
+	}
+	if e.Calls != nil && e.Calls.Traces[0].Complete() && e.Calls.Traces[1].Complete() {
+		x.inspected[e.Cells[0].Key()], x.inspected[e.Cells[1].Key()] = sides[0], sides[1]
+	}
+	return x.both(sides, func(_ int, s *side) error { return s.identify(ctx) })
+}
+
 // identify asks a guest about its kernel, its servers and the files that the command loaded.
-func (s *side) identify(ctx context.Context, loaded []string) error {
-	answer, err := s.ask(ctx, "inspect", script.With(softwareScript, loaded...), softwareTime)
+func (s *side) identify(ctx context.Context) error {
+	answer, err := s.ask(ctx, "inspect", script.With(softwareScript, s.loaded...), softwareTime)
 	if err != nil {
 		return s.tolerate(err, evidence.Gap{Topic: evidence.OfSoftware})
 	}

@@ -17,7 +17,7 @@ func (p Pair) basis(run *record.Run, tool string) string {
 			counts = append(counts, len(run.Cell(c).Samples))
 		}
 	}
-	return plan.Digest([]any{tool, p.metric, p.Cells[0].Key(), p.Cells[1].Key(), counts})
+	return plan.Digest([]any{tool, p.Verdict.Metric, p.Cells[0].Key(), p.Cells[1].Key(), counts})
 }
 
 // Stored returns, in the pairs' order, the explanations that this version of the tool has made of the run as

@@ -10,12 +10,11 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/swap"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 const (
 	askTime = 5 * time.Minute // on the guest's clock
-	// memoryNoise is how many KiB a peak can be off, since a kernel counts pages in batches.
-	memoryNoise = 256
 	// freshSetups are the fewest whose spread shows how much set-ups differ.
 	freshSetups = 3
 	// maxTrials lets the search halve its way to two culprits among thirty parts.
@@ -48,13 +47,11 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 			return s.tolerate(err, evidence.Gap{Topic: evidence.OfSwap})
 		}
 	}
-	experiment := swap.Experiment{Base: known[base], Donor: known[1-base], MaxTrials: maxTrials,
-		Figure:  func(s record.Sample) float64 { return s.Real },
-		Floor:   x.noiseBetweenGuests(max(e.Usage[0].Real, e.Usage[1].Real)),
+	m := verdict.MetricOf(e.Metric, x.Run.Cell(a), x.Run.Cell(b))
+	experiment := swap.Experiment{Base: known[base], Donor: known[1-base], Metric: m, MaxTrials: maxTrials,
 		Measure: sides[base].measure, Ask: sides[base].fetchParts, Gap: sides[base].addGap}
-	if e.Metric == plan.Memory {
-		experiment.Figure = func(s record.Sample) float64 { return float64(s.MaxRSS + s.ServerRSS) }
-		experiment.Floor = memoryNoise / float64(max(e.Usage[0].Memory(), e.Usage[1].Memory(), 1))
+	if m.Clocked && !x.Run.Plan.Clock.Repeatable() {
+		experiment.Metric.Floor.Share = wallDrift
 	}
 	if e.Profile != nil {
 		experiment.Suspects = e.Profile.Files.Grown()

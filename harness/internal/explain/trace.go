@@ -16,7 +16,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/explain/trace"
-	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/image"
@@ -90,13 +89,8 @@ func attempts(sides [2]*side) []attempt {
 
 func (s *side) tracer() tracer { return tracers[s.recipe.Image.OS()] }
 
-// trace counts both sides' calls, and asks each about what it loaded.
+// trace counts both sides' calls.
 func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
-	a, b := x.traced[e.Cells[0].Key()], x.traced[e.Cells[1].Key()]
-	if e.Metric == plan.Memory && a != nil && b != nil {
-		sides[0].software, sides[0].used, sides[1].software, sides[1].used = a.software, a.used, b.software, b.used
-		return nil
-	}
 	var sums [2]*trace.Summary
 	var calls evidence.Calls
 	for _, at := range attempts(sides) {
@@ -111,27 +105,19 @@ func (x *Explainer) trace(ctx context.Context, sides [2]*side, e *evidence.Expla
 			break
 		}
 	}
-	if sums[0] != nil && sums[1] != nil {
-		_, slow := e.Sides()
-		calls.Rows = trace.Compare(sums, slow)
-		nameOutput(calls.Rows)
-		e.Calls = &calls
-		if x.traced == nil {
-			x.traced = map[string]*side{}
-		}
-		if calls.Traces[0].Complete() && calls.Traces[1].Complete() {
-			x.traced[e.Cells[0].Key()], x.traced[e.Cells[1].Key()] = sides[0], sides[1]
-		}
-	} else {
+	sides[0].traced, sides[1].traced = true, true
+	if sums[0] == nil || sums[1] == nil {
 		e.Gaps = append(e.Gaps, evidence.Gap{Topic: evidence.OfSoftware, Cause: evidence.NoTrace})
+		return nil
 	}
-	return x.both(sides, func(i int, s *side) error {
-		if e.Calls == nil {
-			return s.identify(ctx, nil)
-		}
-		s.used = sums[i].Paths()
-		return s.identify(ctx, sums[i].Loaded)
-	})
+	_, slow := e.Sides()
+	calls.Rows = trace.Compare(sums, slow)
+	nameOutput(calls.Rows)
+	e.Calls = &calls
+	for i, s := range sides {
+		s.used, s.loaded = sums[i].Paths(), sums[i].Loaded
+	}
+	return nil
 }
 
 // traceFolder is where the scripts keep their files in a guest.

@@ -13,6 +13,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
+	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/source"
 	"github.com/slowsince/slowsince/harness/internal/store"
 )
@@ -56,6 +57,7 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 			return store.WriteProfile(run.Dir, cells, side, write)
 		}}
 	for _, pair := range pairs {
+		phrase.DescribeStep(&pair.Verdict)
 		e, err := x.Explain(ctx, pair)
 		if err == nil {
 			into.Put(e)

@@ -7,6 +7,8 @@
 package evidence
 
 import (
+	"cmp"
+
 	"github.com/slowsince/slowsince/harness/internal/explain/growth"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -17,7 +19,9 @@ import (
 type Explanation struct {
 	Tool       string             `json:"tool"` // slowsince's version
 	Clock      plan.Clock         `json:"clock"`
-	Metric     plan.Metric        `json:"metric,omitempty"` // what stepped; "" for time
+	Metric     plan.Metric        `json:"metric,omitempty"` // see Stepped
+	Medians    [2]float64         `json:"medians,omitzero"` // see Figures
+	Unit       string             `json:"unit,omitempty"`
 	Cells      [2]plan.CellID     `json:"cells"`
 	Subject    string             `json:"subject,omitempty"` // of the later release's commit, if it is one
 	Commands   [2]string          `json:"commands"`
@@ -119,11 +123,23 @@ type Target struct {
 	Counts [2]int64 `json:"counts"`
 }
 
-// Sides returns the index of the faster side and of the slower. For a step in
-// memory, those are the sides with less and with more.
+// Stepped returns the metric that is explained. Early releases gave time no name.
+func (e *Explanation) Stepped() plan.Metric { return cmp.Or(e.Metric, plan.Time) }
+
+// Figures returns the two medians of that metric. Early releases, which knew two metrics, had them only in Usage.
+func (e *Explanation) Figures() [2]float64 {
+	switch {
+	case e.Medians != [2]float64{}:
+		return e.Medians
+	case e.Metric == plan.Memory:
+		return [2]float64{float64(e.Usage[0].Memory()), float64(e.Usage[1].Memory())}
+	}
+	return [2]float64{e.Usage[0].Real, e.Usage[1].Real}
+}
+
+// Sides returns the index of the better side and of the worse: in time, the faster and the slower.
 func (e *Explanation) Sides() (fast, slow int) {
-	a, b := e.Usage[0], e.Usage[1]
-	if e.Metric == plan.Memory && b.Memory() < a.Memory() || e.Metric != plan.Memory && b.Real < a.Real {
+	if f := e.Figures(); f[1] != f[0] && f[1] < f[0] != e.Comparison.Higher {
 		return 1, 0
 	}
 	return 0, 1

@@ -35,7 +35,7 @@ func (f *File) Check() error {
 // Put adds an explanation, in place of any earlier one of the same cells and metric.
 func (f *File) Put(e Explanation) {
 	i := slices.IndexFunc(f.Explanations, func(old Explanation) bool {
-		return old.Metric == e.Metric &&
+		return old.Stepped() == e.Stepped() &&
 			old.Cells[0].Key() == e.Cells[0].Key() && old.Cells[1].Key() == e.Cells[1].Key()
 	})
 	if i < 0 {

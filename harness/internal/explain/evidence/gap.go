@@ -31,6 +31,7 @@ const (
 	OverLimit   Cause = "over-limit"   // one of explain's own limits was reached
 	OtherWork   Cause = "other-work"   // a mixture's output is like that of neither side
 	NoStep      Cause = "no-step"      // the two sides were equal when they were measured again
+	NoFigure    Cause = "no-figure"    // a mixture does not report the metric
 	NoSize      Cause = "no-size"      // the workload has no parameter to vary
 	NoSymbols   Cause = "no-symbols"   // Debian's debug files could not be had
 	NoTrace     Cause = "no-trace"     // it would have come from a trace

@@ -18,7 +18,7 @@ type Trial struct {
 	// Skipped is why the mixture has no figures, and Reason the error, which may quote a guest.
 	Skipped Cause   `json:"skipped,omitempty"`
 	Reason  string  `json:"reason,omitempty"`
-	Value   float64 `json:"value,omitempty"` // seconds, or KiB for a step in memory
+	Value   float64 `json:"value,omitempty"` // in the metric's unit
 	// Share is 0 at the base's value and 1 at the other side's. Margin is the noise in it.
 	Share  float64 `json:"share"`
 	Margin float64 `json:"margin"`

@@ -29,7 +29,8 @@ func envParts(base, donor *bootable.Image) (parts []*part) {
 	}
 	otherUser := a[image.UserVariable] != b[image.UserVariable]
 	if otherUser {
-		p := &part{Part: evidence.Part{Kind: evidence.UserPart, Versions: [2]string{valueOf(a["USER"]), valueOf(b["USER"])}}}
+		p := &part{Part: evidence.Part{Kind: evidence.UserPart,
+			Versions: [2]string{valueOf(a["USER"]), valueOf(b["USER"])}}}
 		for _, name := range ofUser {
 			p.env = append(p.env, change(name))
 		}
@@ -41,7 +42,8 @@ func envParts(base, donor *bootable.Image) (parts []*part) {
 		if a[name] != b[name] && (!otherUser || !slices.Contains(ofUser, name)) {
 			versions := [2]string{secret.Variable(name, valueOf(a[name])), secret.Variable(name, valueOf(b[name]))}
 			parts = append(parts,
-				&part{Part: evidence.Part{Kind: evidence.VariablePart, Name: name, Versions: versions}, env: []string{change(name)}})
+				&part{Part: evidence.Part{Kind: evidence.VariablePart, Name: name, Versions: versions},
+					env: []string{change(name)}})
 		}
 	}
 	return parts

@@ -36,9 +36,8 @@ type Experiment struct {
 	Base, Donor Side
 	// Suspects are the files that a profile blames. They decide the order.
 	Suspects []evidence.Share
-	// Figure is what stepped, and Floor the share by which two equal guests may differ in it.
-	Figure func(record.Sample) float64
-	Floor  float64
+	// Metric is what stepped.
+	Metric verdict.Metric
 	// MaxTrials is the most mixtures that are measured.
 	MaxTrials int
 
@@ -116,19 +115,24 @@ func (x *Experiment) judge(samples []record.Sample) evidence.Trial {
 	base, baseNoise := x.summarize(x.Base.Samples)
 	donor, donorNoise := x.summarize(x.Donor.Samples)
 	value, noise := x.summarize(samples)
-	if donor == base {
+	if math.IsNaN(value + base + donor) {
+		return evidence.Trial{Skipped: evidence.NoFigure}
+	} else if donor == base {
 		return evidence.Trial{Skipped: evidence.NoStep}
 	}
-	noise = math.Hypot(math.Hypot(baseNoise, donorNoise), math.Hypot(noise, x.Floor*value))
+	noise = math.Hypot(math.Hypot(baseNoise, donorNoise),
+		math.Hypot(noise, x.Metric.Floor.Share*value+x.Metric.Floor.Fixed))
 	return evidence.Trial{Value: value, Share: (value - base) / (donor - base), Margin: noise / math.Abs(donor-base)}
 }
 
-// summarize returns the median, and half the width of the middle half. A run's
+// summarize returns the median, and half the width of the middle half, or NaN. A run's
 // samples come from several set-ups, so their spread shows how much those differ.
 func (x *Experiment) summarize(samples []record.Sample) (median, noise float64) {
 	var s stats.Sample
 	for _, sample := range samples {
-		s.Xs = append(s.Xs, x.Figure(sample))
+		if figure, ok := x.Metric.Of(sample); ok {
+			s.Xs = append(s.Xs, figure)
+		}
 	}
 	return s.Quantile(0.5), s.IQR() / 2
 }

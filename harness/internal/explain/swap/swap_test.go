@@ -13,9 +13,13 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 )
+
+var seconds = verdict.Metric{Floor: plan.Floor{Share: 0.01},
+	Of: func(s record.Sample) (float64, bool) { return s.Real, true }}
 
 func recipe(release, setup string, files ...plan.File) plan.Recipe {
 	return plan.Recipe{Unit: plan.Unit{Release: release}, Workload: plan.Workload{Timeout: time.Minute},
@@ -46,7 +50,7 @@ func TestExperiment(t *testing.T) {
 			return record.Sample{Real: float64(3 - setup), Output: 500}, nil
 		}, ""},
 	} {
-		x := Experiment{Figure: func(s record.Sample) float64 { return s.Real }, Floor: 0.01, MaxTrials: 10,
+		x := Experiment{Metric: seconds, MaxTrials: 10,
 			Base:     Side{Recipe: base, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 1, Output: 500}}},
 			Donor:    Side{Recipe: donor, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 2, Output: 500}}},
 			Suspects: []evidence.Share{{File: "/usr/lib/x.so", Extra: 1}},
@@ -91,7 +95,7 @@ func TestAKernelIsBootedDirectlyAndOutlastsAReboot(t *testing.T) {
 		base.Layers[0].Reboot, donor.Image.Version = reboots, "bookworm"
 		var got plan.Recipe
 		fetched := false
-		x := Experiment{Figure: func(s record.Sample) float64 { return s.Real },
+		x := Experiment{Metric: seconds,
 			Base:  Side{Recipe: base, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 1}}},
 			Donor: Side{Recipe: donor, Samples: []record.Sample{{Real: 2}}},
 			Ask: func(_ context.Context, _ plan.Recipe, script string, _ io.Writer) error {

@@ -7,14 +7,16 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
 // Answers returns the opening sentences for each difference: speed-ups and steps
-// in memory first, and the largest slowdown last.
+// in other metrics first, and the largest slowdown last.
 func Answers(found []evidence.Explanation) []phrase.Note {
 	weight := func(e evidence.Explanation) float64 {
-		if e.Metric == plan.Memory {
+		if e.Stepped() != plan.Time {
 			return 1
 		}
 		return e.Usage[1].Real / e.Usage[0].Real
@@ -41,8 +43,8 @@ func Cause(found *evidence.Explanation) (sentences []string) {
 }
 
 func (e writer) verdict() string {
-	caveat := ""
-	if e.Metric != plan.Memory {
+	caveat := phrase.Basis(e.Comparison)
+	if e.Metric == "" { // an early release stored no basis
 		caveat = phrase.Counting(e.Clock)
 	}
 	if e.OtherWork {
@@ -52,16 +54,20 @@ func (e writer) verdict() string {
 	if e.Subject != "" {
 		title += ` ("` + e.Subject + `")`
 	}
-	predicate := phrase.Predicate(e.metric(), e.Comparison)
+	predicate := phrase.Predicate(e.Stepped(), e.Comparison)
 	return fmt.Sprintf("%s %s, from %s to %s%s.", title, predicate, e.figure(0), e.figure(1), caveat)
 }
 
-func (e writer) metric() plan.Metric { return cmp.Or(e.Metric, plan.Time) }
-
-// figure gives a side's time, or its memory if that is what stepped.
+// figure gives a side's median of the metric that stepped.
 func (e writer) figure(side int) string {
-	if e.Metric == plan.Memory {
-		return phrase.Size(e.Usage[side].Memory())
+	if e.Stepped() == plan.Time {
+		return timeOf(e.Usage[side])
 	}
-	return timeOf(e.Usage[side])
+	return e.amount(e.Figures()[side])
+}
+
+// amount words a value of that metric, as a report would that of a cell.
+func (e writer) amount(value float64) string {
+	return phrase.Figure(e.Stepped(), verdict.Cell{Status: verdict.OK, Median: &value, MaxRSS: new(int64(value)),
+		Readings: map[plan.Metric]record.Reading{e.Stepped(): {Value: value, Unit: e.Unit}}})
 }

@@ -57,6 +57,8 @@ func skipClause(t evidence.Trial) string {
 		return "it timed out"
 	case evidence.OtherWork:
 		return "its output or its status is like that of neither side"
+	case evidence.NoFigure:
+		return "it does not report the number"
 	case evidence.NoStep:
 		return "the two sides were equal when they were measured again"
 	}

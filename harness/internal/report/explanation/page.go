@@ -55,13 +55,19 @@ func (e writer) page(body doc.Doc) doc.Section {
 	return doc.Section{Title: e.title(), Body: append(body, footer)}
 }
 
-// sections are in the order of the answer: the cause, where it shows, and the cure.
+// ownSections are those that only one metric has, in the order of the answer: where it shows, and then the cure.
+var ownSections = map[plan.Metric][]func(writer) section{
+	plan.Time: {writer.savingSection, writer.profileSection, writer.timeSection, writer.growthSection,
+		writer.callsSection, writer.curesSection},
+	plan.Memory: {writer.memorySection},
+}
+
 func (e writer) sections() []section {
-	if e.Metric == plan.Memory {
-		return []section{e.swapSection(), e.memorySection(), e.softwareSection()}
+	all := []section{e.swapSection()}
+	for _, own := range ownSections[e.Stepped()] {
+		all = append(all, own(e))
 	}
-	return []section{e.swapSection(), e.savingSection(), e.profileSection(), e.timeSection(), e.growthSection(),
-		e.callsSection(), e.softwareSection(), e.curesSection()}
+	return append(all, e.softwareSection())
 }
 
 // caveats are what else the run said of the pair.

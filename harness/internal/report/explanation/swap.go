@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
-	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
@@ -24,18 +23,15 @@ func (e writer) swapSection() section {
 	names := e.names()
 	base, donor := names[e.Swap.Base], names[1-e.Swap.Base]
 	table := doc.Table{Preformatted: true,
-		Columns: []doc.Column{{Title: base + " with"}, number(string(e.metric())), number("share of the step")}}
+		Columns: []doc.Column{{Title: base + " with"}, number(string(e.Stepped())), number("share of the step")}}
 	table.Add("nothing of "+donor, e.figure(e.Swap.Base), "0%")
 	for _, t := range e.Swap.Trials {
 		label := mixtureName(t)
-		switch {
-		case t.Skipped != "":
+		if t.Skipped == "" {
+			table.Add(label, e.amount(t.Value), shareOf(t))
+		} else {
 			table.Add(label, "skipped", "")
 			s.note("The mixture with %s is skipped: %s.", label, skipClause(t))
-		case e.Metric == plan.Memory:
-			table.Add(label, phrase.Size(int64(t.Value)), shareOf(t))
-		default:
-			table.Add(label, phrase.Seconds(t.Value), shareOf(t))
 		}
 	}
 	table.Add(donor+" itself", e.figure(1-e.Swap.Base), "100%")
