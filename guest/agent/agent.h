@@ -73,6 +73,9 @@ void serve(long port, const char *token, char **shell);
 /* run.c */
 void run(char **args);
 
+/* user.c */
+void run_as(char **args);
+
 /* profile.c */
 void profile(char **args);
 

@@ -13,6 +13,8 @@
  *       -exits FIFO    hears of statuses from the script, not from the kernel's accounts.
  *   agent do ...
  *       The same, but what the command leaves running lives on.
+ *   agent as UID:GID[,GROUP...] PROGRAM [ARGUMENT...]
+ *       Becomes that user, and then the program.
  *   agent fill DIR COUNT FIRST_UID UID_STEP GID
  *       Makes COUNT empty files with those owners.
  *   agent unlock FILE
@@ -32,7 +34,7 @@
 
 /* A test looks for this in the built agents, to catch one that is out of date. */
 static const char usage[] =
-	"usage: agent time|do|fill|unlock|put|skip|serve|clock|profile ... (source " SOURCE_HASH ")";
+	"usage: agent time|do|as|fill|unlock|put|skip|serve|clock|profile ... (source " SOURCE_HASH ")";
 
 static void fill(char **args)
 {
@@ -101,6 +103,8 @@ _Noreturn void start(int argc, char **argv)
 {
 	if (argc >= 8 && (equal(argv[1], "time") || equal(argv[1], "do"))) {
 		run(argv + 1);
+	} else if (argc >= 4 && equal(argv[1], "as")) {
+		run_as(argv + 2);
 	} else if (argc == 7 && equal(argv[1], "fill")) {
 		fill(argv + 2);
 	} else if (argc == 3 && equal(argv[1], "unlock")) {

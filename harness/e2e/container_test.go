@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/slowsince/slowsince/harness/internal/store/runtest"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/testkit"
@@ -142,4 +143,36 @@ func TestLongTheContainerExample(t *testing.T) {
 	if s := step(t, r, "dedupe", "v2"); s.Change != verdict.Slower || len(s.Warnings) > 0 {
 		t.Errorf("got %+v, want v3 slower with the same output", s)
 	}
+}
+
+// TestLongAContainersConfiguration has one tree of files, so that only its configuration can change the work.
+func TestLongAContainersConfiguration(t *testing.T) {
+	long(t)
+	dir := project(t, `
+releases: ["oci:layout:plain", "oci:layout:wrapped", "oci:layout:user"]
+workloads:
+  - {name: direct, run: work, prepare: 'test "$(id -u)" = 0'}
+  - {name: whole, run: $SLOWSINCE_ENTRYPOINT, only: [plain, wrapped]}
+`)
+	write(t, dir, "work", `#!/bin/sh
+[ "$(id -u) $(id -G) $HOME" != "7 8 9 /home/app" ] || ROUNDS=40000
+seq "$ROUNDS" | md5sum >/dev/null; echo done >/dev/stdout`, 0o755)
+	shell(t, dir, `mkdir -p root/bin root/etc; cp /bin/busybox work root/bin
+		for name in sh id seq md5sum env; do ln -s busybox root/bin/$name; done
+		echo app:x:7:8::/home/app:/bin/sh >root/etc/passwd; echo more:x:9:app >root/etc/group
+		umoci init --layout layout; umoci new --image layout:plain; umoci insert --rootless --image layout:plain root /
+		umoci config --image layout:plain --config.env ROUNDS=10000 --config.cmd work
+		umoci config --image layout:plain --tag wrapped --config.entrypoint env --config.entrypoint ROUNDS=30000
+		umoci config --image layout:wrapped --tag user --config.user app --config.env COLOUR=no`)
+	r := command(t, dir, "run", "--json", "--out", "run").expect(0).result()
+	if s := step(t, r, "direct", "plain"); s.Doubt != verdict.Entrypoint {
+		t.Errorf("without the entry point: %+v", s)
+	}
+	for _, s := range []verdict.Step{step(t, r, "whole", "plain"), step(t, r, "direct", "wrapped")} {
+		if s.Change != verdict.Slower || !strings.Contains(fmt.Sprint(s.Notes), "configurations differ") {
+			t.Errorf("got %+v", s)
+		}
+	}
+	said := command(t, dir, "explain", "run", "--workload", "direct").expect(0).stdout.String()
+	runtest.Says(t, said, `The user ("root" -> "app") alone gives`)
 }

@@ -29,6 +29,7 @@ type Comparison struct {
 	Clock, Threshold           string // "" for the default
 	MinRuns, MaxRuns           int    // 0 for the default
 	OutputMayDiffer            bool
+	Warmup                     uint
 	IgnoreFailure              bool
 	// Say, if set, is told what the guest gets that nobody asked for.
 	Say func(string)
@@ -91,6 +92,9 @@ func (c Comparison) Plan(ctx context.Context) (*plan.Plan, error) {
 	p, err := file.plan(ctx)
 	if err != nil {
 		return nil, flagError(err)
+	}
+	for i := range p.Workloads {
+		p.Workloads[i].Warmup = int(min(c.Warmup, maxSamples))
 	}
 	p.Commands = len(c.Images) <= 1
 	return p, nil

@@ -177,6 +177,9 @@ func (s *supply) release(name string, spec image.Spec) comparedRelease {
 			r.Setup += linkScript(name)
 		}
 	}
+	if r.Setup != "" {
+		r.Setup += `/.slowsince/bin/chown -R "$SLOWSINCE_USER" ` + shelf
+	}
 	if size > maxUnasked { // the size is part of an image's key, so it grows in few steps
 		r.Machine = map[string]string{"disk": plan.FormatBytes(2 << bits.Len64(uint64(size)))}
 	}

@@ -40,6 +40,9 @@ func (g *Guest) warmUp(ctx context.Context) error {
 		if err == nil && !o.TimedOut && (o.Real < brief || state.Long()) {
 			o, err = g.call(ctx, c, "")
 		}
+		for n := 1; n < w.Warmup && err == nil && !o.TimedOut; n++ {
+			o, err = g.call(ctx, c, "")
+		}
 		if f, ok := errors.AsType[*record.Failure](err); err != nil && (!ok || f.Fault != record.CommandFault) {
 			return err
 		}

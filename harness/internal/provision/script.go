@@ -54,17 +54,37 @@ func ScriptPath(name string) string { return guestDir + "/" + name + ".sh" }
 // releaseEnv is what every script sees. The unit's parameters are not in it,
 // since a release's snapshot serves all of its workloads.
 func (g *Guest) releaseEnv() []string {
-	return setEnv([]string{"PATH=" + searchPath, "HOME=/root", "USER=root", "LOGNAME=root"}, slices.Concat(g.image.Env,
-		[]string{"SLOWSINCE_OS=" + g.recipe.Image.OS(), "SLOWSINCE_RELEASE=" + g.recipe.Unit.Release, "SLOWSINCE_AGENT=" + agentPath})...)
+	return setEnv([]string{"PATH=" + searchPath, "HOME=/root", "USER=root", "LOGNAME=root"}, slices.Concat(
+		setEnv(slices.Clone(g.image.Env), g.recipe.Env...),
+		[]string{"SLOWSINCE_OS=" + g.recipe.Image.OS(), "SLOWSINCE_RELEASE=" + g.recipe.Unit.Release,
+			"SLOWSINCE_AGENT=" + agentPath})...)
 }
 
-// setEnv adds NAME=VALUE pairs, each in place of any earlier one of its name.
+// setEnv adds NAME=VALUE pairs, each in place of any earlier one of its name. A name alone only removes that.
 func setEnv(env []string, pairs ...string) []string {
 	for _, pair := range pairs {
-		name, _, _ := strings.Cut(pair, "=")
-		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), pair)
+		name, _, set := strings.Cut(pair, "=")
+		env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") })
+		if set {
+			env = append(env, pair)
+		}
 	}
 	return env
+}
+
+// asUser returns the words that run a program as the image's user, or "" for an image that has none.
+// Root gets them too, so that two container images pay the same for them.
+func asUser(env []string) string {
+	var ids []string
+	for _, name := range []string{image.UserVariable, image.GroupsVariable} {
+		if i := slices.IndexFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") }); i >= 0 {
+			ids = append(ids, env[i][len(name)+1:])
+		}
+	}
+	if ids == nil {
+		return ""
+	}
+	return agentPath + " as " + strings.Join(ids, ",")
 }
 
 // withTools lets a script of ours find its programs in an image that lacks them.
@@ -92,9 +112,9 @@ func (g *Guest) untimed(stage, script string, env []string) job {
 }
 
 func (g *Guest) command(j job) string {
-	mode, output, spin := "do", j.output, "0"
+	mode, output, spin, shell := "do", j.output, "0", g.shell()
 	if j.timed {
-		mode = "time"
+		mode, shell = "time", asUser(j.env)+" "+shell
 	}
 	if g.engine == plan.Host {
 		spin = "-"
@@ -110,7 +130,7 @@ func (g *Guest) command(j job) string {
 	}
 	return fmt.Sprintf("umask 022; cd %s && %s %s %d %s %s %s %s %s -- %s -e %s", g.workDir(), agentPath, mode,
 		max(min(j.limit, maxAgentLimit).Milliseconds(), 1), output, cmp.Or(j.fetch.Known, "-"), spin, options,
-		process.Quote(j.env...), g.shell(), ScriptPath(j.script))
+		process.Quote(j.env...), shell, ScriptPath(j.script))
 }
 
 // keepsAccounts reports whether the kernel tells the agent how each process ended.
@@ -214,7 +234,9 @@ func (g *Guest) Stream(ctx context.Context, script string, limit time.Duration, 
 	if err := g.putScript(ctx, "stream", script); err != nil {
 		return err
 	}
-	j := job{stage: "script", script: "stream", limit: limit, output: "3", env: append(g.withTools(g.workloadEnv()), "SLOWSINCE_SHELL="+g.shell())}
+	env := g.withTools(g.workloadEnv())
+	env = append(env, "SLOWSINCE_SHELL="+g.shell(), "SLOWSINCE_AS_USER="+asUser(env))
+	j := job{stage: "script", script: "stream", limit: limit, output: "3", env: env}
 	outcome, err := g.runBy(ctx, j, func(ctx context.Context, command string) (string, error) {
 		return g.machine.Stream(ctx, command+" 3>&1 1>&2 </dev/null", w)
 	})

@@ -18,7 +18,8 @@ mkfifo "$2/output"
 cat "$2/output" >/dev/null &
 (
 	memory_status=0
-	(memory_score 500 && exec "$SLOWSINCE_SHELL" -e "$1") >"$2/output" || memory_status=$?
+	# shellcheck disable=SC2086 # it is several words, or none
+	(memory_score 500 && exec $SLOWSINCE_AS_USER "$SLOWSINCE_SHELL" -e "$1") >"$2/output" || memory_status=$?
 	echo "$memory_status" >"$2/status"
 ) &
 until [ -s "$2/status" ]; do

@@ -28,8 +28,9 @@ trace_reader=$!
 
 # With -D the tracer stands aside, so this ends when SCRIPT does, whatever SCRIPT left running.
 trace_status=0
+# shellcheck disable=SC2086 # it is several words, or none
 strace -D -f -qq -y -s 0 -e verbose=none -e signal=none -o "$2/trace" \
-	"$SLOWSINCE_SHELL" -e "$1" >"$2/output" || trace_status=$?
+	$SLOWSINCE_AS_USER "$SLOWSINCE_SHELL" -e "$1" >"$2/output" || trace_status=$?
 : >"$2/ended"
 if ! wait "$trace_reader"; then
 	printf '\n%s\n' "$4" # so that the part that was sent does not pass for the whole

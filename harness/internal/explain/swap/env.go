@@ -20,7 +20,7 @@ func envParts(base, donor *bootable.Image) (parts []*part) {
 		return nil
 	}
 	a, b := pairsByName(base.Env), pairsByName(donor.Env)
-	// A name alone takes the variable away.
+	// A name alone takes the image's variable away.
 	change := func(name string) string {
 		if pair, set := b[name]; set {
 			return pair
