@@ -36,7 +36,7 @@ func checkCommand() *cobra.Command {
 			return err
 		}
 		if cmd.Flags().Changed("file") {
-			p, err := matrix.Load(cmd.Context(), *file)
+			p, err := matrix.Preview(cmd.Context(), *file)
 			if err != nil {
 				return err
 			}

@@ -32,6 +32,7 @@ The exit code is 0 if everything was measured, whatever it shows, and 3 if somet
 		Example: `  slowsince compare ./old ./new
   slowsince compare 'sort data.txt' 'sort -g data.txt'
   slowsince compare -L level 1,6,9 'gzip -{level} < data.txt | wc -c'
+  slowsince compare --against HEAD --build make './out/app data.csv'
   slowsince compare --on debian/11 --on debian/12 'ls -lR /usr/share'`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -60,6 +61,8 @@ The exit code is 0 if everything was measured, whatever it shows, and 3 if somet
 	flags.add(cmd)
 	hyperfine.add(cmd, &c)
 	cmd.Flags().StringVar(&c.Clock, "clock", "", "the `CLOCK`: instructions (the default) or wall")
+	cmd.Flags().StringVar(&c.Against, "against", "", "compare the work tree with the commit `REF`")
+	cmd.Flags().StringVar(&c.Build, "build", "", "with --against, the `SCRIPT` that builds each side on this host")
 	cmd.Flags().StringArrayVar(&c.Images, "on", nil, "an `IMAGE` to run on (default: "+matrix.DefaultImage+")")
 	cmd.Flags().StringArrayVar(&c.Files, "file", nil, "push a file or a folder that no command names, as `[GUEST=]HOST`")
 	cmd.Flags().StringSliceVar(&c.Packages, "package", nil, "install the Debian package `NAME`")

@@ -27,7 +27,10 @@ func fileByFlag(_ *cobra.Command, args []string) error {
 }
 
 // planFlags say which plan to work on.
-type planFlags struct{ file, clock string }
+type planFlags struct {
+	file, clock string
+	preview     bool // run none of the file's scripts
+}
 
 func (f *planFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.file, "file", "f", "matrix.yaml", "the matrix `FILE`, or - for standard input")
@@ -41,7 +44,11 @@ func (f *planFlags) load(cmd *cobra.Command) (*plan.Plan, error) {
 	if clock != "" && !clock.Valid() {
 		return nil, fmt.Errorf("--clock is instructions or wall, not %q", f.clock)
 	}
-	p, err := matrix.Load(cmd.Context(), f.file)
+	load := matrix.Load
+	if f.preview {
+		load = matrix.Preview
+	}
+	p, err := load(cmd.Context(), f.file)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/slowsince/slowsince/harness/internal/matrix/needs"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/process"
 )
@@ -31,6 +32,7 @@ type Comparison struct {
 	OutputMayDiffer            bool
 	Warmup                     uint
 	IgnoreFailure              bool
+	Against, Build             string // a ref to compare the work tree with, and the script that builds each
 	// Say, if set, is told what the guest gets that nobody asked for.
 	Say func(string)
 }
@@ -41,6 +43,7 @@ type (
 		Name    string            `json:"name,omitempty"`
 		Image   string            `json:"image"`
 		Machine map[string]string `json:"machine,omitempty"`
+		Git     *comparedGit      `json:"git,omitempty"`
 		Files   map[string]string `json:"files,omitempty"`
 		Setup   string            `json:"setup,omitempty"`
 	}
@@ -69,21 +72,26 @@ func (c Comparison) Plan(ctx context.Context) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	supply, err := c.supply(ctx, slices.Concat(rows...))
-	if err != nil {
-		return nil, err
-	}
 	file := comparedFile{Clock: c.Clock, Samples: map[string]int{}}
 	for key, n := range map[string]int{"min": c.MinRuns, "max": c.MaxRuns} {
 		if n != 0 {
 			file.Samples[key] = n
 		}
 	}
-	w := comparedWorkload{Threshold: c.Threshold, MayDiffer: c.OutputMayDiffer,
-		Packages: supply.packages, Files: supply.asked}
+	w := comparedWorkload{Threshold: c.Threshold, MayDiffer: c.OutputMayDiffer}
 	for status := 0; c.IgnoreFailure && status < 126; status++ { // higher ones say that it did not run, or crashed
 		w.OKExit = append(w.OKExit, status)
 	}
+	if c.Against != "" {
+		return c.planAgainst(ctx, file, w, slices.Concat(rows...))
+	} else if c.Build != "" {
+		return nil, errors.New("--build is for --against REF; to prepare a guest, use --setup")
+	}
+	supply, err := c.supply(ctx, needs.Scan(scriptsOf(slices.Concat(rows...))...))
+	if err != nil {
+		return nil, err
+	}
+	w.Packages, w.Files = supply.packages, supply.asked
 	if len(c.Images) > 1 {
 		file.acrossImages(supply.releases, w, slices.Concat(rows...))
 	} else {
@@ -162,8 +170,8 @@ func (f comparedFile) plan(ctx context.Context) (*plan.Plan, error) {
 
 var (
 	entryKey = regexp.MustCompile(`^(?:releases|workloads)\[\d+\]\.(\w+)|^(clock|samples)`)
-	flagOf   = map[string]string{"image": "--on", "files": "--file", "packages": "--package", "threshold": "--threshold",
-		"clock": "--clock", "samples": "--runs", "setup": "--setup", "prepare": "--prepare"}
+	flagOf   = map[string]string{"git": "--against", "image": "--on", "files": "--file", "packages": "--package",
+		"threshold": "--threshold", "clock": "--clock", "samples": "--runs", "setup": "--setup", "prepare": "--prepare"}
 	// inFlagTerms rewords the advice that is about a matrix file.
 	inFlagTerms = strings.NewReplacer(relativeHint, "",
 		`limit the workload with "only", or push the program with "files"`, "push the program with --file",

@@ -37,12 +37,14 @@ type supply struct {
 	releases  []comparedRelease // one for each image
 }
 
-func (c Comparison) supply(ctx context.Context, all []benchmark) (*supply, error) {
-	var scripts []string
+func scriptsOf(all []benchmark) (scripts []string) {
 	for _, b := range all {
 		scripts = append(scripts, b.run, b.setup, b.prepare)
 	}
-	named := needs.Scan(scripts...)
+	return scripts
+}
+
+func (c Comparison) supply(ctx context.Context, named needs.Named) (*supply, error) {
 	s := &supply{asked: map[string]string{}, local: map[string]string{}, packages: slices.Clone(c.Packages),
 		libraries: needs.Libraries{Files: map[string]string{}}}
 	if err := s.addFiles(c.Files, named.Paths); err != nil {

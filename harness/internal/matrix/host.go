@@ -18,7 +18,8 @@ import (
 type host interface {
 	mode(path string) (fs.FileMode, error)
 	describe(path string) (plan.File, error)
-	repository(location string) (repo repository, gitDir string, err error)
+	repository(location string) (source.Repo, error)
+	list(source.Source) ([]source.Release, error)
 }
 
 // localHost is this machine. It remembers digests, as several releases may share a large disk.
@@ -38,16 +39,20 @@ func (localHost) mode(path string) (fs.FileMode, error) {
 func (h localHost) describe(path string) (f plan.File, err error) {
 	f, known := h.files[path]
 	if !known {
+		if err := source.CheckLinks(h.ctx, path); err != nil {
+			return f, err
+		}
 		f, err = hostfile.Describe(path)
 		h.files[path] = f
 	}
 	return f, err
 }
 
-func (h localHost) repository(location string) (repository, string, error) {
-	repo, err := source.Open(h.ctx, location)
-	return repo, string(repo), err
+func (h localHost) repository(location string) (source.Repo, error) {
+	return source.Open(h.ctx, location)
 }
+
+func (h localHost) list(s source.Source) ([]source.Release, error) { return s.List(h.ctx) }
 
 const relativeHint = "; paths are relative to the matrix file"
 

@@ -15,7 +15,7 @@ func (r *reader) known(v value) plan.Known {
 		From:     f.require("from", "from: "+releases[0]).reference("release", releases),
 		To:       f.require("to", "to: "+releases[len(releases)-1]).reference("release", releases),
 	}
-	if p.ReleaseIndex(known.From) >= p.ReleaseIndex(known.To) {
+	if !r.unlisted && p.ReleaseIndex(known.From) >= p.ReleaseIndex(known.To) {
 		f.get("to").failf("%q does not come after %q in the releases; \"from\" is the older one", known.To, known.From)
 	}
 	if metric := f.get("metric"); metric.present() {

@@ -66,7 +66,13 @@ var Starter string
 // Load reads the matrix file at path, and digests the host files that it names,
 // and lists the commits of its repositories.
 // Paths in a file from Stdin are relative to the working directory.
-func Load(ctx context.Context, path string) (*plan.Plan, error) {
+func Load(ctx context.Context, path string) (*plan.Plan, error) { return load(ctx, path, false) }
+
+// Preview is Load for a file that is not trusted yet. It runs no script, so one
+// release stands for all the versions that a command would print.
+func Preview(ctx context.Context, path string) (*plan.Plan, error) { return load(ctx, path, true) }
+
+func load(ctx context.Context, path string, preview bool) (*plan.Plan, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return nil, err
@@ -74,7 +80,7 @@ func Load(ctx context.Context, path string) (*plan.Plan, error) {
 	if path == Stdin {
 		path = "stdin"
 	}
-	return parseHere(ctx, path, data)
+	return (&reader{ctx: ctx, file: path, host: localHost{ctx, map[string]plan.File{}}, preview: preview}).read(data)
 }
 
 func parseHere(ctx context.Context, path string, data []byte) (*plan.Plan, error) {
@@ -92,14 +98,19 @@ type reader struct {
 	plan  plan.Plan
 	cells float64 // so far, were there no "only"
 	err   *Error
+
+	preview  bool // run no script
+	unlisted bool // for that reason, the names of some releases are not known
 }
 
 func parse(ctx context.Context, path string, data []byte, h host) (*plan.Plan, error) {
-	dir, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
+	return (&reader{ctx: ctx, file: path, host: h}).read(data)
+}
+
+func (r *reader) read(data []byte) (_ *plan.Plan, err error) {
+	if r.dir, err = filepath.Abs(filepath.Dir(r.file)); err != nil {
 		return nil, err
 	}
-	r := &reader{ctx: ctx, file: path, dir: dir, host: h}
 	if root := r.document(data); r.err == nil {
 		r.top(root)
 	}

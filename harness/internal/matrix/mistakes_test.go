@@ -99,7 +99,7 @@ var mistakes = []struct {
 	{commits("refs: [main, missing]"), 2, "releases[0].git.refs[1]", "no such ref", false},
 	{commits("refs: [main], repo: missing"), 2, "releases[0].git.repo", "does not exist", false},
 	{release("{image: debian/trixie, git: {refs: [main]}}"), 2, "releases[0]", "would be the same", false},
-	{release("{image: debian/trixie, git: {refs: [main]}, files: {/a: ../a}}"), 2, "releases[0].files./a", "within the checkout", false},
+	{release("{image: debian/trixie, git: {refs: [main]}, files: {/a: ../a}}"), 2, "releases[0].files./a", "leaves it", false},
 	{release("{image: debian/trixie, files: {./a: /b}}"), 2, "releases[0].files../a", "not absolute", true},
 	{release("{image: debian/trixie, files: {/a: x, //a: y}}"), 2, "releases[0].files.//a", "duplicate guest path", false},
 	{release("{image: debian/trixie, disk: 4G}"), 2, "releases[0].disk", `under "machine"`, true},

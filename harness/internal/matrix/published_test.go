@@ -26,7 +26,8 @@ const (
 
 var sections = map[string][]string{
 	"": topKeys, "samples": samplesKeys, "machine": machineKeys, "release": releaseKeys,
-	"disk": imageSections["disk"], "git": gitKeys, "workload": workloadKeys, "variant": variantKeys, "known": knownKeys,
+	"disk": imageSections["disk"], "git": gitKeys, "versions": versionsKeys,
+	"workload": workloadKeys, "variant": variantKeys, "known": knownKeys,
 }
 
 func readText(t *testing.T, path string) string {

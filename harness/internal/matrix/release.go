@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	releaseKeys = slices.Concat([]string{"name"}, imageKeys, []string{"git", "packages", "files", "setup", "reboot"})
+	releaseKeys = slices.Concat([]string{"name"}, imageKeys, []string{"git", "versions", "packages", "files", "setup", "reboot"})
 	variantKeys = []string{"name", "only", "files", "setup", "reboot"}
 )
 
@@ -22,7 +22,7 @@ func (v value) shorthand(key string, keys []string) fields {
 	return v.fields(keys)
 }
 
-// releases reads one entry, which with "git" stands for several.
+// releases reads one entry, which with "git" or "versions" stands for several.
 func (r *reader) releases(v value, base machine, names nameSet) []plan.Release {
 	f := v.shorthand("image", releaseKeys)
 	release := imageAndMachine(f, base)
@@ -34,8 +34,8 @@ func (r *reader) releases(v value, base machine, names nameSet) []plan.Release {
 		release.Name = name.name()
 	}
 	var all []plan.Release
-	if f.get("git").present() {
-		all = r.commits(f, release)
+	if f.get("git").present() || f.get("versions").present() {
+		all = r.generated(f, release)
 	} else {
 		release.Layer = change(f)
 		all = append(all, release)
@@ -71,7 +71,7 @@ func (r *reader) only(v value) []string {
 // take its name from an image's, so letter case counts only where it must.
 func (v value) reference(kind string, names []string) string {
 	text := v.text()
-	if !v.present() || slices.Contains(names, text) {
+	if !v.present() || slices.Contains(names, text) || v.r.unlisted && kind == "release" {
 		return text
 	}
 	alike := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.EqualFold(name, text) })

@@ -22,14 +22,10 @@ func Warnings(p *plan.Plan) []string {
 			warnf("%s %q replaces %s, which has no effect without \"reboot: true\"", kind, name, file)
 		}
 	}
-	sources := map[*plan.Source]bool{}
-	for _, r := range p.Releases {
-		if c := r.Commit; c != nil {
-			if sources[c.Source] {
-				continue // all commits of an entry would get the same warnings
-			}
-			sources[c.Source] = true
-			for _, o := range c.Source.Outputs {
+	for releases := range p.Entries() {
+		r := releases[0] // the others of an entry would get the same warnings
+		if from := r.Origin().Source; from != nil {
+			for _, o := range from.Outputs {
 				r.Files = append(slices.Clone(r.Files), plan.File{Guest: o.Guest})
 			}
 		}
@@ -37,6 +33,14 @@ func Warnings(p *plan.Plan) []string {
 		if r.Image.OS() == image.OSLinux && r.Memory < hugePageMemory {
 			warnf("release %q has %s of memory, with which Linux may turn transparent huge pages off; "+
 				"programs that use much memory then run slower than on an ordinary machine", r.Name, plan.FormatBytes(r.Memory))
+		}
+	}
+	for i, r := range p.Releases {
+		if i > 0 && p.Twins(p.Releases[i-1].Name, r.Name) {
+			warnf("%s and %s are the same commit, so comparing them shows nothing", p.Releases[i-1].Name, r.Name)
+		}
+		if r.Origin().LeftOut > 0 {
+			warnf(`the uncommitted edits on top of %s are left out; to measure them, add WORKTREE to "refs"`, r.Name)
 		}
 	}
 	for _, v := range p.Variants {

@@ -1,21 +1,34 @@
 package plan
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
+
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 // MaxReleases bounds the releases that a plan lists. Of a longer range of
 // commits it lists the ends, and a bisection adds those that it visits.
 const MaxReleases = 1000
 
-// A Commit is the source that a release is built from.
+// A Commit is what a generated release is built from. Exactly one of Hash, Edits and Version is set.
 type Commit struct {
-	Hash    string  `json:"hash"`
+	Hash    string  `json:"hash,omitempty"`
+	Edits   string  `json:"edits,omitempty"` // the digest of an edited work tree
+	Version string  `json:"version,omitempty"`
 	Subject string  `json:"subject,omitempty"`
 	Author  string  `json:"author,omitempty"`
 	Source  *Source `json:"source,omitempty"`
+	// Tree is never stored, and nothing is built without it. So a build script runs only if it comes from a matrix
+	// file, and never from a run folder.
+	Tree Tree `json:"-"`
+	// LeftOut counts the files that had uncommitted edits on top of this commit, and that no release has.
+	LeftOut int `json:"left_out,omitempty"`
 	// Unlisted counts the commits just before this one that the plan leaves out.
 	Unlisted int `json:"unlisted,omitempty"`
 	// Added marks a commit that the matrix file does not list, and a bisection visited.
@@ -24,23 +37,53 @@ type Commit struct {
 	Branch Branch `json:"branch,omitzero"`
 }
 
+// A Tree fills the empty folder in which a release is built.
+type Tree interface {
+	CheckOut(ctx context.Context, c Commit, dir string) error
+}
+
+// ID is the same for two releases exactly if they are built from the same thing.
+func (c Commit) ID() string { return cmp.Or(c.Hash, c.Edits, c.Version) }
+
+// Label says what a release is built from, such as "commit 0123456789ab".
+func (c Commit) Label() string {
+	switch {
+	case c.Version != "":
+		return "version " + c.Version
+	case c.Edits != "":
+		return fmt.Sprintf("work tree %.12s", c.Edits)
+	}
+	return fmt.Sprintf("commit %.12s", c.Hash)
+}
+
 // A Branch is a line of commits beside the plan's main line.
 type Branch struct {
 	Base string `json:"base"` // the release that it starts from
 	Tip  string `json:"tip"`
 }
 
-// A Source is a repository, and how to build its commits.
+// A Source is an entry of the matrix file that generates releases, and how it builds them.
 type Source struct {
-	Repo    string        `json:"repo"`            // for people: a path, or a URL without its login
-	Range   string        `json:"range,omitempty"` // "" for tags or refs
+	Repo    string        `json:"repo,omitempty"`    // a path, or a URL without its login; "" for versions
+	Command string        `json:"command,omitempty"` // lists the versions
+	Range   string        `json:"range,omitempty"`   // "" for tags or refs
 	Prefix  string        `json:"prefix,omitempty"`
 	Build   string        `json:"build,omitempty"`
 	Timeout time.Duration `json:"timeout_ns"`
 	Outputs []Output      `json:"outputs,omitempty"`
-	// GitDir is never stored, and nothing is built without it. So a build script
-	// runs only if it comes from a matrix file, and never from a run folder.
-	GitDir string `json:"-"`
+	// Dir is the folder of the matrix file.
+	Dir string `json:"-"`
+	// WithLibraries also pushes the host's shared libraries that the built programs need.
+	WithLibraries bool `json:"with_libraries,omitempty"`
+	// Helpers are the files beside the matrix file that the build of a version starts: their digests, by name.
+	Helpers map[string]string `json:"helpers,omitempty"`
+}
+
+// MarshalJSON masks the secrets in the scripts. Nothing is lost by that, since a stored script is never run.
+func (s Source) MarshalJSON() ([]byte, error) {
+	type fields Source // without this method
+	s.Build, s.Command = secret.Mask(s.Build), secret.Mask(s.Command)
+	return json.Marshal(fields(s))
 }
 
 // An Output is a file or folder of a checkout, to push after the build.
@@ -51,9 +94,9 @@ type Output struct {
 
 // portable leaves out where the repository lies, and how the commit was come by.
 func (c Commit) portable() *Commit {
-	p := &Commit{Hash: c.Hash}
+	p := &Commit{Hash: c.Hash, Edits: c.Edits, Version: c.Version}
 	if c.Source != nil {
-		p.Source = &Source{Build: c.Source.Build, Outputs: c.Source.Outputs}
+		p.Source = &Source{Build: c.Source.Build, Outputs: c.Source.Outputs, Helpers: c.Source.Helpers}
 	}
 	return p
 }
@@ -64,6 +107,29 @@ func (r Release) Origin() Commit {
 		return Commit{}
 	}
 	return *r.Commit
+}
+
+// Entries yields the releases in runs: all that one source generates, or one that is not generated.
+func (p *Plan) Entries() iter.Seq[[]Release] {
+	return func(yield func([]Release) bool) {
+		for rest := p.Releases; len(rest) > 0; {
+			n, from := 1, rest[0].Origin().Source
+			for from != nil && n < len(rest) && rest[n].Origin().Source == from {
+				n++
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+// Twins reports whether two releases are one commit, built and set up alike. Comparing them shows nothing.
+func (p *Plan) Twins(a, b string) bool {
+	x, y := p.Release(a), p.Release(b)
+	x.Name = y.Name
+	return a != b && x.Commit != nil && x.Origin().ID() == y.Origin().ID() && Digest(x.Portable()) == Digest(y.Portable())
 }
 
 // Length counts the releases of the main line, with those that the plan leaves out.
@@ -133,10 +199,10 @@ func (p *Plan) Adopt(stored *Plan) {
 			return
 		}
 		r := p.Releases[next]
-		if old.Commit != nil && r.Commit != nil && (old.Commit.Added || old.Commit.Hash == r.Commit.Hash) {
-			source := r.Commit.Source
+		if old.Commit != nil && r.Commit != nil && (old.Commit.Added || old.Commit.ID() == r.Commit.ID()) {
+			source, tree := r.Commit.Source, r.Commit.Tree
 			r.Name, r.Commit = old.Name, new(*old.Commit)
-			r.Commit.Source = source
+			r.Commit.Source, r.Commit.Tree = source, tree
 		}
 		if all = append(all, r); !old.Origin().Added {
 			next++

@@ -24,8 +24,8 @@ func Difference(a, b *Plan) string {
 	}
 	for i, r := range a.Releases {
 		if other := b.Releases[i]; Digest(r.Portable()) != Digest(other.Portable()) {
-			if x, y := r.Origin().Hash, other.Origin().Hash; x != y {
-				return fmt.Sprintf("release %q is another commit (%.12s, %.12s)", r.Name, x, y)
+			if x, y := r.Origin(), other.Origin(); x.ID() != y.ID() && x.ID() != "" && y.ID() != "" {
+				return fmt.Sprintf("release %q was %s, and is now %s", r.Name, x.Label(), y.Label())
 			}
 			return differs("release", r.Name, r.Files, other.Files)
 		}

@@ -31,6 +31,8 @@ type Manifest struct {
 	Invocations []Invocation `json:"sittings"`
 	Images      []ImageUse   `json:"images"`
 
+	Builds map[string]Build `json:"builds,omitempty"` // by release
+
 	// MaxConfirmations, unless it is 0, bounds the independent samples that a step needs.
 	// It is set as a run of an earlier release is read.
 	MaxConfirmations int `json:"-"`
@@ -43,6 +45,13 @@ type Invocation struct {
 	Host    Host      `json:"host"`
 	// Inputs has a digest for each unit that a later run may reuse.
 	Inputs []string `json:"inputs,omitempty"`
+}
+
+// A Build is what was measured of a generated release.
+type Build struct {
+	Digest string `json:"digest"` // of the files that it made
+	// Witness is set in a shard. Shards whose witnesses differ did not build in the same surroundings.
+	Witness string `json:"witness,omitempty"`
 }
 
 // A Host is the machine that ran the guests.

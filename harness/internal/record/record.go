@@ -13,6 +13,7 @@ type Record struct {
 	Sample  *Sample  `json:"sample,omitempty"`
 	Failure *Failure `json:"failure,omitempty"` // the cell was given up
 	Retry   *Failure `json:"retry,omitempty"`   // the cell got a fresh try after this
+	Void    bool     `json:"void,omitempty"`    // with Retry: the samples so far are of another build, and do not count
 }
 
 // A Sample is one timed run of a command. Times are seconds on the guest's clock.
@@ -170,7 +171,9 @@ func (r *Run) Add(rec Record) {
 	case rec.Failure != nil:
 		c.Failure = rec.Failure
 	case rec.Retry != nil:
-		c.Failure = nil
+		if c.Failure = nil; rec.Void {
+			c.Samples = nil
+		}
 		c.Retries = append(c.Retries, *rec.Retry)
 	}
 }

@@ -72,6 +72,9 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 
 // readyToExplain refuses images that differ from the run's.
 func (s *Session) readyToExplain(ctx context.Context, run *record.Run, pairs []explain.Pair) error {
+	if err := s.recallBuilds(ctx, run, pairs); err != nil {
+		return Failed(err)
+	}
 	var recipes []plan.Recipe
 	for _, pair := range pairs {
 		for _, cell := range pair.Uses(run) {

@@ -35,7 +35,8 @@ type line struct {
 }
 
 func newHistory(ctx context.Context, p *plan.Plan, series plan.Series) (*history, error) {
-	h := &history{plan: p, main: &line{}, whole: len(p.Workload(series.Workload).Only)+len(p.Variant(series.Variant).Only) == 0}
+	limits := len(p.Workload(series.Workload).Only) + len(p.Variant(series.Variant).Only)
+	h := &history{plan: p, main: &line{}, whole: limits == 0}
 	for _, name := range p.Line(series) {
 		r := p.Release(name)
 		c := candidate{source.Rev{Name: name}, &r, h.main}
@@ -55,7 +56,8 @@ func newHistory(ctx context.Context, p *plan.Plan, series plan.Series) (*history
 	return h, nil
 }
 
-func (c candidate) repo() source.Repo { return source.Repo(c.model.Commit.Source.GitDir) }
+// repo is that of a candidate with a hash.
+func (c candidate) repo() source.Repo { return c.model.Commit.Tree.(source.Repo) }
 
 // sameSource reports whether two candidates are commits of one entry of the matrix file.
 func (c candidate) sameSource(other candidate) bool {
@@ -65,7 +67,9 @@ func (c candidate) sameSource(other candidate) bool {
 // release returns enough of the candidate to build it.
 func (c candidate) release() plan.Release {
 	r := *c.model
-	r.Name, r.Commit = c.Name, &plan.Commit{Hash: c.Hash, Source: r.Commit.Source}
+	if c.Hash != "" {
+		r.Name, r.Commit = c.Name, &plan.Commit{Hash: c.Hash, Source: r.Commit.Source, Tree: r.Commit.Tree}
+	}
 	return r
 }
 
@@ -95,10 +99,11 @@ func (h *history) find(ctx context.Context, name string, series plan.Series) (in
 	}
 	names := h.plan.Line(series)
 	if len(main) > 20 || len(main) > len(names) {
-		return 0, fmt.Errorf("%q is not among the %d releases that %s runs on, from %s to %s; a range has only its first parents",
-			name, len(main), series.Label(), names[0], names[len(names)-1])
+		return 0, fmt.Errorf("%q is not among the %d releases that %s runs on, from %s to %s; "+
+			"a range has only its first parents", name, len(main), series.Label(), names[0], names[len(names)-1])
 	}
-	return 0, fmt.Errorf("%q is not a release that %s runs on; those are %s", name, series.Label(), strings.Join(names, ", "))
+	return 0, fmt.Errorf("%q is not a release that %s runs on; those are %s",
+		name, series.Label(), strings.Join(names, ", "))
 }
 
 // inside opens the branches between two neighbours of a range.
@@ -123,7 +128,8 @@ func (h *history) inside(ctx context.Context, pair bisect.Span) ([]bisect.Span, 
 
 // home returns a commit's first number. A branch's base has one on the line that it left.
 func (h *history) home(i int) int {
-	return slices.IndexFunc(h.all, func(c candidate) bool { return c.Hash == h.all[i].Hash && c.sameSource(h.all[i]) })
+	same := h.all[i]
+	return slices.IndexFunc(h.all, func(c candidate) bool { return c.Hash == same.Hash && c.sameSource(same) })
 }
 
 // list puts a candidate into the plan, if it is not there.
@@ -138,12 +144,13 @@ func (h *history) list(ctx context.Context, i int) error {
 	}
 	i = h.home(i)
 	c := h.all[i]
-	commits, err := c.repo().Describe(ctx, c.Rev)
+	described, err := c.repo().Describe(ctx, c.Rev)
 	if err != nil {
 		return err
 	}
 	r := c.release()
-	r.Commit.Subject, r.Commit.Author, r.Commit.Added, r.Commit.Branch = commits[0].Subject, commits[0].Author, true, c.line.branch
+	r.Commit.Subject, r.Commit.Author = described.Subject, described.Author
+	r.Commit.Added, r.Commit.Branch = true, c.line.branch
 	for before := i - 1; before >= c.line.From && !listed(before); before-- {
 		r.Commit.Unlisted++
 	}

@@ -100,7 +100,7 @@ func TestThePlanHoldsWhatWasVisited(t *testing.T) {
 	same, changed := load("make"), load("make -O3")
 	same.Adopt(&stored)
 	changed.Adopt(&stored)
-	if d := plan.Difference(&stored, same); d != "" || subjects(same) != want || same.Releases[2].Commit.Source.GitDir == "" {
+	if d := plan.Difference(&stored, same); d != "" || subjects(same) != want || same.Releases[2].Commit.Tree == nil {
 		t.Errorf("taken up again: %s %s", d, subjects(same))
 	}
 	if plan.Difference(&stored, changed) == "" {

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/internal/image"
 )
 
 // recipe is the one place where a unit becomes a recipe, and so where a commit
@@ -31,16 +33,30 @@ func (s *Session) recipe(ctx context.Context, u plan.Unit) (plan.Recipe, error) 
 		failure.Log = log
 		return plan.Recipe{}, &failure
 	}
-	release.Files = slices.Concat(build.Files, release.Files)
+	if s.out != nil {
+		if err := s.noteBuild(release.Name, build.Digest); err != nil {
+			return plan.Recipe{}, err
+		}
+	}
+	var libraries []plan.File
+	if release.Commit.Source.WithLibraries && release.Image.OS() == image.OSLinux {
+		if libraries, err = hostLibraries(build.Files); err != nil {
+			return plan.Recipe{}, err
+		}
+	}
+	release.Files = slices.Concat(build.Files, libraries, release.Files)
 	return s.plan.RecipeOn(release, u), nil
 }
+
+var unsafeInName = regexp.MustCompile(`[^\w.]+`)
 
 // keepLog saves what a build printed, and returns its path within the run folder, or "".
 func (s *Session) keepLog(r plan.Release, log string) (string, error) {
 	if s.out == nil || log == "" {
 		return "", nil
 	}
-	name := fmt.Sprintf("%s/build-%.12s-%.8s.log", store.ConsoleDir, filepath.Base(r.Commit.Hash), plan.Digest(r.Name))
+	what := unsafeInName.ReplaceAllString(r.Commit.ID(), "-")
+	name := fmt.Sprintf("%s/build-%.12s-%.8s.log", store.ConsoleDir, what, plan.Digest(r.Name))
 	if err := os.MkdirAll(filepath.Join(s.out.Dir(), store.ConsoleDir), 0o777); err != nil {
 		return "", err
 	}

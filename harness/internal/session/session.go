@@ -59,6 +59,7 @@ type Session struct {
 	plan     *plan.Plan
 	provider *provision.Provider
 	builder  *source.Builder
+	witness  string // in a shard, that of its builds
 	board    *progress.Board
 	out      *store.Writer // nil until a run is begun
 }
@@ -92,7 +93,8 @@ func Open(p *plan.Plan, o Options) (s *Session, err error) {
 	board := progress.New(o.Stderr, o.Width)
 	guests.Progress, guests.Warn = board.Set, board.Say
 	return &Session{Options: o, plan: p, provider: provision.New(guests).WithoutContainers(noContainer), board: board,
-		builder: &source.Builder{Cache: guests.Cache, Refresh: o.Refresh, Progress: board.Set}}, nil
+		builder: &source.Builder{Cache: guests.Cache, Refresh: o.Refresh, Listed: p.Releases,
+			Progress: board.Set, Warn: board.Say}}, nil
 }
 
 // Close takes the progress lines away and gives the run's folder up. It may be called twice.
@@ -139,7 +141,9 @@ func (s *Session) measure(ctx context.Context, m record.Manifest, work func(cont
 	jobs, alive := s.capacity()
 	sampler := measure.New(measure.Options{Plan: s.plan, Guests: s.guests(), Log: s.out, Invocation: this.ID,
 		Jobs: jobs, Alive: alive, Progress: s.board.Set, Count: s.board.Count, Warn: s.board.Say})
-	err = work(ctx, sampler)
+	if err = s.settleBuilds(ctx, m); err == nil {
+		err = work(ctx, sampler)
+	}
 	sampler.Close()
 	if err == nil {
 		err = s.out.Update(func(m *record.Manifest) { m.Complete = true })

@@ -20,14 +20,15 @@ import (
 func newBuilder(t *testing.T) *Builder { return builderOn(t, testkit.Must(cache.Open(t.TempDir()))) }
 
 func builderOn(t *testing.T, c *cache.Cache) *Builder {
-	b := &Builder{Cache: c, Progress: func(string, string) {}}
+	b := &Builder{Cache: c, Progress: func(string, string) {}, Warn: func(string) {}}
 	t.Cleanup(b.Close)
 	return b
 }
 
 func release(t *testing.T, repo Repo, ref, script, output string) plan.Release {
 	return plan.Release{Name: ref, Commit: &plan.Commit{Hash: testkit.Must(repo.Resolve(t.Context(), ref)),
-		Source: &plan.Source{GitDir: string(repo), Build: script, Timeout: time.Minute, Outputs: []plan.Output{{Guest: "/out", Path: output}}}}}
+		Tree:   repo,
+		Source: &plan.Source{Build: script, Timeout: time.Minute, Outputs: []plan.Output{{Guest: "/out", Path: output}}}}}
 }
 
 func content(t *testing.T, b *Builder, r plan.Release) string {
@@ -44,8 +45,8 @@ func TestABuildLeavesTheRepositoryAlone(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "name"), []byte("not committed"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("GIT_DIR", string(repo)) // as within a hook
-	t.Setenv("GIT_INDEX_FILE", filepath.Join(string(repo), "index"))
+	t.Setenv("GIT_DIR", repo.gitDir) // as within a hook
+	t.Setenv("GIT_INDEX_FILE", filepath.Join(repo.gitDir, "index"))
 	before := testkit.Must(hostfile.Describe(dir))
 	const script = "cat name > real; git describe --tags >> real; ln -s real out; git tag mine; git add real; mkdir -p ro/x; chmod 500 ro"
 	if got := content(t, newBuilder(t), release(t, repo, "q", script, "out")); got != "qq\n" {
@@ -53,26 +54,6 @@ func TestABuildLeavesTheRepositoryAlone(t *testing.T) {
 	}
 	if after := testkit.Must(hostfile.Describe(dir)); after != before {
 		t.Error("the repository has changed")
-	}
-}
-
-func TestBuildsAreCachedByCommitAndScript(t *testing.T) {
-	repo, _ := written(t, tangled())
-	count := filepath.Join(t.TempDir(), "count")
-	script := "cat name >> " + count + "; echo the log"
-	store := newBuilder(t).Cache
-	for _, r := range [][2]string{{"a", script}, {"b", script}, {"a", script}, {"a", script + " again"}} {
-		b := builderOn(t, store)
-		if build := testkit.Must(b.Get(t.Context(), release(t, repo, r[0], r[1], "name"))); !strings.HasPrefix(build.Log, "the log") {
-			t.Errorf("the log is %q", build.Log)
-		}
-		b.Close()
-	}
-	b := builderOn(t, store)
-	b.Refresh = true
-	content(t, b, release(t, repo, "b", script, "name"))
-	if got := string(testkit.Must(os.ReadFile(count))); got != "abab" {
-		t.Errorf("built %q", got)
 	}
 }
 
@@ -101,20 +82,29 @@ func TestAStoredScriptNeverRuns(t *testing.T) {
 	if _, err := os.Stat(mark); err == nil {
 		t.Error("the script ran")
 	}
-	content(t, builderOn(t, b.Cache), trusted)
-	if got := content(t, builderOn(t, b.Cache), stored); got != "a" {
+	digest := testkit.Must(builderOn(t, b.Cache).Get(t.Context(), trusted)).Digest
+	b = builderOn(t, b.Cache)
+	if err := b.Recall(t.Context(), []plan.Release{stored}, map[string]string{"a": digest}); err != nil {
+		t.Fatal(err)
+	}
+	if got := content(t, b, stored); got != "a" {
 		t.Errorf("from the cache: %q", got)
 	}
 }
 
 func TestFailedBuilds(t *testing.T) {
+	t.Setenv("A_TOKEN", "swordfish")
 	repo, _ := written(t, tangled())
 	for script, want := range map[string][2]string{
 		"seq 100; echo oops >&2; false; touch out": {"the build failed", "99\n100\noops"},
-		"echo fine":            {"left no file out", "fine"},
-		"mkfifo out":           {"cannot be pushed", ""},
-		"kill -s KILL $$":      {"ended by a signal", ""},
-		"echo slow; sleep 600": {"did not end within 2s", ""},
+		"echo fine":             {"left no file out", "fine"},
+		"ln -s /etc/passwd out": {"leads out of the checkout", ""},
+		"ln -s .git/config out": {"left no file out", ""},
+		"ln -s .. out":          {"leads out of the checkout", ""},
+		"echo $A_TOKEN; false":  {"the build failed", "***"},
+		"mkfifo out":            {"cannot be pushed", ""},
+		"kill -s KILL $$":       {"the build failed", ""},
+		"echo slow; sleep 600":  {"did not end within 2s", ""},
 	} {
 		r := release(t, repo, "a", script, "out")
 		if strings.Contains(script, "sleep") {

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -11,18 +12,20 @@ import (
 	"github.com/slowsince/slowsince/internal/cache"
 )
 
-// A Builder builds each commit once, and can work ahead. It is safe for
-// concurrent use, and must be closed.
+// A Builder builds each release once, and can work ahead. It is safe for concurrent use, and must be closed.
 type Builder struct {
 	Cache   *cache.Cache
-	Refresh bool // build again what is in the cache
+	Refresh bool           // build again what is in the cache
+	Listed  []plan.Release // those of the plan, oldest first
 	// Progress is told what is being done for a release, and "" when nothing is.
 	Progress func(release, stage string)
+	Warn     func(text string)
 
 	mu      sync.Mutex
-	jobs    map[string]*job // by the digest of their keys
-	queue   []plan.Release  // to build ahead, the likeliest first
-	ahead   int             // running jobs that nobody has asked for
+	jobs    map[string]*job    // by id
+	ledgers map[string]*ledger // by recipe
+	queue   []plan.Release     // to build ahead, the likeliest first
+	ahead   int                // running jobs that nobody has asked for
 	running sync.WaitGroup
 }
 
@@ -34,14 +37,19 @@ type job struct {
 	err    error
 }
 
-func id(r plan.Release) string { return plan.Digest(key(*r.Commit).Inputs) }
+// id is the same for releases that share a build.
+func id(r plan.Release) string { return recipe(r.Commit.Source) + " " + r.Commit.ID() }
 
-// Get returns the build of a release's commit. An error is the host's, or an interrupt.
+// Get returns the build of a generated release. An error is the host's, or an interrupt.
 func (b *Builder) Get(ctx context.Context, r plan.Release) (Build, error) {
 	if r.Commit.Source == nil {
 		return Build{}, fmt.Errorf("release %q: %w", r.Name, ErrNotBuilt)
 	}
 	b.mu.Lock()
+	if ctx.Err() != nil { // a job that Close has ended must start no other
+		b.mu.Unlock()
+		return Build{}, context.Cause(ctx)
+	}
 	j := b.jobs[id(r)]
 	if j == nil {
 		j = b.start(r)
@@ -63,6 +71,35 @@ func (b *Builder) Get(ctx context.Context, r plan.Release) (Build, error) {
 		build.Files[i].Guest = r.Commit.Source.Outputs[i].Guest
 	}
 	return build, nil
+}
+
+// Recall makes Get give the very builds that a run measured, by the digests that it recorded for its releases.
+// Unless the cache still has them all it gives none, since one that is built today need not fit the others.
+func (b *Builder) Recall(ctx context.Context, releases []plan.Release, digests map[string]string) error {
+	found := map[string]*job{}
+	for _, r := range releases {
+		b.mu.Lock()
+		known := r.Commit.Source == nil || b.jobs[id(r)] != nil || found[id(r)] != nil
+		b.mu.Unlock()
+		if known {
+			continue
+		}
+		build, err := find(ctx, b.Cache, *r.Commit, digests[r.Name])
+		if build.entry == nil {
+			for _, j := range found {
+				j.build.close()
+			}
+			return err
+		}
+		j := &job{cancel: func() {}, done: make(chan struct{}), build: build}
+		close(j.done)
+		found[id(r)] = j
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.Copy(found, b.jobs)
+	b.jobs = found
+	return nil
 }
 
 // Ahead names the releases that are likely to be asked for next. They are built
@@ -108,16 +145,11 @@ func (b *Builder) start(r plan.Release) *job {
 	b.jobs[id(r)] = j
 	b.running.Go(func() {
 		defer cancel()
-		if b.Refresh && r.Commit.Source.GitDir != "" {
-			j.err = b.Cache.Remove(ctx, key(*r.Commit))
-		}
-		if j.err == nil {
-			j.build, j.err = get(ctx, b.Cache, *r.Commit, func(stage string) { b.Progress(r.Name, stage) })
-		}
+		j.build, j.err = b.obtain(ctx, r)
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.jobs[id(r)] != j && j.build.entry != nil { // it was given up
-			j.build.entry.Close()
+		if b.jobs[id(r)] != j { // it was given up
+			j.build.close()
 		}
 		b.settle(j)
 		close(j.done)
@@ -135,9 +167,7 @@ func (b *Builder) Close() {
 	b.mu.Unlock()
 	b.running.Wait()
 	for _, j := range b.jobs {
-		if j.build.entry != nil {
-			j.build.entry.Close()
-		}
+		j.build.close()
 	}
 	b.jobs = nil
 }

@@ -23,6 +23,60 @@ const (
 // A Rev is a commit and the name of its release.
 type Rev struct{ Name, Hash string }
 
+// A Ref is the source of the one commit that a branch, a tag or a hash names.
+type Ref struct {
+	Repo Repo
+	Name string
+}
+
+// List names the release as the user named the commit.
+func (s Ref) List(ctx context.Context) ([]Release, error) {
+	hash, err := s.Repo.Resolve(ctx, s.Name)
+	if err != nil {
+		return nil, err
+	}
+	return s.Repo.releases(ctx, Rev{s.Name, hash})
+}
+
+// A Range is the source of two commits and the first parents between them.
+type Range struct {
+	Repo     Repo
+	From, To string
+	Most     int // of a longer range, only the ends are listed
+}
+
+// List names each release by its tag, or else by the start of its hash.
+func (s Range) List(ctx context.Context) ([]Release, error) {
+	revs, err := s.Repo.Range(ctx, s.From, s.To)
+	if err != nil {
+		return nil, err
+	}
+	if len(revs) <= s.Most {
+		return s.Repo.releases(ctx, revs...)
+	}
+	ends, err := s.Repo.releases(ctx, revs[0], revs[len(revs)-1])
+	ends[1].Unlisted = len(revs) - 2
+	return ends, err
+}
+
+// Tags is the source of the commits whose tags match a pattern.
+type Tags struct {
+	Repo    Repo
+	Pattern string
+}
+
+// List puts the tags in the order of their versions.
+func (s Tags) List(ctx context.Context) ([]Release, error) {
+	revs, err := s.Repo.tags(ctx, s.Pattern)
+	if err != nil {
+		return nil, err
+	}
+	if len(revs) == 0 {
+		return nil, s.Repo.lacks(ctx, fmt.Sprintf("no tag matches %q", s.Pattern))
+	}
+	return s.Repo.releases(ctx, revs...)
+}
+
 // Resolve returns the hash of the commit that a ref names.
 func (r Repo) Resolve(ctx context.Context, ref string) (string, error) {
 	lines, err := r.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
@@ -52,25 +106,18 @@ func (r Repo) shallow(ctx context.Context) bool {
 	return slices.Equal(lines, []string{"true"})
 }
 
-// Tags returns the tags that match a pattern, in the order of their versions.
-func (r Repo) Tags(ctx context.Context, pattern string) ([]Rev, error) {
-	revs, err := r.tags(ctx, pattern)
-	if err == nil && len(revs) == 0 {
-		err = r.lacks(ctx, fmt.Sprintf("no tag matches %q", pattern))
-	}
-	return revs, err
-}
-
 func (r Repo) tags(ctx context.Context, pattern string) ([]Rev, error) {
-	var args []string
+	var byVersion gitCall
 	for _, early := range []string{"-", "alpha", "beta", "pre", "rc"} { // 2.0-rc1 and 2.0rc1 come before 2.0
-		args = append(args, "-c", "versionsort.suffix="+early)
+		byVersion.config = append(byVersion.config, "versionsort.suffix="+early)
 	}
-	lines, err := r.git(ctx, append(args, "tag", "--list", "--no-column", "--sort=version:refname", "--format=%(refname:lstrip=2)", "--", pattern)...)
+	lines, err := r.gitWith(ctx, byVersion,
+		"tag", "--list", "--no-column", "--sort=version:refname", "--format=%(refname:lstrip=2)", "--", pattern)
 	if err != nil || len(lines) == 0 {
 		return nil, err
 	}
-	hashes, err := r.gitWith(ctx, "refs/tags/"+strings.Join(lines, "^{commit}\nrefs/tags/")+"^{commit}\n", "cat-file", "--batch-check=%(objectname)")
+	commits := "refs/tags/" + strings.Join(lines, "^{commit}\nrefs/tags/") + "^{commit}\n"
+	hashes, err := r.gitWith(ctx, gitCall{stdin: commits}, "cat-file", "--batch-check=%(objectname)")
 	var revs []Rev
 	for i, hash := range hashes {
 		if !strings.HasSuffix(hash, " missing") { // a tag may be of a tree or a blob
@@ -129,121 +176,33 @@ func (r Repo) Range(ctx context.Context, from, to string) ([]Rev, error) {
 	return r.named(ctx, hashes, from, to)
 }
 
-// Describe returns commits with their subjects and authors.
-func (r Repo) Describe(ctx context.Context, revs ...Rev) ([]plan.Commit, error) {
+// Describe returns the release of a commit.
+func (r Repo) Describe(ctx context.Context, rev Rev) (Release, error) {
+	releases, err := r.releases(ctx, rev)
+	return releases[0], err
+}
+
+// releases gives commits their subjects and authors.
+func (r Repo) releases(ctx context.Context, revs ...Rev) ([]Release, error) {
 	var hashes strings.Builder
 	for _, rev := range revs {
 		fmt.Fprintln(&hashes, rev.Hash)
 	}
-	lines, err := r.gitWith(ctx, hashes.String(), "log", "--no-walk=unsorted", "--stdin", "--encoding=UTF-8", "--format=%H%x00%an%x00%s")
+	lines, err := r.gitWith(ctx, gitCall{stdin: hashes.String()},
+		"log", "--no-walk=unsorted", "--stdin", "--encoding=UTF-8", "--format=%H%x00%an%x00%s")
 	byHash := map[string]plan.Commit{}
 	for _, line := range lines {
 		if f := strings.SplitN(line, "\x00", 3); len(f) == 3 {
-			byHash[f[0]] = plan.Commit{Hash: f[0], Author: clip(f[1]), Subject: clip(f[2])}
+			byHash[f[0]] = plan.Commit{Hash: f[0], Author: clip(f[1]), Subject: clip(f[2]), Tree: r}
 		}
 	}
-	commits := make([]plan.Commit, len(revs))
+	releases := make([]Release, len(revs))
 	for i, rev := range revs {
-		commits[i] = byHash[rev.Hash]
+		releases[i] = Release{rev.Name, byHash[rev.Hash]}
 	}
-	return commits, err
+	return releases, err
 }
 
 func clip(text string) string {
 	return strings.ToValidUTF8(fmt.Sprintf("%.*s", maxSubject, text), "\ufffd")
-}
-
-// Inside returns the lines of commits that to has and from lacks, where the two
-// are neighbours in a range but more than one commit apart. Each line starts with
-// the parent of its oldest commit. No step along a line brings in anything that
-// from has already, so a change along one is a change between from and to.
-func (r Repo) Inside(ctx context.Context, from, to string) ([][]Rev, error) {
-	tips, err := r.git(ctx, "rev-parse", to+"^@") // its parents
-	if err != nil {
-		return nil, err
-	}
-	if len(tips) > 0 && tips[0] == from {
-		tips = tips[1:]
-	} else {
-		tips = []string{to} // the range starts beside its first parents
-	}
-	var lines [][]Rev
-	known := []string{from}
-	for _, tip := range tips {
-		more, err := r.lines(ctx, tip, known)
-		if err != nil {
-			return nil, err
-		}
-		lines, known = append(lines, more...), append(known, tip)
-	}
-	return lines, nil
-}
-
-// lines follows the first parents from tip back to what is known. A line ends
-// before a merge that brings known commits in, as that of main into a branch does.
-func (r Repo) lines(ctx context.Context, tip string, known []string) ([][]Rev, error) {
-	chain, err := r.git(ctx, slices.Concat([]string{"rev-list", "--first-parent", "--parents", "--reverse", tip, "--not"}, known, []string{"--"})...)
-	if err != nil {
-		return nil, err
-	}
-	var lines [][]Rev
-	stretches := [][]string{nil}
-	for i, entry := range chain {
-		hash, rest, _ := strings.Cut(entry, " ")
-		parents := strings.Fields(rest)
-		if i == 0 && len(parents) > 0 {
-			stretches[0] = []string{parents[0]}
-		}
-		if mixed, err := r.mergesKnown(ctx, hash, parents, known); err != nil {
-			return nil, err
-		} else if mixed {
-			stretches = append(stretches, nil)
-			for j, other := range parents[1:] {
-				more, err := r.lines(ctx, other, slices.Concat(known, parents[:j+1]))
-				if err != nil {
-					return nil, err
-				}
-				lines = append(lines, more...)
-			}
-		}
-		stretches[len(stretches)-1] = append(stretches[len(stretches)-1], hash)
-	}
-	for _, hashes := range stretches {
-		if len(hashes) > 1 {
-			line, err := r.named(ctx, hashes)
-			if err != nil {
-				return nil, err
-			}
-			lines = append(lines, line)
-		}
-	}
-	return lines, nil
-}
-
-// mergesKnown reports whether a commit merges in anything that is known.
-func (r Repo) mergesKnown(ctx context.Context, hash string, parents, known []string) (bool, error) {
-	if len(parents) < 2 {
-		return false, nil
-	}
-	count := []string{"rev-list", "--count", hash, "--not", parents[0]}
-	all, err := r.git(ctx, append(count, "--")...)
-	if err != nil {
-		return false, err
-	}
-	unknown, err := r.git(ctx, slices.Concat(count, known, []string{"--"})...)
-	return !slices.Equal(all, unknown), err
-}
-
-// Apart counts the commits that only one of two commits has. It returns 0 if
-// to is an ancestor of from, since to has then brought in nothing.
-func (r Repo) Apart(ctx context.Context, from, to string) (int, error) {
-	lines, err := r.git(ctx, "rev-list", "--count", "--left-right", from+"..."+to, "--")
-	if err != nil {
-		return 0, err
-	}
-	var lost, gained int
-	if _, err := fmt.Sscan(lines[0], &lost, &gained); err != nil || gained == 0 {
-		return 0, err
-	}
-	return lost + gained, nil
 }

@@ -65,7 +65,7 @@ func TestRanges(t *testing.T) {
 			t.Errorf("%s: %q, %v; want %q", ends, got, err, want)
 		}
 	}
-	c := testkit.Must(repo.Describe(t.Context(), testkit.Must(repo.Tags(t.Context(), "m"))...))[0]
+	c := testkit.Must(Tags{repo, "m"}.List(t.Context()))[0]
 	if c.Subject != "Subject of m" || c.Author != "Ada Lovelace" || len(c.Hash) != 40 {
 		t.Errorf("%+v", c)
 	}
@@ -101,7 +101,7 @@ func TestOnlyAChildIsOneCommitApart(t *testing.T) {
 func TestALinkedWorkTree(t *testing.T) {
 	_, dir := written(t, tangled())
 	linked := filepath.Join(t.TempDir(), "linked")
-	testkit.Must(git(t.Context(), "", "-C", dir, "worktree", "add", "--detach", linked, "q"))
+	testkit.Must(gitIn(t.Context(), dir, "worktree", "add", "--detach", linked, "q"))
 	if got := content(t, newBuilder(t), release(t, testkit.Must(Open(t.Context(), linked)), "HEAD", "", "name")); got != "q" {
 		t.Errorf("its HEAD gave %q", got)
 	}
@@ -115,14 +115,14 @@ func TestTagsAreInTheOrderOfVersions(t *testing.T) {
 	}
 	h.Next("untagged", nil)
 	repo, dir := written(t, h)
-	testkit.Must(git(t.Context(), "", "-C", dir, "tag", "v1.tree", "HEAD^{tree}"))
-	if got := names(testkit.Must(repo.Tags(t.Context(), "v1.*"))); got != want {
+	testkit.Must(gitIn(t.Context(), dir, "tag", "v1.tree", "HEAD^{tree}"))
+	if got := names(testkit.Must(repo.tags(t.Context(), "v1.*"))); got != want {
 		t.Errorf("%s, want %s", got, want)
 	}
 	if revs := testkit.Must(repo.Range(t.Context(), "v1.2", "HEAD")); revs[1].Name != revs[1].Hash[:12] {
 		t.Errorf("a commit without a tag: %v", revs[1])
 	}
-	if _, err := repo.Tags(t.Context(), "v3*"); fmt.Sprint(err) != `no tag matches "v3*"` {
+	if _, err := (Tags{repo, "v3*"}).List(t.Context()); fmt.Sprint(err) != `no tag matches "v3*"` {
 		t.Error(err)
 	}
 }
@@ -130,8 +130,8 @@ func TestTagsAreInTheOrderOfVersions(t *testing.T) {
 func TestShallowClone(t *testing.T) {
 	_, dir := written(t, tangled())
 	clone := t.TempDir()
-	testkit.Must(git(t.Context(), "", "clone", "--quiet", "--depth=1", "file://"+dir, clone))
-	testkit.Must(git(t.Context(), "", "-C", clone, "fetch", "--quiet", "--depth=1", "origin", "tag", "b"))
+	testkit.Must(gitIn(t.Context(), dir, "clone", "--quiet", "--depth=1", "file://"+dir, clone))
+	testkit.Must(gitIn(t.Context(), clone, "fetch", "--quiet", "--depth=1", "origin", "tag", "b"))
 	repo := testkit.Must(Open(t.Context(), clone))
 	for _, from := range []string{"a", "b"} { // one is missing, and the other cut off
 		if _, err := repo.Range(t.Context(), from, "HEAD"); !strings.Contains(fmt.Sprint(err), "shallow clone") {
@@ -147,9 +147,9 @@ func TestURL(t *testing.T) {
 	t.Setenv("SLOWSINCE_CACHE", t.TempDir())
 	upstream, dir := written(t, tangled())
 	for _, tip := range []string{"z", "b"} {
-		testkit.Must(git(t.Context(), "", "-C", dir, "reset", "--hard", tip))
+		testkit.Must(gitIn(t.Context(), dir, "reset", "--hard", tip))
 		repo := testkit.Must(Open(t.Context(), "file://"+dir))
-		if testkit.Must(repo.Resolve(t.Context(), "HEAD")) != testkit.Must(upstream.Resolve(t.Context(), tip)) || strings.HasPrefix(string(repo), dir) {
+		if testkit.Must(repo.Resolve(t.Context(), "HEAD")) != testkit.Must(upstream.Resolve(t.Context(), tip)) || strings.HasPrefix(repo.gitDir, dir) {
 			t.Errorf("%s is not a copy at %s", repo, tip)
 		}
 	}

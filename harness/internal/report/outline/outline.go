@@ -3,6 +3,8 @@ package outline
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,13 +17,8 @@ import (
 // will get them, which YAML's folding and comments can make a surprise.
 func Text(p *plan.Plan) string {
 	var d description
-	for rest := p.Releases; len(rest) > 0; {
-		n := 1
-		for c := rest[0].Commit; c != nil && n < len(rest) && rest[n].Commit != nil && rest[n].Commit.Source == c.Source; {
-			n++
-		}
-		d.entry(rest[:n])
-		rest = rest[n:]
+	for releases := range p.Entries() {
+		d.entry(releases)
 	}
 	for _, v := range p.Variants {
 		d.heading("variant %s", v.Name)
@@ -94,13 +91,22 @@ func (d *description) commits(releases []plan.Release) {
 			lines = append(lines, fmt.Sprintf("(%d more)", len(releases)-2*ends))
 		}
 	}
-	d.item("repo", from.Repo)
-	d.item("commits", strings.Join(lines, "\n"))
-	if from.Build != "" {
-		d.item("build", fmt.Sprintf("# on this host, for each commit that is visited, within %v\n%s", from.Timeout, from.Build))
+	what, where := "commit", "the checkout"
+	if from.Repo == "" {
+		what, where = "version", "the build's folder"
 	}
+	d.item("repo", from.Repo)
+	if from.Command != "" {
+		d.item("command", "# on this host, to list the versions\n"+from.Command)
+	}
+	d.item(what+"s", strings.Join(lines, "\n"))
+	if from.Build != "" {
+		d.item("build", fmt.Sprintf("# on this host, for each %s that is visited, within %v\n%s",
+			what, from.Timeout, from.Build))
+	}
+	d.item("helpers", strings.Join(slices.Sorted(maps.Keys(from.Helpers)), ", "))
 	for _, o := range from.Outputs {
-		d.item("file", fmt.Sprintf("%s from %s in the checkout", o.Guest, o.Path))
+		d.item("file", fmt.Sprintf("%s from %s in %s", o.Guest, o.Path, where))
 	}
 }
 

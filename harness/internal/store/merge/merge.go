@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +43,9 @@ func Join(dir string, shards []*record.Run) (warnings []string, err error) {
 func manifest(shards []*record.Run) record.Manifest {
 	m := shards[0].Manifest
 	m.Shard, m.Complete, m.Invocations, m.Images = nil, false, nil, nil
+	m.Builds = map[string]record.Build{}
 	for _, shard := range shards {
+		maps.Copy(m.Builds, shard.Builds)
 		if shard.Started.Before(m.Started) {
 			m.Started = shard.Started
 		}
