@@ -1,9 +1,11 @@
 /*
  * Samples every CPU while a program runs, with the kernel's perf events.
  *
- *   agent profile record FILE PERIOD_US BUDGET flat|stacks -- PROGRAM [ARGUMENT...]
+ *   agent profile record FILE PERIOD_US BUDGET cpus|threads -- PROGRAM [ARGUMENT...]
  *       Runs the program and ends with its status, even if nothing can be sampled.
  *       The period doubles after each BUDGET samples, so a long run stays small.
+ *       A container may not sample whole CPUs. "threads" samples the user code of every
+ *       thread that it can see, and of those that they start, always at the first period.
  *   agent profile read ...
  *       See profile_read.c.
  *
@@ -21,7 +23,7 @@ void profile(char **args)
 #else
 #include "profile.h"
 
-enum { MAX_CPUS = 64, PAGE = 4096, MAX_WRITTEN = 48 << 20 };
+enum { MAX_CPUS = 512, PAGE = 4096, MAX_WRITTEN = 48 << 20 };
 enum { OUR_ERROR = 1000, OUR_NAME, OUR_MAPS, OUR_PERIOD, OUR_CPUS, OUR_END };
 
 /* The first version of struct perf_event_attr, which every kernel takes. */
@@ -36,8 +38,9 @@ struct note { u32 type; u16 misc, size; u32 value; char text[32768]; };
  */
 enum { TIMERS = 8 };
 
-static struct { long fds[TIMERS]; struct ring *ring; } cpus[MAX_CPUS];
+static struct { long number, fds[TIMERS]; struct ring *ring; } cpus[MAX_CPUS];
 static long cpu_count, out;
+static struct event event; /* config 0 is cpu-clock, a timer on the guest's own clock */
 static unsigned long ring_size, written;
 static struct note note;
 
@@ -56,39 +59,52 @@ static void emit_note(u32 type, long value, long size)
 	emit(&note, note.size);
 }
 
-static void emit_file(u32 type, const char *pid, const char *name)
+static const char *proc_path(const char *pid, const char *name)
 {
 	const char *parts[] = {"/proc/", pid, name};
-	char path[64], *end = path;
-	long fd, n;
+	static char path[64];
+	char *end = path;
 
 	for (int i = 0; i < 3; i++)
 		for (const char *p = parts[i]; *p; p++)
 			*end++ = *p;
 	*end = 0;
-	fd = sys(open, path, O_RDONLY, 0, 0);
+	return path;
+}
+
+static void emit_file(u32 type, const char *pid, const char *name)
+{
+	long fd = sys(open, proc_path(pid, name), O_RDONLY, 0, 0), n;
+
 	while ((n = sys(read, fd, note.text, sizeof note.text, 0)) > 0)
 		emit_note(type, number(pid), n);
 	sys(close, fd, 0, 0, 0);
 }
 
-/* The kernel tells only of what is mapped from now on, and servers are running already. */
-static void emit_processes(void)
+/* Visits the ids in a folder of /proc until a visit fails, and returns 0 or that negative errno. */
+static long each_id(const char *folder, long (*visit)(const char *id))
 {
 	struct entry { u64 inode, offset; u16 size; char type, name[]; } *entry;
-	static u64 entries[1024];
-	long fd = sys(open, "/proc", O_RDONLY, 0, 0), n;
+	u64 entries[1024];
+	long fd = sys(open, folder, O_RDONLY, 0, 0), n, error = 0;
 
-	while ((n = call5(CALL_getdents, fd, (long)entries, sizeof entries, 0, 0)) > 0) {
-		for (long at = 0; at < n; at += entry->size) {
+	while (!error && (n = call5(CALL_getdents, fd, (long)entries, sizeof entries, 0, 0)) > 0) {
+		for (long at = 0; !error && at < n; at += entry->size) {
 			entry = (struct entry *)((char *)entries + at);
-			if (entry->name[0] < '1' || entry->name[0] > '9')
-				continue;
-			emit_file(OUR_NAME, entry->name, "/comm");
-			emit_file(OUR_MAPS, entry->name, "/maps");
+			if (entry->name[0] >= '1' && entry->name[0] <= '9')
+				error = visit(entry->name);
 		}
 	}
 	sys(close, fd, 0, 0, 0);
+	return error;
+}
+
+/* The kernel tells only of what is mapped from now on, and servers are running already. */
+static long emit_process(const char *pid)
+{
+	emit_file(OUR_NAME, pid, "/comm");
+	emit_file(OUR_MAPS, pid, "/maps");
+	return 0;
 }
 
 static long map_ring(long fd)
@@ -103,39 +119,84 @@ static long map_ring(long fd)
 #endif
 }
 
-/* Starts sampling each CPU, and returns 0 or a negative errno. */
-static long open_events(unsigned long period_us, int stacks)
+enum { INHERIT = 1 << 1, SAMPLE_ID_ALL = 1 << 18 };
+enum { USER_ONLY = 1 << 5 | 1 << 6 | 1 << 21 }; /* no kernel, no hypervisor, and no callers in the kernel */
+enum { TELL_OF_CODE = 1 << 8 | 1 << 9 | 1 << 13 | 1 << 23 }; /* mmap, comm, task and mmap2 */
+
+/* Starts a timer for a thread, or with -1 for all, and returns its descriptor. A CPU's first timer gets its ring. */
+static long open_timer(long thread, long slot, u64 flags)
 {
-	enum { SOFTWARE = 1, IP = 1, TID = 2, TIME = 4, CALLCHAIN = 32, FD_CLOEXEC = 8 };
-	enum { MMAP = 1 << 8, COMM = 1 << 9, TASK = 1 << 13, SAMPLE_ID_ALL = 1 << 18, MMAP2 = 1 << 23 };
+	enum { FD_CLOEXEC = 8 };
 	const long set_output = 0x2405;
-	static struct event event; /* config 0 is cpu-clock, a timer on the guest's own clock */
+	long fd, result;
 
-	event.type = SOFTWARE;
-	event.size = sizeof event;
-	event.period = (u64)TIMERS * period_us * 1000;
-	event.sample_type = IP | TID | TIME | (stacks ? CALLCHAIN : 0);
-	ring_size = stacks ? 2 << 20 : 256 << 10;
+	event.flags = flags | SAMPLE_ID_ALL;
+	fd = call5(CALL_perf_event_open, (long)&event, thread, cpus[slot].number, -1, FD_CLOEXEC);
+	if (fd < 0)
+		return fd;
+	result = cpus[slot].ring ? call5(CALL_ioctl, fd, set_output, cpus[slot].fds[0], 0, 0) : map_ring(fd);
+	if (result < 0 && result > -PAGE)
+		return result;
+	if (!cpus[slot].ring)
+		cpus[slot].ring = (struct ring *)result;
+	return fd;
+}
+
+/* Starts sampling each CPU, and returns 0 or a negative errno. */
+static long sample_cpus(void)
+{
+	event.period *= TIMERS;
+	ring_size = 2 << 20;
 	for (; cpu_count < MAX_CPUS; cpu_count++) {
-		long *fds = cpus[cpu_count].fds, fd, ring;
+		cpus[cpu_count].number = cpu_count;
+		for (int timer = 0; timer < TIMERS; timer++) {
+			long fd = cpus[cpu_count].fds[timer] = open_timer(-1, cpu_count, timer == 0 ? TELL_OF_CODE : 0);
 
-		event.flags = MMAP | COMM | TASK | SAMPLE_ID_ALL | MMAP2;
-		fd = fds[0] = call5(CALL_perf_event_open, (long)&event, -1, cpu_count, -1, FD_CLOEXEC);
-		if (fd < 0)
-			return cpu_count > 0 ? 0 : fd;
-		ring = map_ring(fd);
-		if (ring < 0 && ring > -PAGE)
-			return ring;
-		cpus[cpu_count].ring = (struct ring *)ring;
-		event.flags = SAMPLE_ID_ALL; /* the first timer alone tells of processes and their code */
-		for (int timer = 1; timer < TIMERS; timer++) {
-			long error = fds[timer] = call5(CALL_perf_event_open, (long)&event, -1, cpu_count, -1, FD_CLOEXEC);
-
-			if (error < 0 || (error = call5(CALL_ioctl, fds[timer], set_output, fd, 0, 0)) < 0)
-				return error;
+			if (fd < 0)
+				return cpu_count > 0 && timer == 0 ? 0 : fd;
 		}
 	}
 	return 0;
+}
+
+static long sample_thread(const char *id)
+{
+	enum { ENDED = -3, NOT_OURS = -13 };
+
+	for (long i = 0; i < cpu_count && number(id) != sys(getpid, 0, 0, 0, 0); i++) {
+		long fd = open_timer(number(id), i, TELL_OF_CODE | INHERIT | USER_ONLY);
+
+		if (fd < 0 && fd != ENDED && fd != NOT_OURS)
+			return fd;
+	}
+	return 0;
+}
+
+static long sample_process(const char *pid) { return each_id(proc_path(pid, "/task"), sample_thread); }
+
+/* Starts sampling each thread, and returns 0 or a negative errno. A timer that is inherited serves only one CPU. */
+static long sample_threads(void)
+{
+	enum { OPEN_FILES = 7, TOO_MANY = -7 };
+	static unsigned char allowed[128];
+	static u64 limits[2];
+
+	call5(CALL_prlimit, 0, OPEN_FILES, 0, (long)limits, 0);
+	limits[0] = limits[1];
+	call5(CALL_prlimit, 0, OPEN_FILES, (long)limits, 0, 0);
+	call5(CALL_sched_getaffinity, 0, sizeof allowed, (long)allowed, 0, 0);
+	ring_size = 512 << 10; /* what an ordinary user may lock for each CPU */
+	for (long cpu = 0, fd; cpu < 8 * (long)sizeof allowed; cpu++) {
+		if (!(allowed[cpu / 8] >> cpu % 8 & 1))
+			continue;
+		if (cpu_count == MAX_CPUS)
+			return TOO_MANY;
+		cpus[cpu_count].number = cpu;
+		if ((fd = open_timer(0, cpu_count, TELL_OF_CODE | INHERIT | USER_ONLY)) < 0)
+			return fd;
+		cpus[cpu_count++].fds[0] = fd;
+	}
+	return each_id("/proc", sample_process);
 }
 
 static void empty_rings(void)
@@ -176,7 +237,7 @@ static void set_period(unsigned long period_us)
 	emit_note(OUR_PERIOD, (long)period_us * 1000, 0);
 }
 
-/* Keeps the rings empty until the child ends, and returns its status. */
+/* Keeps the rings empty until the child ends, and returns its status. With no budget, the timers are left alone. */
 static int follow(long child, unsigned long period_us, unsigned long budget)
 {
 	enum { SAMPLES_A_TURN = 24, LONGEST_NAP_US = 10000, LONGEST_PERIOD_US = 500000 };
@@ -184,7 +245,7 @@ static int follow(long child, unsigned long period_us, unsigned long budget)
 	int status = 0;
 
 	for (unsigned long turn = 0;; turn++, taken += SAMPLES_A_TURN) {
-		if (taken >= budget && period_us < LONGEST_PERIOD_US) {
+		if (budget && taken >= budget && period_us < LONGEST_PERIOD_US) {
 			period_us *= 2;
 			taken = 0;
 			set_period(period_us);
@@ -198,25 +259,33 @@ static int follow(long child, unsigned long period_us, unsigned long budget)
 			if (ended != 0)
 				return status;
 		}
-		restart_timer(turn % TIMERS, period_us);
+		if (budget)
+			restart_timer(turn % TIMERS, period_us);
 	}
 }
 
-/* args: FILE PERIOD_US BUDGET flat|stacks -- PROGRAM [ARGUMENT...] */
+/* args: FILE PERIOD_US BUDGET cpus|threads -- PROGRAM [ARGUMENT...] */
 static void record(char **args)
 {
+	enum { SOFTWARE = 1, IP = 1, TID = 2, TIME = 4, CALLCHAIN = 32 };
 	char **argv = args + 5, **env = argv;
 	unsigned long period_us = (unsigned long)number(args[1]), budget = (unsigned long)number(args[2]);
 	long error, child;
-	int status;
+	int status, threads = equal(args[3], "threads");
 
 	while (*env++)
 		; /* the environment follows the arguments */
 	out = sys(open, args[0], O_WRONLY | O_CREAT | O_TRUNC | OPEN_CLOEXEC, 0644, 0);
-	emit_processes();
-	error = period_us > 0 ? open_events(period_us, equal(args[3], "stacks")) : -1;
+	each_id("/proc", emit_process);
+	event.type = SOFTWARE;
+	event.size = sizeof event;
+	event.period = (u64)period_us * 1000;
+	event.sample_type = IP | TID | TIME | CALLCHAIN;
+	error = period_us == 0 ? -1 : threads ? sample_threads() : sample_cpus();
 	if (error < 0)
 		emit_note(OUR_ERROR, -error, 0);
+	else if (threads)
+		emit_note(OUR_PERIOD, (long)period_us * 1000, 0);
 	else
 		set_period(period_us);
 	child = error < 0 ? 0 : must(sys(fork, 0, 0, 0, 0), "fork");
@@ -224,7 +293,7 @@ static void record(char **args)
 		must(sys(execve, argv[0], argv, env, 0), "start the command");
 	sys(setpriority, 0, 0, -20, 0);
 	set_oom_score("-1000");
-	status = follow(child, period_us, budget);
+	status = follow(child, period_us, threads ? 0 : budget);
 	emit_note(OUR_CPUS, cpu_count, 0);
 	emit_note(OUR_END, child, 0);
 	sys_exit(status & 0x7f ? 128 + (status & 0x7f) : status >> 8 & 0xff);

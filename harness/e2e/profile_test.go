@@ -52,7 +52,7 @@ func profiles(t *testing.T, dir string) (all []*profile.Profile) {
 			defer g.Close()
 			sample, err := g.Sample(t.Context(), plan.Subject)
 			check(err)
-			one, err := profile.Take(t.Context(), g, profile.Request{Case: plan.Subject, Seconds: sample.Real, Clock: p.Clock, OS: p.Recipe(unit).Image.OS(), Cache: c})
+			one, err := profile.Take(t.Context(), g, profile.Request{Case: plan.Subject, Seconds: sample.Real, Engine: provider.Engine(), OS: p.Recipe(unit).Image.OS(), Cache: c})
 			check(err)
 			all = append(all, one)
 		}()

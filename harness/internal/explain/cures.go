@@ -76,7 +76,7 @@ func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Expla
 // timeVariant returns the side's timing under another variant, or else no run, and leaves a gap.
 // A bisection measures no variants, so those are timed now, until they can be judged against another timing.
 func (s *side) timeVariant(ctx context.Context, variant string, against timing) (timing, error) {
-	other := &side{Explainer: s.Explainer, cell: s.cell, workload: s.workload}
+	other := &side{Explainer: s.Explainer, cell: s.cell, workload: s.workload, engine: s.engine}
 	other.cell.Variant = variant
 	defer func() { s.gaps = append(s.gaps, other.gaps...) }()
 	gap := evidence.Gap{Topic: evidence.OfCures}

@@ -34,6 +34,13 @@ type Guest interface {
 	Close()
 }
 
+// A Use says how a guest is to run.
+type Use struct {
+	Engine  plan.Engine
+	Setup   int  // guests with different numbers share no run of a setup script
+	Profile bool // a container is allowed to profile itself only then
+}
+
 // An Explainer explains pairs of one run, one after the other.
 type Explainer struct {
 	Run   *record.Run
@@ -42,7 +49,7 @@ type Explainer struct {
 	// Recipe, Image and Open return a *record.Failure for what is the guest's fault.
 	Recipe func(context.Context, plan.Unit) (plan.Recipe, error)
 	Image  func(context.Context, plan.Recipe) (*bootable.Image, error)
-	Open   func(ctx context.Context, r plan.Recipe, setup int) (Guest, error)
+	Open   func(ctx context.Context, r plan.Recipe, use Use) (Guest, error)
 	// StoreProfile keeps one side's profile, and returns its path within the run folder.
 	StoreProfile func(cells [2]plan.CellID, side int, write func(io.Writer) error) (string, error)
 	Progress     func(release, stage string)
@@ -75,7 +82,7 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 	v, m := pair.Verdict, verdict.MetricOf(pair.Verdict.Metric, a, b)
 	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Metric: m.Name, Cells: pair.Cells,
 		Comparison: v.Comparison, ControlRatio: v.ControlRatio, Warnings: v.Warnings, Basis: pair.basis(x.Run, x.Tool),
-		Unit: m.Unit}
+		Unit: m.Unit, Engine: plan.Engine(b.Samples[0].Engine)}
 	commit := x.Run.Plan.Release(pair.Cells[1].Release).Commit
 	if commit != nil && pair.Cells[0].Release != pair.Cells[1].Release {
 		e.Subject = commit.Subject
@@ -83,7 +90,7 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 	var sides [2]*side
 	for i, cell := range pair.Cells {
 		var err error
-		if sides[i], err = x.newSide(ctx, cell); err != nil {
+		if sides[i], err = x.newSide(ctx, cell, e.Engine); err != nil {
 			return e, err
 		}
 		e.Usage[i], e.Commands[i] = sides[i].usage, sides[i].workload.Run

@@ -71,7 +71,7 @@ func (*model) Close() {}
 
 // modelExplainer has a run of models at n=640. change may alter or refuse each guest.
 func modelExplainer(t *testing.T, change func(*model) error) *Explainer {
-	open := func(_ context.Context, r plan.Recipe, _ int) (Guest, error) {
+	open := func(_ context.Context, r plan.Recipe, _ Use) (Guest, error) {
 		m := &model{unit: r.Unit, perRead: 4e-6}
 		return m, change(m)
 	}
@@ -79,7 +79,7 @@ func modelExplainer(t *testing.T, change func(*model) error) *Explainer {
 	b.Plan.Workloads[0].Size = "n"
 	b.Plan.Variants = []plan.Variant{{Name: "unmeasured"}, {Name: "elsewhere", Only: []string{"a"}}}
 	for _, rec := range b.Records {
-		g, _ := open(t.Context(), plan.Recipe{Unit: rec.Unit}, 0)
+		g, _ := open(t.Context(), plan.Recipe{Unit: rec.Unit}, Use{})
 		*rec.Sample, _ = g.Sample(t.Context(), rec.Case)
 	}
 	x := &Explainer{Run: b.Run(t), Open: open, Progress: func(_, _ string) {}, Together: true}
@@ -179,7 +179,7 @@ func TestATraceStartsInTheImagesWorkingFolder(t *testing.T) {
 			Image: func(context.Context, plan.Recipe) (*bootable.Image, error) {
 				return &bootable.Image{WorkDir: workDir}, nil
 			},
-			Open: func(context.Context, plan.Recipe, int) (Guest, error) {
+			Open: func(context.Context, plan.Recipe, Use) (Guest, error) {
 				return &traced{trace: "1 execve(\"./server\", 0x1000, 0x2000) = 0\n"}, nil
 			},
 		}}
@@ -202,7 +202,7 @@ func TestALongCommandIsNotGivenALargerSize(t *testing.T) {
 	b.Plan.Workloads[0].Size = "n"
 	x := &Explainer{Run: b.Run(t), Progress: func(_, _ string) {}}
 	x.Recipe = func(_ context.Context, u plan.Unit) (plan.Recipe, error) { return plan.Recipe{Unit: u}, nil }
-	x.Open = func(_ context.Context, r plan.Recipe, _ int) (Guest, error) {
+	x.Open = func(_ context.Context, r plan.Recipe, _ Use) (Guest, error) {
 		sizes = append(sizes, r.Unit.Params["n"].Text)
 		return &model{unit: r.Unit, perRead: 1}, nil
 	}

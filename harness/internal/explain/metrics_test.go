@@ -32,7 +32,7 @@ func explainerOf(run *record.Run, sample func(plan.Recipe) record.Sample) *Expla
 	return &Explainer{Run: run, Progress: func(_, _ string) {},
 		Recipe: func(_ context.Context, u plan.Unit) (plan.Recipe, error) { return run.Plan.Recipe(u), nil },
 		Image:  func(context.Context, plan.Recipe) (*bootable.Image, error) { return &bootable.Image{}, nil },
-		Open: func(_ context.Context, r plan.Recipe, _ int) (Guest, error) {
+		Open: func(_ context.Context, r plan.Recipe, _ Use) (Guest, error) {
 			return &steady{model{unit: r.Unit}, sample(r)}, nil
 		}}
 }

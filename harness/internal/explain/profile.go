@@ -50,7 +50,7 @@ func (s *side) takeProfile(ctx context.Context) error {
 	}
 	err := s.with(ctx, s.cell.Params, profiling, func(g Guest) (err error) {
 		s.profiled, err = g.Profile(ctx, profile.Request{Case: s.cell.Case, Seconds: s.usage.Real,
-			Clock: s.Run.Plan.Clock, OS: s.recipe.Image.OS(), Cache: s.Cache})
+			Engine: s.engine, OS: s.recipe.Image.OS(), Cache: s.Cache})
 		return err
 	})
 	if _, ok := errors.AsType[*profile.Unavailable](err); ok {

@@ -53,9 +53,9 @@ func (x *Explainer) saving(ctx context.Context, sides [2]*side, e *evidence.Expl
 		if i > 0 && !x.curesAlike(cell, cured, cure) {
 			continue
 		}
-		with, err := x.newSide(ctx, cured)
+		with, err := x.newSide(ctx, cured, stock.engine)
 		if err == nil && i > 0 {
-			stock, err = x.newSide(ctx, cell)
+			stock, err = x.newSide(ctx, cell, stock.engine)
 		} else if err == nil {
 			with.usage.Real = cure.Seconds // the run may have none
 		}

@@ -27,6 +27,7 @@ type side struct {
 	cell     plan.CellID
 	workload *plan.Workload
 	recipe   plan.Recipe
+	engine   plan.Engine // the one that the run's samples are from
 	usage    evidence.Usage
 	sizes    []timedSize // smallest first
 	profiled *profile.Profile
@@ -38,8 +39,8 @@ type side struct {
 	down     error // why its guest does not come up
 }
 
-func (x *Explainer) newSide(ctx context.Context, cell plan.CellID) (s *side, err error) {
-	s = &side{Explainer: x, cell: cell, workload: x.Run.Plan.Workload(cell.Workload)}
+func (x *Explainer) newSide(ctx context.Context, cell plan.CellID, engine plan.Engine) (s *side, err error) {
+	s = &side{Explainer: x, engine: engine, cell: cell, workload: x.Run.Plan.Workload(cell.Workload)}
 	if len(s.samples()) > 0 {
 		s.usage = usageOf(s.samples())
 	}
@@ -84,7 +85,7 @@ func (s *side) withRecipe(ctx context.Context, r plan.Recipe, setup int, stage s
 	if s.cell.Case == plan.Subject && setup > 0 {
 		r.Workload.Control = "" // or it would be warmed up for nothing
 	}
-	g, err := s.Open(ctx, r, setup)
+	g, err := s.Open(ctx, r, Use{Engine: s.engine, Setup: setup, Profile: stage == profiling})
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,8 @@ const (
 	askTime = 5 * time.Minute // on the guest's clock
 	// freshSetups are the fewest whose spread shows how much set-ups differ.
 	freshSetups = 3
+	// turnsInRealTime give a median that three disturbed pairs do not move.
+	turnsInRealTime = 7
 	// maxTrials lets the search halve its way to two culprits among thirty parts.
 	maxTrials = 20
 )
@@ -50,8 +52,8 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	m := verdict.MetricOf(e.Metric, x.Run.Cell(a), x.Run.Cell(b))
 	experiment := swap.Experiment{Base: known[base], Donor: known[1-base], Metric: m, MaxTrials: maxTrials,
 		Measure: sides[base].measure, Ask: sides[base].fetchParts, Gap: sides[base].addGap}
-	if m.Clocked && !x.Run.Plan.Clock.Repeatable() {
-		experiment.Metric.Floor.Share = wallDrift
+	if m.Clocked && e.Engine != plan.ICount {
+		experiment.Measure, experiment.Metric.Floor = sides[base].measureInTurns, plan.Wall.Floor()
 	}
 	if e.Profile != nil {
 		experiment.Suspects = e.Profile.Files.Grown()
@@ -63,8 +65,8 @@ func (x *Explainer) swap(ctx context.Context, sides [2]*side, e *evidence.Explan
 	return err
 }
 
-// forSwap takes new samples where the run's cannot stand beside a mixture's: on
-// the wall clock, which drifts, and where they all show one run of a setup script.
+// forSwap takes new samples where the run's cannot stand beside a mixture's, since they all show
+// one run of a setup script. In real time the run's are kept, because only those were taken side by side.
 func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
 	if s.down != nil {
 		return swap.Side{}, s.down
@@ -72,24 +74,42 @@ func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
 	img, err := s.Image(ctx, s.recipe)
 	result := swap.Side{Recipe: s.recipe, Image: img, Samples: s.samples(), Loaded: s.software.Loaded, Used: s.used}
 	varied := slices.ContainsFunc(result.Samples, func(s record.Sample) bool { return s.Steady || s.Setup > 0 })
-	if err != nil || s.Run.Plan.Clock.Repeatable() && (varied || !s.recipe.HasSetup()) {
+	if err != nil || s.engine != plan.ICount || varied || !s.recipe.HasSetup() {
 		return result, err
 	}
 	result.Samples = nil
 	for setup := range freshSetups {
-		samples, err := s.measure(ctx, s.recipe, setup)
+		m, err := s.measure(ctx, s.recipe, setup)
 		if err != nil {
 			return result, err
 		}
-		result.Samples = append(result.Samples, samples...)
+		result.Samples = append(result.Samples, m.Samples...)
 	}
 	return result, nil
 }
 
 // measure samples the side's command in a guest of any recipe.
-func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) (samples []record.Sample, err error) {
-	err = s.withRecipe(ctx, r, setup, "swap", s.sampling(ctx, &samples, s.enough))
-	return samples, err
+func (s *side) measure(ctx context.Context, r plan.Recipe, setup int) (m swap.Measurement, err error) {
+	err = s.withRecipe(ctx, r, setup, "swap", s.sampling(ctx, &m.Samples, s.enough))
+	return m, err
+}
+
+// measureInTurns is measure for real time. It takes turns with the side's own guest, and alternates their order.
+func (s *side) measureInTurns(ctx context.Context, r plan.Recipe, setup int) (m swap.Measurement, err error) {
+	err = s.withRecipe(ctx, r, setup, "swap", func(mixture Guest) error {
+		return s.withRecipe(ctx, s.recipe, setup, "swap", func(own Guest) error {
+			guests, samples := [2]Guest{mixture, own}, [2]*[]record.Sample{&m.Samples, &m.Beside}
+			for turn := range 2 * turnsInRealTime {
+				i := (turn + 1) / 2 % 2
+				sample, err := guests[i].Sample(ctx, s.cell.Case)
+				if *samples[i] = append(*samples[i], sample); err != nil || sample.TimedOut {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+	return m, err
 }
 
 // fetchParts runs a script in a guest of any recipe.

@@ -49,8 +49,12 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 	x := &explain.Explainer{Run: run, Tool: s.Tool, Cache: s.provider.Cache, Progress: s.board.Set,
 		Together: run.Plan.Clock.Repeatable() && jobs > 1,
 		Recipe:   s.recipe, Image: provider.Image,
-		Open: func(ctx context.Context, r plan.Recipe, setup int) (explain.Guest, error) {
-			g, err := provider.Open(ctx, r, setup)
+		Open: func(ctx context.Context, r plan.Recipe, use explain.Use) (explain.Guest, error) {
+			p, err := onEngine(ctx, provider.For(provision.Use{RunDir: run.Dir, Profile: use.Profile}), use.Engine, r)
+			if err != nil {
+				return nil, err
+			}
+			g, err := p.Open(ctx, r, use.Setup)
 			return explainedGuest{g}, err
 		},
 		StoreProfile: func(cells [2]plan.CellID, side int, write func(io.Writer) error) (string, error) {
@@ -68,6 +72,21 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 		}
 	}
 	return Failed(x.Broken())
+}
+
+// onEngine returns a provider that runs a recipe as the run did, since no other engine's times compare with the
+// run's. If this host cannot, that is the guest's failure.
+func onEngine(ctx context.Context, p *provision.Provider, e plan.Engine, r plan.Recipe) (*provision.Provider, error) {
+	var err error
+	if p.Wanted = e; p.Clock.Repeatable() && !e.Emulated() {
+		p, err = p.Processor(ctx, r)
+	} else {
+		_, err = p.ChooseEngine(ctx, r)
+	}
+	if errors.As(err, new(*provision.Unavailable)) {
+		err = &record.Failure{Fault: record.GuestFault, Stage: "the engine " + string(e), Message: err.Error()}
+	}
+	return p, err
 }
 
 // readyToExplain refuses images that differ from the run's.
@@ -92,11 +111,7 @@ func (s *Session) readyToExplain(ctx context.Context, run *record.Run, pairs []e
 			return r.Unit.Release == use.Release && r.Unit.Workload == use.Workload
 		})
 	})
-	if err := s.checkImages(ctx, uses); err != nil {
-		return err
-	}
-	_, err := s.provider.ChooseEngine(ctx, recipes...)
-	return Failed(err)
+	return s.checkImages(ctx, uses)
 }
 
 // An explainedGuest is an explain.Guest.

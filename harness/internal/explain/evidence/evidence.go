@@ -19,6 +19,7 @@ import (
 type Explanation struct {
 	Tool       string             `json:"tool"` // slowsince's version
 	Clock      plan.Clock         `json:"clock"`
+	Engine     plan.Engine        `json:"engine,omitempty"` // that the evidence was gathered on
 	Metric     plan.Metric        `json:"metric,omitempty"` // see Stepped
 	Medians    [2]float64         `json:"medians,omitzero"` // see Figures
 	Unit       string             `json:"unit,omitempty"`

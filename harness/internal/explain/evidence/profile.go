@@ -12,6 +12,8 @@ type Sampling string
 const (
 	// Inside is the Linux kernel's perf events, driven by the guest's clock.
 	Inside Sampling = "inside"
+	// UserCode is the host's perf events, which in a container see nothing of the kernel.
+	UserCode Sampling = "user-code"
 	// Outside is QEMU, which stops the guest.
 	Outside Sampling = "outside"
 )
@@ -36,7 +38,7 @@ type Profile struct {
 	Processes Breakdown `json:"processes"`
 	Files     Breakdown `json:"files"`
 	Functions Breakdown `json:"functions"` // by the time in their own code
-	// Waiting is the time in which neither the command nor anything else ran.
+	// Waiting is the time in which neither the command nor anything else ran, or that UserCode does not see.
 	// With any one breakdown it adds up to Seconds.
 	Waiting Share `json:"waiting"`
 

@@ -46,6 +46,8 @@ type Part struct {
 	Name string   `json:"name,omitempty"`
 	// Versions are the base's and the other side's, "" where a side has none.
 	Versions [2]string `json:"versions,omitzero"`
+	// Absent marks, in the same order, a side that has no such file or script.
+	Absent [2]bool `json:"absent,omitzero"`
 	// Needed marks a part that is in a mixture only because another needs it.
 	Needed bool `json:"needed,omitempty"`
 }

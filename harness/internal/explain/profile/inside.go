@@ -7,6 +7,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/profile/symbols"
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
 )
 
@@ -14,8 +15,10 @@ const (
 	// wantedSamples give a function that takes half of the time to within 2% of the whole.
 	wantedSamples = 20000
 	// maxCalls bounds the wait for a brief command, whose calls cost the host more than its samples.
-	maxCalls = 12
+	maxCalls, maxRealCalls = 12, 40
 	// A sample costs about 2,000 instructions, and under emulation in real time about 30 µs.
+	// On the real processor its interrupt takes up to 10 µs, if the host is itself a virtual machine.
+	shortestRealPeriod = 200 * time.Microsecond
 	shortestPeriod     = 25 * time.Microsecond
 	shortestWallPeriod = 500 * time.Microsecond
 
@@ -31,30 +34,40 @@ const (
 
 // takeInside has a Linux guest's kernel take the samples.
 func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
-	p := &Profile{sampling: evidence.Inside, seconds: r.Seconds, drift: instructionDrift, clumped: r.Clock.Repeatable()}
-	shortest := shortestPeriod
-	if !r.Clock.Repeatable() {
+	counted := r.Engine == plan.ICount
+	p := &Profile{sampling: evidence.Inside, seconds: r.Seconds, drift: instructionDrift, clumped: counted}
+	shortest, most := shortestPeriod, maxCalls
+	if !counted {
 		shortest, p.drift = shortestWallPeriod, wallDrift
 	}
-	period := max(time.Duration(r.Seconds*float64(time.Second))/wantedSamples, shortest)
+	if !r.Engine.Emulated() {
+		shortest, most = shortestRealPeriod, maxRealCalls
+	}
+	if !r.Engine.OwnKernel() {
+		p.sampling = evidence.UserCode
+	}
+	options := perf.Options{Budget: 2 * wantedSamples, Threads: !r.Engine.OwnKernel(),
+		Period: max(time.Duration(r.Seconds*float64(time.Second))/wantedSamples, shortest)}
 	all, calls := perf.Recording{}, 0
-	for ; calls < maxCalls && len(all.Samples) < wantedSamples*3/4; calls++ {
-		one, err := g.Record(ctx, r.Case, perf.Options{Period: period, Budget: 2 * wantedSamples, Stacks: true})
+	for ; calls < most && all.Seconds < wantedSamples*3/4*options.Period.Seconds(); calls++ {
+		one, err := g.Record(ctx, r.Case, options)
 		if err != nil {
 			return nil, err
 		}
 		all.Seconds, all.CPUs, all.Samples = all.Seconds+one.Seconds, one.CPUs, append(all.Samples, one.Samples...)
 	}
 	took := all.Seconds / float64(calls)
-	if r.Clock.Repeatable() && (took > unlike*r.Seconds+startUp || took < r.Seconds/unlike) {
+	if counted && (took > unlike*r.Seconds+startUp || took < r.Seconds/unlike) {
 		return nil, &Unavailable{Err: fmt.Errorf("the profiled calls took %.3g s and the measured ones %.3g s, "+
 			"so they did not do the same work", took, r.Seconds)}
 	}
 	if err := dropFalseCallers(ctx, g, all.Samples); err != nil {
 		return nil, err
 	}
-	if err := all.ChargeExits(ctx, g); err != nil {
-		return nil, err
+	if !options.Threads {
+		if err := all.ChargeExits(ctx, g); err != nil {
+			return nil, err
+		}
 	}
 
 	files := map[perf.File]*file{}
@@ -70,20 +83,31 @@ func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 		return nil, err
 	}
 	p.add(all, files)
+	if total := seconds(all.Samples); p.sampling == evidence.UserCode { // the rest was not sampled
+		p.scale(1 / float64(calls))
+	} else if total > 0 {
+		p.scale(p.seconds * float64(all.CPUs) / total)
+	}
 	var err error
 	p.suite, err = debianSuite(ctx, g)
 	return p, err
 }
 
-// add names a recording's samples, and scales them to the measured time.
+func seconds(samples []perf.Sample) (sum float64) {
+	for _, s := range samples {
+		sum += s.Seconds
+	}
+	return sum
+}
+
+// add names a recording's samples.
 func (p *Profile) add(r perf.Recording, files map[perf.File]*file) {
 	type key struct {
 		perf.Address
 		isReturn bool
 	}
-	places, total := map[key]*place{}, 0.0
+	places := map[key]*place{}
 	for _, s := range r.Samples {
-		total += s.Seconds
 		named := sample{seconds: s.Seconds, process: s.Process}
 		for i, a := range s.Stack {
 			k := key{a, isReturn(s.Stack, i)}
@@ -103,8 +127,5 @@ func (p *Profile) add(r perf.Recording, files map[perf.File]*file) {
 			p.samples = append(p.samples, named)
 		}
 	}
-	if total > 0 {
-		p.count = len(r.Samples)
-		p.scale(p.seconds * float64(r.CPUs) / total)
-	}
+	p.count = len(r.Samples)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/explain/profile/freebsd"
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -50,7 +51,7 @@ func takeOutside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 		}
 	}
 	p := &Profile{sampling: evidence.Outside, seconds: r.Seconds, drift: hostDrift, count: len(stops)}
-	if r.Clock.Repeatable() {
+	if r.Engine == plan.ICount {
 		p.drift, p.ticked = instructionDrift, true
 	}
 	if err := p.addStops(ctx, g, stops); err != nil {
@@ -69,7 +70,7 @@ func watch(ctx context.Context, vm *qemu.VM, r Request, psStrings uint64, over <
 	mean := max(shortestRun, time.Duration(r.Seconds/wantedStops*float64(time.Second)))
 	var guest stopper = hostTimer{vm, mean}
 	elapsed := func() (float64, error) { return mean.Seconds(), nil }
-	if r.Clock.Repeatable() {
+	if r.Engine == plan.ICount {
 		if guest, err = vm.Tick(ctx, wantedStops/r.Seconds); err != nil {
 			return nil, err
 		}

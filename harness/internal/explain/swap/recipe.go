@@ -30,10 +30,15 @@ func recipeParts(base, donor plan.Recipe) (parts []*part) {
 		a, b := layerOf(base, kind), layerOf(donor, kind)
 		before := len(parts)
 		for _, path := range evidence.DifferingPaths(a.Files, b.Files) {
-			parts = append(parts, &part{Part: evidence.Part{Kind: evidence.PushedPart, Name: path}, layer: kind})
+			is := func(f plan.File) bool { return f.Guest == path }
+			absent := [2]bool{!slices.ContainsFunc(a.Files, is), !slices.ContainsFunc(b.Files, is)}
+			parts = append(parts, &part{layer: kind,
+				Part: evidence.Part{Kind: evidence.PushedPart, Name: path, Absent: absent}})
 		}
 		if a.Setup != b.Setup || a.Reboot != b.Reboot && len(parts) == before {
-			parts = append(parts, &part{Part: evidence.Part{Kind: evidence.SetupPart, Name: kind}, layer: kind})
+			absent := [2]bool{a.Setup == "" && !a.Reboot, b.Setup == "" && !b.Reboot}
+			parts = append(parts, &part{layer: kind,
+				Part: evidence.Part{Kind: evidence.SetupPart, Name: kind, Absent: absent}})
 		}
 	}
 	alike := base.Image.Kind == donor.Image.Kind && base.Image.Arch == donor.Image.Arch

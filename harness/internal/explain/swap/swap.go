@@ -31,6 +31,13 @@ type Side struct {
 	Used    []string // the paths in its trace, the most used first
 }
 
+// A Measurement is the samples of a mixture.
+type Measurement struct {
+	Samples []record.Sample
+	// Beside, where times follow the host's load, has for each sample one of the base that was taken next to it.
+	Beside []record.Sample
+}
+
 // An Experiment looks for the parts that carry one step.
 type Experiment struct {
 	Base, Donor Side
@@ -43,7 +50,7 @@ type Experiment struct {
 
 	// Measure samples a guest, and Ask runs a script in one. An error that is the
 	// guest's is a *record.Failure. Guests with different setups share no run of a setup script.
-	Measure func(ctx context.Context, r plan.Recipe, setup int) ([]record.Sample, error)
+	Measure func(ctx context.Context, r plan.Recipe, setup int) (Measurement, error)
 	Ask     func(ctx context.Context, r plan.Recipe, script string, stdout io.Writer) error
 	// Gap is told of what cannot be swapped.
 	Gap func(evidence.Gap)
@@ -90,7 +97,7 @@ func (x *Experiment) try(ctx context.Context, dir string, set []*part) (t eviden
 	r.Workload.Timeout = min(r.Workload.Timeout, time.Duration(10*(1+slowest))*time.Second)
 
 	// What looks like the culprit must hold in a second, independent set-up.
-	var samples []record.Sample
+	var all Measurement
 	for setup := 1; setup <= 2; setup++ {
 		more, err := x.Measure(ctx, r, setup)
 		if err != nil {
@@ -99,22 +106,30 @@ func (x *Experiment) try(ctx context.Context, dir string, set []*part) (t eviden
 		if alone := x.judge(more); !alone.Reproduces() {
 			return alone, nil
 		}
-		samples = append(samples, more...)
+		all = Measurement{append(all.Samples, more.Samples...), append(all.Beside, more.Beside...)}
 	}
-	return x.judge(samples), nil
+	return x.judge(all), nil
 }
 
 // judge places a mixture between the two sides.
-func (x *Experiment) judge(samples []record.Sample) evidence.Trial {
+func (x *Experiment) judge(m Measurement) evidence.Trial {
+	samples := m.Samples
 	if verdict.TimedOut(samples) {
 		return evidence.Trial{Skipped: evidence.TimedOut}
 	}
 	if len(verdict.OtherWork(x.Base.Samples, samples)) > 0 && len(verdict.OtherWork(x.Donor.Samples, samples)) > 0 {
 		return evidence.Trial{Skipped: evidence.OtherWork}
 	}
-	base, baseNoise := x.summarize(x.Base.Samples)
-	donor, donorNoise := x.summarize(x.Donor.Samples)
-	value, noise := x.summarize(samples)
+	inTurns := len(m.Beside) > 0
+	base, baseNoise := summarize(x.figures(x.Base.Samples), inTurns)
+	donor, donorNoise := summarize(x.figures(x.Donor.Samples), inTurns)
+	figures := x.figures(samples)
+	if beside := x.figures(m.Beside); len(beside) == len(figures) && !slices.Contains(beside, 0) {
+		for i := range figures { // what the load does to both drops out
+			figures[i] *= base / beside[i]
+		}
+	}
+	value, noise := summarize(figures, inTurns)
 	if math.IsNaN(value + base + donor) {
 		return evidence.Trial{Skipped: evidence.NoFigure}
 	} else if donor == base {
@@ -125,14 +140,22 @@ func (x *Experiment) judge(samples []record.Sample) evidence.Trial {
 	return evidence.Trial{Value: value, Share: (value - base) / (donor - base), Margin: noise / math.Abs(donor-base)}
 }
 
-// summarize returns the median, and half the width of the middle half, or NaN. A run's
-// samples come from several set-ups, so their spread shows how much those differ.
-func (x *Experiment) summarize(samples []record.Sample) (median, noise float64) {
-	var s stats.Sample
+func (x *Experiment) figures(samples []record.Sample) (figures []float64) {
 	for _, sample := range samples {
 		if figure, ok := x.Metric.Of(sample); ok {
-			s.Xs = append(s.Xs, figure)
+			figures = append(figures, figure)
 		}
 	}
-	return s.Quantile(0.5), s.IQR() / 2
+	return figures
+}
+
+// summarize returns the median and its noise, or NaN. Counted samples come from several set-ups, so
+// the noise is how much those differ: half the width of the middle half. Samples that were taken in
+// turns scatter with the host's load, which averages out, so theirs is the median's standard error.
+func summarize(figures []float64, inTurns bool) (median, noise float64) {
+	s := stats.Sample{Xs: figures}
+	if noise = s.IQR() / 2; inTurns {
+		noise *= min(1, 2/math.Sqrt(float64(len(figures))))
+	}
+	return s.Quantile(0.5), noise
 }

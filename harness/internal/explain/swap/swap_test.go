@@ -54,12 +54,12 @@ func TestExperiment(t *testing.T) {
 			Base:     Side{Recipe: base, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 1, Output: 500}}},
 			Donor:    Side{Recipe: donor, Image: &bootable.Image{}, Samples: []record.Sample{{Real: 2, Output: 500}}},
 			Suspects: []evidence.Share{{File: "/usr/lib/x.so", Extra: 1}},
-			Measure: func(_ context.Context, r plan.Recipe, setup int) ([]record.Sample, error) {
+			Measure: func(_ context.Context, r plan.Recipe, setup int) (Measurement, error) {
 				if !slices.Contains(r.Layers[0].Files, slowLibrary) {
-					return []record.Sample{{Real: 1, Output: 500}}, nil
+					return Measurement{Samples: []record.Sample{{Real: 1, Output: 500}}}, nil
 				}
 				sample, err := c.mixture(setup)
-				return []record.Sample{sample}, err
+				return Measurement{Samples: []record.Sample{sample}}, err
 			}}
 		result, err := x.Run(t.Context())
 		if err != nil {
@@ -72,6 +72,24 @@ func TestExperiment(t *testing.T) {
 		if got != c.want || names(result.Trials[0].Parts) != "/lib/x.so" {
 			t.Errorf("%s: got %+v", name, result)
 		}
+	}
+}
+
+func TestTheHostsLoadIsNoCulprit(t *testing.T) {
+	times := func(seconds float64) []record.Sample { return []record.Sample{{Real: seconds}} }
+	x := Experiment{Metric: seconds, Base: Side{Samples: times(1)}, Donor: Side{Samples: times(2)}}
+	if trial := x.judge(Measurement{times(2), times(2)}); trial.Share != 0 {
+		t.Errorf("a mixture that is slow while the base is slow too: %+v", trial)
+	}
+	if trial := x.judge(Measurement{times(6), times(3)}); !trial.Reproduces() || trial.Value != 2 {
+		t.Errorf("one that takes twice as long as the base beside it: %+v", trial)
+	}
+}
+
+func TestASideMayLackAPart(t *testing.T) {
+	parts := recipeParts(recipe("a", "cure"), recipe("b", "", plan.File{Guest: "/new", SHA256: "aa"}))
+	if len(parts) != 2 || parts[0].Absent != [2]bool{true, false} || parts[1].Absent != [2]bool{false, true} {
+		t.Errorf("got %+v and %+v", parts[0].Part, parts[1].Part)
 	}
 }
 
@@ -102,9 +120,9 @@ func TestAKernelIsBootedDirectlyAndOutlastsAReboot(t *testing.T) {
 				fetched = strings.Contains(script, "/boot/vmlinuz")
 				return nil
 			},
-			Measure: func(_ context.Context, r plan.Recipe, _ int) ([]record.Sample, error) {
+			Measure: func(_ context.Context, r plan.Recipe, _ int) (Measurement, error) {
 				got = r
-				return []record.Sample{{Real: 2}}, nil
+				return Measurement{Samples: []record.Sample{{Real: 2}}}, nil
 			}}
 		if _, err := x.try(t.Context(), t.TempDir(), []*part{kernel}); err != nil {
 			t.Fatal(err)

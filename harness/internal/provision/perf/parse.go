@@ -118,9 +118,12 @@ func next(data []byte) (e event, rest []byte, err error) {
 }
 
 func refusal(errno syscall.Errno) error {
-	const linuxENOSYS = 38 // the host's number may differ
+	const linuxEACCES, linuxENOSYS = 13, 38 // the host's numbers may differ
 	if errno == linuxENOSYS {
 		return errors.New("the guest's kernel was built without CONFIG_PERF_EVENTS")
+	}
+	if errno == linuxEACCES {
+		return errors.New("the kernel allows no profiling in a container; kernel.perf_event_paranoid must be 2 or less")
 	}
 	return fmt.Errorf("the guest's kernel refuses perf_event_open (errno %d)", int(errno))
 }

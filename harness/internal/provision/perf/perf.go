@@ -16,19 +16,20 @@ const MaxRecording = 64 << 20
 type Options struct {
 	Period time.Duration // between samples, at first
 	Budget int           // the period doubles after each so many samples
-	Stacks bool          // follow frame pointers
+	// Threads samples only the user code of the threads in sight, which is all that a container may. Budget is ignored.
+	Threads bool
 }
 
 // Wrapper returns the words that, put between the agent and a command, record
 // that command into a file.
 func (o Options) Wrapper(file string) []string {
 	const shortest, longest = 20 * time.Microsecond, 400 * time.Millisecond // of the agent's and the kernel's range
-	depth := "flat"
-	if o.Stacks {
-		depth = "stacks"
+	scope := "cpus"
+	if o.Threads {
+		scope = "threads"
 	}
 	period := min(max(o.Period, shortest), longest).Microseconds()
-	return []string{"profile", "record", file, strconv.FormatInt(period, 10), strconv.Itoa(o.Budget), depth, "--"}
+	return []string{"profile", "record", file, strconv.FormatInt(period, 10), strconv.Itoa(o.Budget), scope, "--"}
 }
 
 // A Recording is what every CPU did from the start of a command to its end.

@@ -137,3 +137,12 @@ func TestTheFunctionThatACureSavesLeadsTheAnswer(t *testing.T) {
 	e.Saving.Cells[0].Release, e.Saving.Cells[1].Release = "c", "c"
 	runtest.Says(t, markdown(&e), "index saves on c is under getpwuid.", "so c stands in", "led by lockmgr")
 }
+
+func TestAStepMayComeFromWhatTheLaterSideLacks(t *testing.T) {
+	e := scan()
+	setup := evidence.Part{Kind: evidence.SetupPart, Name: "variant", Absent: [2]bool{false, true}}
+	for base, want := range []string{"The absence of the variant's setup alone", "The variant's setup alone"} {
+		e.Swap = &evidence.Swap{Base: base, Trials: []evidence.Trial{gives(1, setup)}}
+		runtest.Says(t, markdown(&e), want, "\nthe absence of the variant's setup ")
+	}
+}

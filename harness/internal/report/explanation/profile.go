@@ -42,9 +42,12 @@ func (e writer) profileSection() section {
 		s.conclude("Code without names has moved from one file to another, " +
 			"so outside the kernel the rows do not show what takes longer.")
 	}
-	s.note("Each guest was sampled whole, %s and %s times, and the samples are scaled to the measured times. "+
+	s.note("The profiles have %s and %s samples. "+
 		"Chance moves a difference by at most %s, and one within its own noise is counted among the others.",
 		phrase.Number(int64(p.Samples[0])), phrase.Number(int64(p.Samples[1])), phrase.Seconds(p.Margin))
+	if userCodeOnly(p) {
+		s.note("A container cannot sample the kernel, so only the programs and libraries have rows.")
+	}
 	if atHostTimes(p) {
 		s.note("FreeBSD was sampled by stopping QEMU at random times. Such stops favour the kernel's entry points, " +
 			"so a function's own time can be far off, and the time under a caller is rough.")
@@ -81,6 +84,8 @@ func (e writer) savingSection() section {
 	return s
 }
 
+func userCodeOnly(p *evidence.Profile) bool { return p.Sampling[0] == evidence.UserCode }
+
 // atHostTimes reports whether the samples are stops at the host's times, which are biased towards the kernel.
 func atHostTimes(p *evidence.Profile) bool {
 	return slices.Contains(p.Sampling[:], evidence.Outside) && !p.Ticked
@@ -103,7 +108,11 @@ func (e writer) breakdownTable(title string, b evidence.Breakdown, label func(ev
 		}
 	}
 	e.addShare(&table, "(all others)", rest.Seconds)
-	e.addShare(&table, "(waiting, or measuring)", p.Waiting.Seconds)
+	unseen := "(waiting, or measuring)"
+	if userCodeOnly(p) {
+		unseen = "(the kernel, or waiting)"
+	}
+	e.addShare(&table, unseen, p.Waiting.Seconds)
 	e.addShare(&table, "total", p.Seconds)
 	return table
 }

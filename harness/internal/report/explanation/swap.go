@@ -58,7 +58,7 @@ func shareOf(t evidence.Trial) string {
 
 // mixtureName names what was chosen, and the first few things that came with it.
 func mixtureName(t evidence.Trial) string {
-	name := phrase.ListOf(t.Leads(), partName)
+	name := phrase.ListOf(t.Leads(), func(p evidence.Part) string { return nameIn(p, 1) })
 	if needed := neededBy(t); len(needed) > 2 {
 		name += fmt.Sprintf(" (and %d more)", len(needed))
 	} else if len(needed) > 0 {
@@ -157,12 +157,20 @@ func partName(p evidence.Part) string {
 	return p.Name
 }
 
+// nameIn names a part as the base has it, with 0, or as the other side has it, with 1.
+func nameIn(p evidence.Part, side int) string {
+	if p.Absent[side] {
+		return "the absence of " + partName(p)
+	}
+	return partName(p)
+}
+
 // partChange names a part with its versions, in the order of the bracket.
 func (e writer) partChange(p evidence.Part) string {
 	from, to := p.Versions[e.Swap.Base], p.Versions[1-e.Swap.Base]
 	switch {
 	case from == to:
-		return partName(p)
+		return nameIn(p, 1-e.Swap.Base)
 	case p.Kind == evidence.OptionsPart, p.Kind == evidence.MachinePart,
 		p.Kind == evidence.UserPart, p.Kind == evidence.VariablePart:
 		return fmt.Sprintf("%s (%q -> %q)", partName(p), from, to)

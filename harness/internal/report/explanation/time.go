@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -93,7 +94,7 @@ func (e writer) offCommand() (others, idle float64, known bool) {
 // split is the step's split by the kernel's ticks or, where those are too few, by the profile.
 func (e writer) split() evidence.Split {
 	split, p := e.Split(), e.Profile
-	if split.Resolved() || p == nil || atHostTimes(p) || p.Step() == 0 {
+	if split.Resolved() || p == nil || atHostTimes(p) || userCodeOnly(p) || p.Step() == 0 {
 		return split
 	}
 	split.User, split.Sys, split.Margin = 0, 0, p.Margin/p.Step()
@@ -128,6 +129,8 @@ func (e writer) concludeSplit(s *section) {
 	case known && others+idle > 1-most:
 		say("about %s the command's own work, %s that of other processes and %s %s",
 			share(1-others-idle), share(others), share(idle), idling)
+	case split.Waiting >= most && e.Engine == plan.Host:
+		say("mostly waiting (%s), which on a busy host includes the wait for a core", share(split.Waiting))
 	case split.Waiting >= most: // the sum of user and system time is exact, whatever the tick
 		say("mostly waiting (%s), which is neither user nor system time", share(split.Waiting))
 	case !split.Resolved():
@@ -136,6 +139,9 @@ func (e writer) concludeSplit(s *section) {
 		say("mostly user time (%s)", share(split.User))
 	case split.Mostly(split.Sys):
 		say("mostly system time (%s)", share(split.Sys))
+	case split.Waiting > split.Margin:
+		say("about %s user time, %s system time and %s waiting",
+			share(split.User), share(split.Sys), share(split.Waiting))
 	default:
 		say("about %s user time and %s system time", share(split.User), share(split.Sys))
 	}
