@@ -25,7 +25,8 @@ const (
 )
 
 var sections = map[string][]string{
-	"": topKeys, "samples": samplesKeys, "machine": machineKeys, "release": releaseKeys,
+	"metric": metricKeys,
+	"":       topKeys, "samples": samplesKeys, "machine": machineKeys, "release": releaseKeys,
 	"disk": imageSections["disk"], "git": gitKeys, "versions": versionsKeys,
 	"workload": workloadKeys, "variant": variantKeys, "known": knownKeys,
 }

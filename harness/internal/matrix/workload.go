@@ -13,7 +13,7 @@ import (
 var workloadKeys = []string{
 	"name", "use", "only", "packages", "files", "params", "size",
 	"setup", "prepare", "run", "control", "verify", "ok_exit", "timeout", "threshold", "memory_threshold",
-	"output_may_differ",
+	"output_may_differ", "metrics",
 }
 
 // workload reads an entry on top of w, which holds the file's defaults.
@@ -86,6 +86,7 @@ func (r *reader) fill(f fields, w *plan.Workload) {
 	if v := f.get("output_may_differ"); v.present() {
 		w.OutputMayDiffer = v.boolean()
 	}
+	w.Metrics = append(w.Metrics, patterns(f.get("metrics"))...)
 	w.Only = r.only(f.get("only"))
 	w.Files = append(w.Files, f.get("files").files()...)
 	w.Packages = addPackages(w.Packages, f.get("packages"))

@@ -98,7 +98,8 @@ type Workload struct {
 	Timeout   time.Duration `json:"timeout_ns"`
 	Threshold float64       `json:"threshold"` // 0.05 for 5%
 	// MemoryThreshold is 0 unless a step in memory is to trip the gate.
-	MemoryThreshold float64 `json:"memory_threshold,omitempty"`
+	MemoryThreshold float64   `json:"memory_threshold,omitempty"`
+	Metrics         []Pattern `json:"metrics,omitempty"`
 	// OutputMayDiffer lets releases that print different things be the same, or faster.
 	OutputMayDiffer bool `json:"output_may_differ,omitempty"`
 }

@@ -77,6 +77,7 @@ type shelf struct {
 	opened []*bootable.Image
 
 	trial   sync.Once
+	warned  sync.Map // the workloads whose suites the user has been told to shorten
 	host    *container.Host
 	hostErr error
 }

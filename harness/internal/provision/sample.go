@@ -3,6 +3,9 @@ package provision
 import (
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
@@ -13,6 +16,9 @@ import (
 // brief is the time, in seconds, under which a command is warmed up twice. On Linux
 // the second read of a file can still cost 0.2 ms a megabyte more than later ones.
 const brief = 0.25
+
+// longSuite is the time, in seconds, from which a suite is worth shortening. That is one benchmark of most.
+const longSuite = 1
 
 // An attempt is what came of timing a case once.
 type attempt struct {
@@ -73,7 +79,7 @@ func (g *Guest) Sample(ctx context.Context, c plan.Case) (record.Sample, error) 
 		return first.sample, first.err
 	}
 	o, err := g.call(ctx, c, "")
-	if err != nil || c != plan.Subject {
+	if err != nil || c != plan.Subject || o.TimedOut {
 		return o.Sample, err
 	}
 	return g.cases[c].Sample(o), nil
@@ -95,12 +101,34 @@ func (g *Guest) call(ctx context.Context, c plan.Case, output string) (o agent.R
 	if err != nil {
 		return agent.Result{}, err
 	}
-	state.Add(o)
 	o.Work.Exits = o.HiddenExits(script)
 	o.Engine, o.Setup, o.Steady = string(g.engine), g.setup, g.steady
+	if !state.Warm && g.engine == plan.ICount && (o.TimedOut || o.Real > longSuite) {
+		g.suggestShorter(o.Shorten())
+	}
 	if o.TimedOut {
 		o.Real = w.Timeout.Seconds()
 		return o, nil
 	}
-	return o, g.judge(j, o, script, w.OKExit)
+	if err := g.judge(j, o, script, w.OKExit); err != nil {
+		return o, err
+	}
+	if err := state.Add(o, w.Metrics); err != nil {
+		return o, g.statusFailure(j, o, o.Exit, err.Error())
+	}
+	return o, nil
 }
+
+// suggestShorter tells the user, once, of the options that shorten a suite, unless the command has them.
+func (g *Guest) suggestShorter(options string) {
+	w := &g.recipe.Workload
+	if strings.Contains(w.Run, optionName.FindString(options)) {
+		return
+	}
+	if _, told := g.provider.shelf.warned.LoadOrStore(w.Name, true); !told {
+		g.provider.Warn(fmt.Sprintf("Counting one second of %s takes many seconds, and a count needs far fewer "+
+			"iterations than a clock. To shorten the suite, add %s to its command.", w.Name, options))
+	}
+}
+
+var optionName = regexp.MustCompile(`^[^ =]*`)

@@ -8,4 +8,6 @@ type Reading struct {
 	// Exact marks a count, such as allocs/op, which depends on no clock and needs no noise floor.
 	Exact     bool    `json:"exact,omitempty"`
 	Threshold float64 `json:"threshold,omitempty"` // 0 for the workload's
+	// Suite is the known format that it was read from, such as "go", or "" if a pattern found it.
+	Suite string `json:"suite,omitempty"`
 }

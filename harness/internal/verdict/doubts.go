@@ -17,6 +17,7 @@ type Doubt string
 const (
 	TimeLimit    Doubt = "time-limit"    // a time-out hides the difference
 	OtherMachine Doubt = "other-machine" // wall-clock samples come from different hosts or engines
+	FixedTime    Doubt = "fixed-time"    // the command runs until a deadline, however much it gets done
 	ReadDisk     Doubt = "read-disk"     // the command read the disk, which instructions do not measure
 	Waited       Doubt = "waited"        // it mostly waited for something that follows the host's clock
 	Apart        Doubt = "apart"         // wall-clock samples were not taken side by side
@@ -56,6 +57,7 @@ var doubts = []struct {
 	// The samples cannot be compared, whatever they show.
 	{TimeLimit, when((*pair).hiddenByLimit)},
 	{OtherMachine, when((*pair).otherMachine)},
+	{FixedTime, when((*pair).fixedTime)},
 	{ReadDisk, when(func(p *pair) bool { return p.counted() && (readDisk(p.a) || readDisk(p.b)) })},
 	{Waited, when(func(p *pair) bool { return p.counted() && (waited(p.a) || waited(p.b)) })},
 	// The interval decides nothing.

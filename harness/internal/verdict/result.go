@@ -55,6 +55,17 @@ func (b *ByMetric[T]) Add(m plan.Metric, steps ...T) {
 // AllSteps returns the steps of every metric, those in time first.
 func (b ByMetric[T]) AllSteps() []T { return slices.Concat(b.Steps, b.MemorySteps, b.MetricSteps) }
 
+// Pairs returns one step for each pair of cells that has a verdict: that in time, if time is judged.
+func (res Result) Pairs() (pairs []Step) {
+	seen := map[string]bool{}
+	for _, s := range slices.Concat(res.Steps, res.MetricSteps) {
+		if key := s.On(s.To).Key(); !seen[key] {
+			seen[key], pairs = true, append(pairs, s)
+		}
+	}
+	return pairs
+}
+
 // Judge computes the verdicts of a run. An unmerged shard has no steps.
 func Judge(run *record.Run) Result {
 	res := Result{Format: ResultFormat, Clock: run.Plan.Clock, Complete: run.Complete,
@@ -96,7 +107,7 @@ func (res *Result) addLine(run *record.Run, line []record.Cell) {
 	for _, m := range Metrics(line...) {
 		var steps []Step
 		for i := 1; i <= len(line); i++ {
-			if i < len(line) && m.In(line[i-1]) && m.In(line[i]) {
+			if i < len(line) && m.Between(line[i-1], line[i]) {
 				steps = append(steps, newStep(run, line[i-1], line[i], m, standardFor(line[i-1], line[i], m)))
 				continue
 			}

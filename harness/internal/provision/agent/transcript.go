@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/suite"
 )
 
 const (
@@ -24,6 +26,7 @@ type Transcript struct {
 	Digest         string          // of the last output that was fetched
 	Size           int64           // of its stdout
 	Stdout, Stderr *record.Excerpt // of the same; Stderr is nil if a sample holds all of it
+	Readings       suite.Readings  // of the same
 	// Whole has the digests of a stdout and a stderr that are too long to fetch. Making them would
 	// add to a time, so they are from the calls of the warm-up.
 	Whole [2][]string
@@ -55,18 +58,36 @@ func (r Request) Options() string {
 // Request returns what to ask for in the next call.
 func (t *Transcript) Request() Request {
 	r := Request{Expect: min(t.Size, stdoutKept), Whole: !t.Warm, Slow: !t.Warm && t.First == nil}
-	if len(t.attached) < mostOutputs {
+	if len(t.attached) < mostOutputs || t.Readings != nil {
 		r.Known = cmp.Or(t.Digest, "none")
 	}
 	return r
 }
 
-// Add takes note of a call.
-func (t *Transcript) Add(r Result) {
-	if r.TimedOut {
-		return
+// readings returns the numbers in the output that the agent has sent, which may be none.
+func (r Result) readings(patterns []plan.Pattern) (suite.Readings, error) {
+	out, err := r.streams[0], r.streams[1]
+	readings, trouble := suite.Read(out.text, err.text, patterns)
+	if len(patterns) > 0 && out.size > int64(len(out.text)) {
+		return nil, fmt.Errorf("numbers are read only from an output of up to %d MB", stdoutKept>>20)
 	}
+	return readings, trouble
+}
+
+// Shorten returns the options that would make a call of a known suite take less time, or "".
+func (r Result) Shorten() string {
+	readings, _ := r.readings(nil) // the call is judged elsewhere
+	return suite.Shorten(readings)
+}
+
+// Add takes note of a call that ended well. It is an error if one of the patterns finds no number in it.
+func (t *Transcript) Add(r Result, patterns []plan.Pattern) error {
 	if out, err := r.streams[0], r.streams[1]; out.shown {
+		readings, trouble := r.readings(patterns)
+		if trouble != nil {
+			return trouble
+		}
+		t.Readings = readings
 		t.Digest, t.Size, t.Stdout, t.Stderr = r.digest, out.size, out.excerpt(), nil
 		if err.size > int64(len(r.Stderr)) {
 			t.Stderr = err.excerpt()
@@ -86,6 +107,7 @@ func (t *Transcript) Add(r Result) {
 			}
 		}
 	}
+	return nil
 }
 
 func (s stream) excerpt() *record.Excerpt {
@@ -99,6 +121,7 @@ func (t *Transcript) Long() bool { return t.Whole[0] != nil || t.Whole[1] != nil
 // Sample returns the sample of the last call that was added. It has the output if that is new.
 func (t *Transcript) Sample(r Result) record.Sample {
 	s := r.Sample
+	s.Readings = t.Readings
 	if len(t.attached) == 0 {
 		s.First = t.First
 	}

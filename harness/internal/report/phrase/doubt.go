@@ -13,6 +13,8 @@ var advice = map[verdict.Doubt]string{
 		"repeat the command within run, so that every sample holds such calls",
 	verdict.UnequalWork: "only equal work shows that the later side is no slower; if the difference is as it should be, " +
 		`give the workload "output_may_differ: true", or compare --output-may-differ`,
+	verdict.FixedTime: "the command runs for a fixed time, so its time cannot tell; have it print how much it got " +
+		`done, and add a line such as "metrics: {ops: {pattern: '([0-9.]+) ops', better: higher}}" to the workload`,
 	verdict.FirstCall: "the two differ in work that only the first call did; to time that work, undo it in prepare",
 	verdict.Entrypoint: "the images' entry points differ and could change the work, but were not run; " +
 		`begin the command with $SLOWSINCE_ENTRYPOINT, or give both releases "entrypoint: ignore"`,

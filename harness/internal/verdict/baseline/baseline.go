@@ -77,7 +77,7 @@ func (r *Result) compare(a, b record.Cell, after verdict.Cell) {
 	before, _ := verdict.Summarize(a)
 	changes := Changed(a.Manifest, b.Manifest, b.Unit)
 	for _, m := range verdict.Metrics(b) {
-		if !m.In(a) || !m.In(b) {
+		if !m.Between(a, b) {
 			continue
 		}
 		c := Cell{CellID: after.CellID, Metric: m.Name, Advisory: m.Advisory, Comparison: verdict.Compare(a, b, m),
@@ -90,13 +90,12 @@ func (r *Result) compare(a, b record.Cell, after verdict.Cell) {
 }
 
 // Compared returns the number of cells that were compared.
-func (r *Result) Compared() (n int) {
+func (r *Result) Compared() int {
+	seen := map[string]bool{}
 	for _, c := range r.Cells {
-		if c.Metric == plan.Time {
-			n++
-		}
+		seen[c.Key()] = true
 	}
-	return n
+	return len(seen)
 }
 
 // sameSamples reports whether two runs hold one measurement of a cell. A later run

@@ -69,7 +69,7 @@ func Check(run *record.Run, judged verdict.Result, against *baseline.Result) Res
 			count(cell.Metric, Ruling{Status: OnBaseline(cell)})
 		}
 	}
-	if gap := noEvidence(run, judged.Steps, against); res.Status == Pass && gap != "" {
+	if gap := noEvidence(run, judged.Pairs(), against); res.Status == Pass && gap != "" {
 		res.Status, res.NoEvidence = Undecided, gap
 	}
 	for i, k := range p.Known {
