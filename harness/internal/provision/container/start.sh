@@ -15,12 +15,13 @@ exec 9<&-
 # Runtimes size their threads and heaps by the three folders of /sys.
 exec taskset -c "$cores" prlimit --nproc="$processes" --core=0 bwrap \
 	--unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup-try \
-	--as-pid-1 --new-session --hostname guest --clearenv --chdir / --seccomp 5 \
+	--as-pid-1 --new-session --hostname guest --clearenv --setenv SHELL "$1" --chdir / --seccomp 5 \
 	--cap-drop ALL --cap-add CAP_CHOWN --cap-add CAP_DAC_OVERRIDE --cap-add CAP_FOWNER \
 	--cap-add CAP_FSETID --cap-add CAP_SETUID --cap-add CAP_SETGID --cap-add CAP_SETPCAP \
 	--cap-add CAP_KILL --cap-add CAP_SYS_PTRACE --cap-add CAP_NET_BIND_SERVICE \
 	--bind /tmp / \
 	--proc /proc --ro-bind /proc/sys /proc/sys --ro-bind-try /proc/sysrq-trigger /proc/sysrq-trigger \
+	--ro-bind /dev/null /proc/keys \
 	--dev /dev --perms 1777 --size "$shm" --tmpfs /dev/shm --remount-ro /dev \
 	--tmpfs /sys \
 	--ro-bind-try /sys/devices/system/cpu /sys/devices/system/cpu \
