@@ -19,7 +19,7 @@ matrix: tools
 
 # Everything that needs no media, real boots included.
 test: tools
-	@scripts/need.sh git git-lfs gcc libc6-dev
+	@scripts/need.sh git git-lfs gcc libc6-dev busybox-static
 	$(GUEST_TESTS) -timeout 30m ./...
 
 # No boots, with the race detector.

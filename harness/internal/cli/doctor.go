@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slowsince/slowsince/harness/internal/provision/container"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/images"
@@ -41,7 +43,7 @@ func doctorCommand() *cobra.Command {
 				return nil
 			}
 			cacheLine, usable := examineCache()
-			lines = append(lines, cacheLine, examineAccelerator())
+			lines = append(append(lines, cacheLine), examineProcessor(cmd.Context())...)
 			if len(missing) > 0 {
 				lines = append(lines, "", "To get what is missing: "+installAdvice(missing))
 			}
@@ -80,9 +82,12 @@ func examine() examination {
 		e.check(need, "")
 	}
 	if version, err := qemu.Version(); err == nil {
-		e.lines = append(e.lines, "ok       QEMU "+version)
+		e.note("QEMU "+version, qemu.CheckEmulator(qemu.CPUModels[0]))
 	} else if len(e.missing) == 0 {
-		e.lines, e.unusable = append(e.lines, "problem  "+err.Error()), true
+		e.note("", err)
+	}
+	for _, need := range container.Needs() {
+		e.check(need, ", for containers on the real processor")
 	}
 	seen := map[string]bool{}
 	for _, kind := range images.Kinds() {
@@ -100,18 +105,26 @@ func examine() examination {
 	return e
 }
 
+// note adds a line on something that is there: its name, or why it will not do.
+func (e *examination) note(name string, problem error) {
+	if problem != nil {
+		e.lines, e.unusable = append(e.lines, "problem  "+problem.Error()), true
+	} else {
+		e.lines = append(e.lines, "ok       "+name)
+	}
+}
+
 func (e *examination) check(need bootable.Need, purpose string) {
-	line := "ok       " + need.Name
-	if !present(need.Name) && (need.Or == "" || !present(need.Or)) {
-		if line = "missing  " + need.Name + purpose; !slices.Contains(e.missing, need.Package) {
+	switch {
+	case !present(need.Name) && (need.Or == "" || !present(need.Or)):
+		if e.lines = append(e.lines, "missing  "+need.Name+purpose); !slices.Contains(e.missing, need.Package) {
 			e.missing = append(e.missing, need.Package)
 		}
-	} else if need.Check != nil {
-		if err := need.Check(); err != nil {
-			line, e.unusable = "problem  "+err.Error(), true
-		}
+	case need.Check != nil:
+		e.note(need.Name, need.Check())
+	default:
+		e.note(need.Name, nil)
 	}
-	e.lines = append(e.lines, line)
 }
 
 func examineCache() (line string, usable bool) {
@@ -130,15 +143,28 @@ func examineCache() (line string, usable bool) {
 	return fmt.Sprintf("%scache in %s, %s free", state, c.Dir(), megabytes(free)), true
 }
 
-func examineAccelerator() string {
-	if engine := qemu.Accelerator("amd64"); engine != "" {
-		guests := ""
-		if qemu.Accelerator("i386") == "" {
-			guests = " for amd64 guests"
-		}
-		return fmt.Sprintf("note     the wall clock will use %s%s if a trial boot works", engine, guests)
+// examineProcessor says how the real processor can be asked. A host on which it cannot still counts.
+func examineProcessor(ctx context.Context) []string {
+	accelerator := "there is no KVM or HVF, so kernels and FreeBSD are not timed on the real processor"
+	if engine := qemu.Accelerator("amd64"); engine != "" && qemu.Crawls(ctx, engine) {
+		accelerator = fmt.Sprintf("%s is slower than the emulator here, and will not be used", engine)
+	} else if engine != "" {
+		accelerator = fmt.Sprintf("%s will run guests on the real processor if a trial boot works", engine)
 	}
-	return "note     there is no KVM or HVF, so the wall clock will use emulation"
+	lines := []string{"note     " + accelerator}
+	c, err := session.OpenCache()
+	if err != nil {
+		return lines // which examineCache reports
+	}
+	host, err := container.Open(ctx, c)
+	if err != nil {
+		return append(lines, "note     the host engine will not be used: "+err.Error())
+	}
+	defer host.Close()
+	if lines = append(lines, "ok       containers start, for the host engine"); host.OnlyRoot() != "" {
+		lines = append(lines, "note     "+host.OnlyRoot())
+	}
+	return lines
 }
 
 func installAdvice(packages []string) string {

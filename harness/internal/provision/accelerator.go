@@ -14,18 +14,24 @@ import (
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
-// An accelerators is what a host offers for virtual machines. Tests have one of their own.
+// accelerators are what a host offers for virtual machines. Tests have their own.
 type accelerators interface {
 	// find returns the accelerator for an architecture, or "".
-	find(ctx context.Context, arch string) plan.Engine
+	find(arch string) plan.Engine
+	// crawls is a quick test, which spares most hosts on which it does not work the trial boots.
+	crawls(context.Context, plan.Engine) bool
 	// boot starts a guest, which is not used further.
 	boot(context.Context, *Guest) error
 }
 
 type hostsAccelerators struct{}
 
-func (hostsAccelerators) find(_ context.Context, arch string) plan.Engine {
+func (hostsAccelerators) find(arch string) plan.Engine {
 	return plan.Engine(qemu.Accelerator(arch))
+}
+
+func (hostsAccelerators) crawls(ctx context.Context, engine plan.Engine) bool {
+	return qemu.Crawls(ctx, qemu.Engine(engine))
 }
 
 func (hostsAccelerators) boot(ctx context.Context, g *Guest) error { return g.boot(ctx) }
@@ -34,7 +40,7 @@ func (hostsAccelerators) boot(ctx context.Context, g *Guest) error { return g.bo
 func (p *Provider) accelerator(ctx context.Context, recipes []plan.Recipe) (engine plan.Engine, err error) {
 	const cure = "use a host on which KVM or HVF works"
 	for _, r := range recipes {
-		if engine = p.accelerators.find(ctx, r.Image.Arch); engine == "" {
+		if engine = p.accelerators.find(r.Image.Arch); engine == "" {
 			return "", &Unavailable{Reason: "this host has no KVM or HVF for " + r.Image.Arch + " guests", Cure: cure}
 		} else if p.Wanted != "" && p.Wanted != engine {
 			return "", &Unavailable{Reason: fmt.Sprintf("this host has %s instead", engine), Cure: "leave the engine unset"}
@@ -53,23 +59,40 @@ func (p *Provider) accelerator(ctx context.Context, recipes []plan.Recipe) (engi
 	return engine, nil
 }
 
-// prove boots a recipe's image with an accelerator, once for each host, and
-// returns what went wrong. Nothing less will do: under nested virtualisation
-// /dev/kvm can open and the guest never print a byte.
+// prove boots a recipe's image with an accelerator, and returns what went wrong. Nothing less will do: under
+// nested virtualisation /dev/kvm can open and the guest never print a byte.
 func (p *Provider) prove(ctx context.Context, r plan.Recipe, engine plan.Engine) (trouble string, err error) {
+	if p.Wanted == "" {
+		trouble, err = p.trial(ctx, string(engine)+" trial", qemu.HostCPU(), func() (string, error) {
+			if p.accelerators.crawls(ctx, engine) {
+				return "it is slower than the emulator here", nil
+			}
+			return "", context.Cause(ctx)
+		})
+	}
+	if trouble != "" || err != nil {
+		return trouble, err
+	}
 	g, err := p.guest(ctx, r, engine, 0)
 	if err != nil {
 		return "", context.Cause(ctx) // its cells will fail by themselves
 	}
 	defer g.Close()
-	host, _ := os.Hostname()
-	key := cache.Key{Kind: cache.Snapshots, Label: fmt.Sprintf("%s trial of %s", engine, r.Image.Name()),
-		Inputs: []string{g.machine.Inputs(), host}}
-	entry, err := p.Cache.Get(ctx, key, func(dir string) error {
+	return p.trial(ctx, fmt.Sprintf("%s trial of %s", engine, r.Image.Name()), g.machine.Inputs(), func() (string, error) {
 		err := p.accelerators.boot(ctx, g)
 		if f, ok := errors.AsType[*record.Failure](err); ok && !isHosts(err) {
-			trouble, err = f.Stage+": "+f.Message, nil
+			return f.Stage + ": " + f.Message, nil
 		}
+		return "", err
+	})
+}
+
+// trial returns the trouble that try finds. It tries once for each host and inputs.
+func (p *Provider) trial(ctx context.Context, label, inputs string, try func() (string, error)) (string, error) {
+	host, _ := os.Hostname()
+	key := cache.Key{Kind: cache.Snapshots, Label: label, Inputs: []string{inputs, host}, Rebuild: p.Refresh}
+	entry, err := p.Cache.Get(ctx, key, func(dir string) error {
+		trouble, err := try()
 		return errors.Join(err, os.WriteFile(filepath.Join(dir, "trouble"), []byte(trouble), 0o600))
 	})
 	if err != nil {

@@ -132,11 +132,20 @@ func (p *Provider) containers(ctx context.Context) (*container.Host, error) {
 // that is one engine for all, since two cannot be compared: the real processor if it runs every recipe,
 // and else the emulator. If the user wants an engine that cannot be had, the error says why.
 func (p *Provider) ChooseEngine(ctx context.Context, recipes ...plan.Recipe) (plan.Engine, error) {
+	return p.ChooseEngineAfter(ctx, "", recipes...)
+}
+
+// ChooseEngineAfter is ChooseEngine for a run whose earlier samples were taken on an engine, or "".
+func (p *Provider) ChooseEngineAfter(ctx context.Context, earlier plan.Engine,
+	recipes ...plan.Recipe) (plan.Engine, error) {
 	c := p.choice
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.engine != "" {
 		return c.engine, nil
+	}
+	if earlier != "" && earlier != plan.Host && c.noContainer == nil {
+		c.noContainer = &Unavailable{Reason: "this run was begun in virtual machines", Cure: "start a new one"}
 	}
 	engine, err := p.realEngine(ctx, recipes, c.noContainer)
 	if err == nil && engine == plan.Host && p.Wanted == "" {

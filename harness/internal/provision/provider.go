@@ -36,10 +36,12 @@ const maxInstallLog = 1 << 20
 type Options struct {
 	Clock plan.Clock
 	// Wanted is the engine that the user has named for the wall clock and the processor, or "".
-	Wanted  plan.Engine
-	Cache   *cache.Cache
-	Refresh bool // build the images again
-	Cold    bool // neither use nor keep snapshots
+	Wanted plan.Engine
+	// CrossCheck lets a counting guest ask the real processor whether a command ends at all.
+	CrossCheck bool
+	Cache      *cache.Cache
+	Refresh    bool // build the images again
+	Cold       bool // neither use nor keep snapshots
 	// Watchdog is how long a guest may leave the host unanswered.
 	Watchdog time.Duration
 	// Progress is told what is being done for a release, and "" when nothing is.

@@ -13,7 +13,7 @@ import (
 	"github.com/slowsince/slowsince/internal/image"
 )
 
-// brief is the time, in seconds, under which a command is warmed up twice. On Linux
+// brief is the time, in seconds, under which a command is warmed up twice. In a Linux that has just booted,
 // the second read of a file can still cost 0.2 ms a megabyte more than later ones.
 const brief = 0.25
 
@@ -36,14 +36,14 @@ func (g *Guest) warmUp(ctx context.Context) error {
 		if c == plan.Subject && w.Verify != "" {
 			output = outputPath
 		}
-		o, err := g.call(ctx, c, output)
-		if o.TimedOut { // a cold run proves nothing about warm ones
+		o, endless, err := g.firstCall(ctx, c, output)
+		if o.TimedOut && !endless { // a cold run proves nothing about warm ones
 			o, err = g.call(ctx, c, output)
 		}
 		if err == nil && !o.TimedOut && output != "" {
 			err = g.runUsers(ctx, g.untimed("verify", "verify", append(g.workloadEnv(), "SLOWSINCE_OUTPUT="+output)), w.Verify)
 		}
-		if err == nil && !o.TimedOut && (o.Real < brief || state.Long()) {
+		if err == nil && !o.TimedOut && (o.Real < brief && g.engine.OwnKernel() || state.Long()) {
 			o, err = g.call(ctx, c, "")
 		}
 		for n := 1; n < w.Warmup && err == nil && !o.TimedOut; n++ {
@@ -77,6 +77,9 @@ func (g *Guest) Sample(ctx context.Context, c plan.Case) (record.Sample, error) 
 			delete(g.warmUpTrouble, c)
 		}
 		return first.sample, first.err
+	}
+	if g.engine == plan.Host {
+		g.provider.shelf.host.Settle()
 	}
 	o, err := g.call(ctx, c, "")
 	if err != nil || c != plan.Subject || o.TimedOut {

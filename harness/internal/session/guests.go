@@ -62,9 +62,21 @@ func (g guests) recipes(ctx context.Context, units []plan.Unit) (recipes []plan.
 func (g guests) Prepare(ctx context.Context, units []plan.Unit) error {
 	recipes, err := g.recipes(ctx, units)
 	if err == nil && len(recipes) > 0 {
-		_, err = g.provider.ChooseEngine(ctx, recipes...)
+		var earlier plan.Engine
+		g.out.View(func(run *record.Run) { earlier = engineOf(run) })
+		_, err = g.provider.ChooseEngineAfter(ctx, earlier, recipes...)
 	}
 	return err
+}
+
+// engineOf returns the engine of a run's first sample, or "".
+func engineOf(run *record.Run) plan.Engine {
+	for _, u := range run.Plan.Units() {
+		if samples := run.Cell(u.Cell(plan.Subject)).Samples; len(samples) > 0 {
+			return plan.Engine(samples[0].Engine)
+		}
+	}
+	return ""
 }
 
 // Processor returns guests that run the units on the real processor. If there are none, the error is a

@@ -22,6 +22,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/source"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/qemu"
 )
 
 const defaultWatchdog = time.Minute
@@ -76,7 +77,13 @@ func OpenCache() (*cache.Cache, error) {
 
 // Open returns a session, which must be closed before results are printed.
 func Open(p *plan.Plan, o Options) (s *Session, err error) {
-	guests := provision.Options{Clock: p.Clock, Wanted: p.Engine, Refresh: o.Refresh, Cold: o.Cold, Watchdog: defaultWatchdog}
+	for _, r := range p.Releases {
+		if err := qemu.CheckEmulator(r.CPU); err != nil && p.Clock.Repeatable() { // before any image is built
+			return nil, Failed(err)
+		}
+	}
+	guests := provision.Options{Clock: p.Clock, Wanted: p.Engine, CrossCheck: true,
+		Refresh: o.Refresh, Cold: o.Cold, Watchdog: defaultWatchdog}
 	if text := os.Getenv("SLOWSINCE_WATCHDOG"); text != "" {
 		if guests.Watchdog, err = time.ParseDuration(text); err != nil || guests.Watchdog < time.Second {
 			return nil, fmt.Errorf("SLOWSINCE_WATCHDOG is a time of at least 1s, such as 90s, not %q", text)

@@ -47,8 +47,8 @@ type Host struct {
 	cache *cache.Cache
 	ids   ids
 	cores []int
-	// leaving counts the containers whose files are still being removed.
-	leaving sync.WaitGroup
+	// clearing is shared by all that is clearing up in the background.
+	clearing sync.RWMutex
 
 	mu     sync.Mutex
 	trees  map[string]func() (*cache.Entry, error) // by image
@@ -68,7 +68,7 @@ func Open(ctx context.Context, c *cache.Cache) (*Host, error) {
 		return nil, err
 	}
 	h := &Host{cache: c, ids: findIDs(), cores: cores, trees: map[string]func() (*cache.Entry, error){}}
-	h.leaving.Go(h.sweep)
+	h.clearUp(h.sweep)
 	if err := h.try(ctx); err != nil {
 		h.Close()
 		if ctx.Err() != nil {
@@ -173,9 +173,24 @@ func (h *Host) OnlyRoot() string {
 		"and a range for you in /etc/subuid and /etc/subgid"
 }
 
+// clearUp works in the background. Unmounting an overlay waits for the host's disk.
+func (h *Host) clearUp(work func()) {
+	h.clearing.RLock()
+	go func() {
+		defer h.clearing.RUnlock()
+		work()
+	}()
+}
+
+// Settle waits until the containers that have been stopped are gone, with their files.
+func (h *Host) Settle() {
+	h.clearing.Lock()
+	defer h.clearing.Unlock()
+}
+
 // Close waits until the containers' files are gone, and lets the cache prune the trees again.
 func (h *Host) Close() {
-	h.leaving.Wait()
+	h.Settle()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, entry := range h.opened {

@@ -205,12 +205,14 @@ func (m *Machine) powerOff() {
 }
 
 func (m *Machine) Stop() {
-	m.powerOff()
-	m.spool.Close()
-	if s := m.scratch; s != nil {
-		m.host.discard(s)
-	}
-	m.scratch, m.spool = nil, nil
+	old := *m
+	m.boot, m.scratch, m.spool = nil, nil, nil
+	m.host.clearUp(func() {
+		old.powerOff()
+		if old.spool.Close(); old.scratch != nil {
+			old.host.discard(old.scratch)
+		}
+	})
 }
 
 // blame makes a *record.Failure of an error.

@@ -136,7 +136,7 @@ func TestFilesKeepTheirOwnersAndTheCacheCanDeleteThem(t *testing.T) {
 	s.output("mkdir -m 700 /tmp/d; touch /tmp/d/f; chown 9 /tmp/d")
 	dir := s.scratch.dir
 	s.Stop()
-	s.host.leaving.Wait()
+	s.host.Settle()
 	if _, err := os.Stat(dir); !os.IsNotExist(err) {
 		t.Errorf("the container's files are still there: %v", err)
 	}

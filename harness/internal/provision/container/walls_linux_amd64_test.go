@@ -174,7 +174,7 @@ func TestNothingOutlivesAKilledRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	word, dir, _ := strings.Cut(strings.TrimSpace(testkit.Must(said.ReadString('\n'))), " ")
-	unstarted(t).host.leaving.Wait()
+	unstarted(t).host.Settle()
 	if _, err := os.Stat(dir); err != nil || !runs(word) {
 		t.Errorf("another run has swept a container in use: %v", err)
 	}
@@ -183,7 +183,7 @@ func TestNothingOutlivesAKilledRun(t *testing.T) {
 	}
 	_ = run.Wait()
 	eventually(t, "the daemon has ended", func() bool { return !runs(word) })
-	unstarted(t).host.leaving.Wait()
+	unstarted(t).host.Settle()
 	if _, err := os.Stat(dir); !os.IsNotExist(err) {
 		t.Errorf("the next run has left the killed one's files: %v", err)
 	}

@@ -27,6 +27,9 @@ const (
 // Start boots the unchanged image and gives it the agent.
 func (m *Machine) Start(ctx context.Context) error {
 	program, err := m.agent()
+	if err == nil && !m.Engine.Accelerated() {
+		err = qemu.CheckEmulator(m.Recipe.CPU)
+	}
 	if err != nil {
 		return err
 	}

@@ -77,6 +77,9 @@ func (m *Machine) Inputs() string {
 		string(m.Image.Login.HostKey), m.Image.WallSetup, fmt.Sprintf("%q %x", args, sha256.Sum256(program))})
 }
 
+// Hardware returns what the guest is given.
+func (m *Machine) Hardware() qemu.Machine { return m.hardware }
+
 // QEMU returns the running process.
 func (m *Machine) QEMU() *qemu.VM { return m.vm }
 
