@@ -102,7 +102,11 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 	if !e.Usage[0].TimedOut && !e.Usage[1].TimedOut && e.Commands[0] == e.Commands[1] {
 		e.OtherWork = len(verdict.OtherWork(sides[0].samples(), sides[1].samples())) > 0
 	}
-	for _, gather := range append(slices.Clone(methods[m.Name]), (*Explainer).inspect, (*Explainer).swap) {
+	own, builtIn := methods[m.Name]
+	if !builtIn {
+		own = []method{(*Explainer).profileBenchmark}
+	}
+	for _, gather := range append(slices.Clone(own), (*Explainer).inspect, (*Explainer).swap) {
 		if err := gather(x, ctx, sides, &e); err != nil {
 			return e, err
 		}

@@ -203,7 +203,8 @@ func (j judged) chosen(q Query) ([]Pair, error) {
 				continue
 			}
 			for _, m := range verdict.Metrics(j.Cell(a), j.Cell(b)) {
-				if p := j.pair(a, b, m.Name); m.Name == plan.Time || p.Verdict.Change.Moved() {
+				if p := j.pair(a, b, m.Name); p.Verdict.Change.Moved() ||
+					m.Name == plan.Time && p.Verdict.Doubt != verdict.FixedTime {
 					pairs = append(pairs, p)
 				}
 			}

@@ -49,8 +49,22 @@ func (s *side) takeProfile(ctx context.Context) error {
 		return nil
 	}
 	err := s.with(ctx, s.cell.Params, profiling, func(g Guest) (err error) {
-		s.profiled, err = g.Profile(ctx, profile.Request{Case: s.cell.Case, Seconds: s.usage.Real,
+		seconds := s.usage.Real
+		if s.benchmark != nil {
+			call, err := g.Sample(ctx, s.cell.Case)
+			if err != nil {
+				return err
+			} else if !s.benchmark.isAlone(call) {
+				s.addGap(evidence.Gap{Topic: evidence.OfProfile, Cause: evidence.NotAlone})
+				return nil
+			}
+			seconds = call.Real
+		}
+		s.profiled, err = g.Profile(ctx, profile.Request{Case: s.cell.Case, Seconds: seconds,
 			Engine: s.engine, OS: s.recipe.Image.OS(), Cache: s.Cache})
+		if err == nil && s.benchmark != nil {
+			s.profiled.ScaleTo(s.benchmark.seconds)
+		}
 		return err
 	})
 	if _, ok := errors.AsType[*profile.Unavailable](err); ok {

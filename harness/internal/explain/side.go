@@ -31,12 +31,14 @@ type side struct {
 	usage    evidence.Usage
 	sizes    []timedSize // smallest first
 	profiled *profile.Profile
-	software evidence.Software
-	traced   bool
-	loaded   []string // the programs and libraries in its trace
-	used     []string // the paths in its trace
-	gaps     []evidence.Gap
-	down     error // why its guest does not come up
+	// benchmark is set if the profile is not of the whole command.
+	benchmark *benchmark
+	software  evidence.Software
+	traced    bool
+	loaded    []string // the programs and libraries in its trace
+	used      []string // the paths in its trace
+	gaps      []evidence.Gap
+	down      error // why its guest does not come up
 }
 
 func (x *Explainer) newSide(ctx context.Context, cell plan.CellID, engine plan.Engine) (s *side, err error) {
@@ -65,6 +67,9 @@ func (s *side) with(ctx context.Context, params plan.Params, stage string, use f
 	recipe, err := s.Recipe(ctx, unit)
 	if stage == profiling {
 		recipe = profile.Recipe(recipe)
+	}
+	if stage == profiling && s.benchmark != nil {
+		recipe, setup = s.benchmark.narrow(recipe), newSetup
 	}
 	if err == nil {
 		err = s.withRecipe(ctx, recipe, setup, stage, func(g Guest) error {

@@ -32,6 +32,7 @@ const (
 	OtherWork   Cause = "other-work"   // a mixture's output is like that of neither side
 	NoStep      Cause = "no-step"      // the two sides were equal when they were measured again
 	NoFigure    Cause = "no-figure"    // a mixture does not report the metric
+	NotAlone    Cause = "not-alone"    // a suite could not be made to run only one benchmark
 	NoSize      Cause = "no-size"      // the workload has no parameter to vary
 	NoSymbols   Cause = "no-symbols"   // Debian's debug files could not be had
 	NoTrace     Cause = "no-trace"     // it would have come from a trace

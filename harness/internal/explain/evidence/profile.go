@@ -32,6 +32,8 @@ type Profile struct {
 	Samples [2]int `json:"samples"`
 	// Seconds are the measured times, to which the samples are scaled.
 	Seconds [2]float64 `json:"seconds"`
+	// Operations, if set, is how many operations of one benchmark the times are for, in place of a call.
+	Operations int64 `json:"operations,omitempty"`
 	// Margin is the most noise that sampling leaves in the Extra of any row.
 	Margin float64 `json:"margin"`
 

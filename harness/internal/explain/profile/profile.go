@@ -107,6 +107,12 @@ func (p *Profile) NamesUserCode() bool {
 	return named > ofStep*p.busy()
 }
 
+// ScaleTo makes the profile stand for so many seconds of the same work.
+func (p *Profile) ScaleTo(seconds float64) {
+	p.scale(seconds / p.seconds)
+	p.seconds = seconds
+}
+
 // scale multiplies the time that each sample stands for.
 func (p *Profile) scale(factor float64) {
 	for i := range p.samples {

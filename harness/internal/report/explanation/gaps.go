@@ -29,6 +29,9 @@ func gapClause(g evidence.Gap) string {
 		return activities[g.Topic] + ", which needs a time on both sides. Raise timeout, or lower the size"
 	case evidence.OverLimit:
 		return fmt.Sprintf("sizes from %s up on %s, which would take too long", g.Size, g.Place)
+	case evidence.NotAlone:
+		return "the profile on " + g.Place + ", because the benchmark could not be run by itself. " +
+			`Start the suite directly in "run", with its option that selects benchmarks`
 	case evidence.NoSize:
 		return `there is no size to vary. Name a parameter under "size", or give one a list of numbers`
 	case evidence.NoSymbols:

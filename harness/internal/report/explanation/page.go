@@ -64,7 +64,11 @@ var ownSections = map[plan.Metric][]func(writer) section{
 
 func (e writer) sections() []section {
 	all := []section{e.swapSection()}
-	for _, own := range ownSections[e.Stepped()] {
+	sections, builtIn := ownSections[e.Stepped()]
+	if !builtIn {
+		sections = append(sections, writer.profileSection)
+	}
+	for _, own := range sections {
 		all = append(all, own(e))
 	}
 	return append(all, e.softwareSection())

@@ -45,6 +45,9 @@ func (e writer) profileSection() section {
 	s.note("The profiles have %s and %s samples. "+
 		"Chance moves a difference by at most %s, and one within its own noise is counted among the others.",
 		phrase.Number(int64(p.Samples[0])), phrase.Number(int64(p.Samples[1])), phrase.Seconds(p.Margin))
+	if p.Operations > 0 {
+		s.note("The benchmark was profiled by itself, and the times are those of %s.", operations(p))
+	}
 	if userCodeOnly(p) {
 		s.note("A container cannot sample the kernel, so only the programs and libraries have rows.")
 	}
@@ -82,6 +85,13 @@ func (e writer) savingSection() section {
 	s.title, s.findings = "Where the variant saves time", nil
 	s.say(true, placeSentence(p, time))
 	return s
+}
+
+func operations(p *evidence.Profile) string {
+	if p.Operations == 1 {
+		return "one operation"
+	}
+	return phrase.Number(p.Operations) + " operations"
 }
 
 func userCodeOnly(p *evidence.Profile) bool { return p.Sampling[0] == evidence.UserCode }
@@ -168,7 +178,11 @@ func (e writer) functionSentence() string {
 	if p == nil || e.Comparison.Change == verdict.Same {
 		return ""
 	}
-	return placeSentence(p, [2]string{"time that was saved", "extra time"}[p.Slower()])
+	time := [2]string{"time that was saved", "extra time"}[p.Slower()]
+	if p.Operations > 0 {
+		time += " in " + operations(p)
+	}
+	return placeSentence(p, time)
 }
 
 // placeSentence says under and in which functions a profile's difference lies. Time is what to call that.
