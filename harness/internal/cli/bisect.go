@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
-	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/session"
 )
@@ -25,7 +22,8 @@ func bisectCommand() *cobra.Command {
 		Short: "Find the release or the commit with which a workload changed",
 		Long: `Find the two neighbours between which a workload changed, building and booting only
 the releases that the search visits. It finds a fix as well as a slowdown. In a range of
-commits it follows the first parents, and then goes into the merged branch.
+commits it follows the first parents, and then goes into the merged branch. Where a
+workload has several parameters or metrics, it follows the one that got worst.
 
 The exit code is 0 for two neighbours, 1 if the ends are the same, 3 if an end
 failed, and 4 if only a range can be given. With --all it is 1 if no step was found.`,
@@ -41,20 +39,18 @@ failed, and 4 if only a range can be given. With --all it is 1 if no step was fo
 	cmd.Flags().StringVar(&search.Good, "good", "", "the `NAME` of one end (default: the first release)")
 	cmd.Flags().StringVar(&search.Bad, "bad", "", "the `NAME` of the other end (default: the last release)")
 	cmd.Flags().BoolVar(&search.All, "all", false, "find every step, also where a later one undid it")
-	cmd.Flags().StringVar((*string)(&search.Metric), "metric", string(plan.Time), "the `METRIC` to follow: time or memory")
+	cmd.Flags().StringVar((*string)(&search.Metric), "metric", "",
+		"follow `NAME`: time, memory, or part of a reported metric's name (default: what got worst)")
 	cmd.Flags().BoolVar(&flags.Resume, "resume", false, "finish the bisection in --out")
 	return cmd
 }
 
 func bisect(cmd *cobra.Command, file planFlags, flags runFlags, row seriesFlags, search session.Search) error {
-	if search.Metric != plan.Time && search.Metric != plan.Memory {
-		return fmt.Errorf("--metric is time or memory, not %q", search.Metric)
-	}
 	p, err := file.load(cmd)
 	if err != nil {
 		return err
 	}
-	if search.Series, err = row.pick(p); err != nil {
+	if search.Rows, err = row.rows(p); err != nil {
 		return err
 	}
 	run, err := flags.measure(cmd, p, func(s *session.Session) (*record.Run, error) { return s.Bisect(cmd.Context(), search) })

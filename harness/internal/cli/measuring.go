@@ -67,14 +67,15 @@ func openSession(cmd *cobra.Command, p *plan.Plan, o session.Options) (*session.
 // runFlags are those of the commands that measure into a run folder.
 type runFlags struct {
 	session.Options
-	json, explain bool
-	engine        string
+	json, explain, countOnly bool
+	engine                   string
 }
 
 func (f *runFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Out, "out", "", "the run's folder `DIR` (default: a new one in results/)")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
 	cmd.Flags().BoolVar(&f.explain, "explain", false, "go on to find the cause of each step")
+	cmd.Flags().BoolVar(&f.countOnly, "no-cross-check", false, "only count instructions, and do not ask the real processor")
 	cmd.Flags().StringVar(&f.engine, "engine", "",
 		"the `ENGINE` of the wall clock and the cross-check: host, kvm, hvf or tcg (default: the best that works)")
 	_ = cmd.RegisterFlagCompletionFunc("engine", // fails only for an unknown flag
@@ -95,7 +96,7 @@ func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.
 	if f.engine != "" && !slices.Contains(plan.EngineNames, f.engine) {
 		return nil, fmt.Errorf("--engine is host, kvm, hvf or tcg, not %q", f.engine)
 	}
-	p.Engine = cmp.Or(plan.Engine(f.engine), p.Engine)
+	p.Engine, p.CrossCheck = cmp.Or(plan.Engine(f.engine), p.Engine), p.CrossCheck && !f.countOnly
 	s, err := openSession(cmd, p, f.Options)
 	if err != nil {
 		return nil, err

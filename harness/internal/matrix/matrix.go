@@ -121,7 +121,7 @@ func (r *reader) read(data []byte) (_ *plan.Plan, err error) {
 }
 
 var (
-	topKeys     = []string{"version", "clock", "engine", "threshold", "memory_threshold", "samples", "machine", "releases", "workloads", "variants", "known"}
+	topKeys     = []string{"version", "clock", "cross_check", "engine", "threshold", "memory_threshold", "samples", "machine", "releases", "workloads", "variants", "known"}
 	samplesKeys = []string{"min", "max"}
 )
 
@@ -138,6 +138,7 @@ func (r *reader) top(root value) {
 	f := root.fields(topKeys)
 	p := &r.plan
 	p.Clock = plan.Clock(f.get("clock").oneOf(string(plan.Instructions), string(plan.Wall)))
+	p.CrossCheck = !f.get("cross_check").present() || f.get("cross_check").boolean()
 	if engine := f.get("engine"); engine.present() {
 		p.Engine = plan.Engine(engine.oneOf(plan.EngineNames...))
 	}

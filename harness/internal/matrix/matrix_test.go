@@ -136,7 +136,7 @@ func TestEveryKey(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	equal(t, "plan", mustRead(t, "releases: [debian/trixie, freebsd/5.0]\nvariants:\n"+oneWorkload), &plan.Plan{
-		Clock: plan.Instructions, Samples: plan.Samples{Min: 3, Max: 30},
+		Clock: plan.Instructions, CrossCheck: true, Samples: plan.Samples{Min: 3, Max: 30},
 		Releases: []plan.Release{
 			{Name: "trixie", Image: image.Spec{Kind: image.Debian, Version: "trixie", Arch: "amd64"}, Memory: 1 << 30, DefaultMemory: true, CPUs: 1, CPU: "x86-64-v3"},
 			{Name: "5.0", Image: image.Spec{Kind: image.FreeBSD, Version: "5.0", Arch: "i386"}, Memory: 256 << 20, DefaultMemory: true, CPUs: 1}},

@@ -1,12 +1,39 @@
 package measure
 
 import (
+	"context"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
+
+// Compare measures two units until their pair is decided or the budget is spent.
+// Without confirm the verdict is good enough to steer a search. With it, no
+// earlier sample counts, and the verdict is fit to be reported.
+func (s *Sampler) Compare(ctx context.Context, from, to plan.Unit, metric plan.Metric, confirm bool) (
+	c verdict.Comparison, err error) {
+	if confirm {
+		s.pool.empty()
+	}
+	var pair pairSchedule
+	s.Log.View(func(run *record.Run) { pair = newPairSchedule(run, from, to, metric, confirm) })
+	follow := func(by *Sampler, schedule func(*record.Run) (verdict.Comparison, []request)) {
+		if err == nil && by != nil {
+			err = by.follow(ctx, func(run *record.Run) (requests []request) {
+				c, requests = schedule(run)
+				return requests
+			})
+		}
+	}
+	if follow(s.checker, pair.steer); c.Change.Moved() || c.Change == verdict.Same {
+		return c, err
+	}
+	follow(s, pair.next)
+	follow(s.checker, pair.check)
+	return c, err
+}
 
 // A pairSchedule is the schedule for one pair of a bisection.
 type pairSchedule struct {
@@ -50,11 +77,44 @@ func (p pairSchedule) next(run *record.Run) (c verdict.Comparison, requests []re
 		// The report judges all the samples, and a search must not claim more than it does.
 		c.Change, c.Doubt = verdict.Undecided, reported.Doubt
 	}
-	if !c.Doubt.Open() {
+	if c.Change != verdict.Undecided || !c.Count().Doubt.Open() {
 		return c, nil
 	}
-	more := forPair(a, b, c.Doubt)
+	more := forPair(a, b, c.Count().Doubt)
 	return c, slices.Concat(more[0], more[1])
+}
+
+// check is next for the processor, once the count is done.
+func (p pairSchedule) check(run *record.Run) (verdict.Comparison, []request) {
+	c, _ := p.next(run)
+	x := c.Processor
+	if x == nil || x.Why != nil && x.Why.Kind != verdict.NotAskedApart {
+		return c, nil
+	}
+	if !p.confirm && x.Doubt == verdict.Unconfirmed {
+		x.Doubt = ""
+	}
+	return c, forCheck(run, p.units, firstRation, x.Doubt)
+}
+
+// steer is next without the count. It serves a search whose ends the processor tells
+// apart, so that only the last pair needs the emulator.
+func (p pairSchedule) steer(run *record.Run) (verdict.Comparison, []request) {
+	subject := func(u plan.Unit) record.Cell { return run.Cell(u.Cell(plan.Subject)) }
+	ends := [2]record.Cell{subject(p.units[0].On(run.Bisection.First)), subject(p.units[0].On(run.Bisection.Last))}
+	if p.confirm || !verdict.Measured(ends[0]) || !verdict.Measured(ends[1]) {
+		return verdict.Comparison{}, nil
+	}
+	m := verdict.MetricOf(p.metric, ends[:]...)
+	if !m.In(ends[0]) || !m.In(ends[1]) {
+		return verdict.Comparison{}, nil
+	}
+	whole := verdict.Compare(ends[0], ends[1], m).Tentative()
+	if !whole.Change.Moved() || whole.Processor == nil || whole.Processor.Change != whole.Change {
+		return verdict.Comparison{}, nil
+	}
+	c := verdict.OnProcessor(subject(p.units[0]), subject(p.units[1]), m, ends)
+	return c, forCheck(run, p.units, steeringRation, c.Doubt)
 }
 
 func (p pairSchedule) beforeAVerdict(run *record.Run, a, b side) (requests []request) {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/slot"
 )
 
@@ -14,7 +15,7 @@ func (s *Sampler) take(ctx context.Context, requests []request) error {
 	var done atomic.Int64
 	all := len(requests)
 	s.Count(0, all)
-	if s.Plan.Clock.Repeatable() {
+	if s.counted {
 		return slot.Each(ctx, s.Jobs, requests, func(ctx context.Context, r request) error {
 			defer func() { s.Count(int(done.Add(1)), all) }()
 			return s.visit(ctx, r, r.count, 0)
@@ -40,12 +41,21 @@ func (s *Sampler) take(ctx context.Context, requests []request) error {
 // rounds takes wall-clock samples one from each guest of a group while all
 // others are paused, so that changes in the host's load reach all alike.
 func (s *Sampler) rounds(ctx context.Context, group []request) error {
-	// One QEMU process can be a little faster than another all its life, so
-	// each look gets new ones.
-	defer s.pool.empty()
+	defer func(last plan.CellID) {
+		// One QEMU process can be a little faster than another all its life, so each look gets new ones.
+		// A container has no such luck, and a rare cost shows only if its calls go on.
+		if samples := s.cell(last).Samples; len(samples) == 0 || samples[len(samples)-1].Engine != record.HostEngine {
+			s.pool.empty()
+		}
+	}(s.cells(group[0].unit)[0])
 	err := slot.Each(ctx, s.Jobs, group[:min(len(group), s.pool.room)], func(ctx context.Context, r request) error {
 		return s.visit(ctx, r, 0, 0)
 	})
+	if s.checks { // its samples are too quick to announce one by one
+		const line = "processor"
+		s.Progress(line, "cross-check "+group[0].unit.Stock().Series.Label())
+		defer s.Progress(line, "")
+	}
 	for i := 0; err == nil; i++ {
 		if group = slices.DeleteFunc(slices.Clone(group), func(r request) bool { return r.count <= i }); len(group) == 0 {
 			break

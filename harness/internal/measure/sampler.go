@@ -42,6 +42,7 @@ type Log interface {
 type Options struct {
 	Plan       *plan.Plan
 	Guests     Guests
+	Processor  Guests // those of the cross-check; nil for none
 	Log        Log
 	Invocation string
 	Jobs       int // guests that run at once
@@ -55,8 +56,11 @@ type Options struct {
 // A Sampler measures into one run, for one invocation.
 type Sampler struct {
 	Options
-	pool  *pool
-	round int // the last one, under the wall clock
+	counted bool     // its guests count instructions, and so may run side by side
+	checker *Sampler // takes the samples of the cross-check; may be nil
+	checks  bool     // it is such a checker
+	pool    *pool
+	round   int // the last one, under the wall clock
 
 	opened atomic.Int64 // guests so far
 
@@ -66,15 +70,30 @@ type Sampler struct {
 
 // New returns a Sampler, which must be closed.
 func New(o Options) *Sampler {
+	s := newSampler(o, o.Plan.Clock.Repeatable())
+	if s.counted && o.Plan.CrossCheck && o.Processor != nil {
+		o.Guests, o.Warn = o.Processor, func(string) {} // the report says once why a pair lost its cross-check
+		o.Count = func(int, int) {}
+		s.checker = newSampler(o, false)
+		s.checker.checks = true
+	}
+	return s
+}
+
+func newSampler(o Options, counted bool) *Sampler {
 	running := o.Jobs
-	if !o.Plan.Clock.Repeatable() {
+	if !counted {
 		running = 1 // the others are paused
 	}
-	return &Sampler{Options: o, pool: &pool{room: max(o.Alive-running, 0)}, retried: map[string]bool{}}
+	return &Sampler{Options: o, counted: counted, pool: &pool{room: max(o.Alive-running, 0)}, retried: map[string]bool{}}
 }
 
 // Close kills the guests.
-func (s *Sampler) Close() { s.pool.empty() }
+func (s *Sampler) Close() {
+	if s.pool.empty(); s.checker != nil {
+		s.checker.Close()
+	}
+}
 
 // Run measures units until every verdict is in or the budget is spent. A failure
 // of a cell is recorded; an error is the host's, or an interrupt.
@@ -82,8 +101,15 @@ func (s *Sampler) Run(ctx context.Context, units []plan.Unit) error {
 	if err := s.RetryFailed(units); err != nil {
 		return err
 	}
-	if err := s.follow(ctx, func(run *record.Run) []request { return next(run, units) }); err != nil {
-		return err
+	// The processor comes before the open pairs, since it may settle them for far less.
+	for _, phases := range [][]phase{firstPhases, append(firstPhases, wantOpen)} {
+		err := s.follow(ctx, func(run *record.Run) []request { return largestWishes(run, units, phases...) })
+		if err == nil {
+			err = s.crossCheck(ctx, units)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return s.markSteady(ctx, units)
 }
@@ -102,23 +128,6 @@ func (s *Sampler) markSteady(ctx context.Context, units []plan.Unit) error {
 		}
 	}
 	return nil
-}
-
-// Compare measures two units until their pair is decided or the budget is spent.
-// Without confirm the verdict is good enough to steer a search. With it, no
-// earlier sample counts, and the verdict is fit to be reported.
-func (s *Sampler) Compare(ctx context.Context, from, to plan.Unit, metric plan.Metric, confirm bool) (
-	c verdict.Comparison, err error) {
-	if confirm {
-		s.pool.empty()
-	}
-	var pair pairSchedule
-	s.Log.View(func(run *record.Run) { pair = newPairSchedule(run, from, to, metric, confirm) })
-	err = s.follow(ctx, func(run *record.Run) (requests []request) {
-		c, requests = pair.next(run)
-		return requests
-	})
-	return c, err
 }
 
 func (s *Sampler) follow(ctx context.Context, schedule func(*record.Run) []request) error {
@@ -145,6 +154,9 @@ func (s *Sampler) RetryFailed(units []plan.Unit) error {
 			}
 		}
 	}
+	if s.checker != nil {
+		return s.checker.RetryFailed(units)
+	}
 	return nil
 }
 
@@ -154,6 +166,9 @@ func (s *Sampler) cell(id plan.CellID) (c record.Cell) {
 }
 
 func (s *Sampler) cells(u plan.Unit) []plan.CellID {
+	if s.checks {
+		return []plan.CellID{u.Cell(plan.Checked)}
+	}
 	var ids []plan.CellID
 	for _, c := range s.Plan.Workload(u.Workload).Cases() {
 		ids = append(ids, u.Cell(c))

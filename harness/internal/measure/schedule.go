@@ -17,9 +17,12 @@ func exhausted(counted bool, c record.Cell) bool {
 // A phase of a schedule passes what it wants of each unit to want. Of several wishes for one unit the largest counts.
 type phase func(run *record.Run, units []plan.Unit, want func(...request))
 
-// next returns the samples to take before the verdicts are tried again: those of the first phase that wants any.
-func next(run *record.Run, units []plan.Unit) []request {
-	for _, phase := range []phase{wantLeast, wantBrief, wantConfirmed, wantOpen} {
+// firstPhases give every cell its own samples, whatever its pairs need.
+var firstPhases = []phase{wantLeast, wantBrief, wantConfirmed}
+
+// largestWishes returns the samples to take before the verdicts are tried again: those of the first phase that wants any.
+func largestWishes(run *record.Run, units []plan.Unit, phases ...phase) []request {
+	for _, phase := range phases {
 		wanted := map[string][]request{}
 		phase(run, units, func(requests ...request) {
 			if total(requests) > 0 && total(requests) > total(wanted[requests[0].unit.Key()]) {
@@ -40,9 +43,13 @@ func next(run *record.Run, units []plan.Unit) []request {
 func wantLeast(run *record.Run, units []plan.Unit, want func(...request)) {
 	for _, u := range units {
 		s := newSide(run, u, plan.Time)
+		least := s.budget.Min
+		if s.counted && s.oneSetup() { // it will need these anyway, and they spare it a second visit
+			least = max(least, s.confirm)
+		}
 		for _, c := range run.Plan.Workload(u.Workload).Cases() {
 			if cell := run.Cell(u.Cell(c)); !exhausted(s.counted, cell) {
-				want(s.spread(s.budget.Min - len(cell.Samples))...)
+				want(s.spread(least - len(cell.Samples))...)
 			}
 		}
 	}
@@ -68,24 +75,37 @@ func wantConfirmed(run *record.Run, units []plan.Unit, want func(...request)) {
 	}
 }
 
-func wantOpen(run *record.Run, _ []plan.Unit, want func(...request)) {
+// A judgedPair is a step, a drift or an effect as it stands.
+type judgedPair struct {
+	units  [2]plan.Unit
+	metric plan.Metric
+	verdict.Comparison
+}
+
+// judgedPairs returns the pairs that are worth samples. One in an advisory metric is only if it looks like a step.
+func judgedPairs(run *record.Run) (pairs []judgedPair) {
 	whole := *run
 	whole.Shard = nil // a shard can judge the pairs within it
 	result := verdict.Judge(&whole)
-	pair := func(from, to plan.Unit, metric plan.Metric, doubt verdict.Doubt) {
-		if doubt != "" {
-			for _, requests := range forPair(newSide(run, from, metric), newSide(run, to, metric), doubt) {
-				want(requests...)
-			}
-		}
-	}
 	for _, s := range slices.Concat(result.AllSteps(), result.Drifts) {
 		if !s.Advisory || s.Doubt == verdict.Unconfirmed {
-			pair(s.On(s.From), s.On(s.To), s.Metric, s.Doubt)
+			pairs = append(pairs, judgedPair{[2]plan.Unit{s.On(s.From), s.On(s.To)}, s.Metric, s.Comparison})
 		}
 	}
 	for _, e := range result.Effects {
-		pair(e.Stock(), e.Unit, plan.Time, e.Doubt)
+		pairs = append(pairs, judgedPair{[2]plan.Unit{e.Stock(), e.Unit}, plan.Time, e.Comparison})
+	}
+	return pairs
+}
+
+func wantOpen(run *record.Run, _ []plan.Unit, want func(...request)) {
+	for _, p := range judgedPairs(run) {
+		if p.Change == verdict.Undecided {
+			a, b := newSide(run, p.units[0], p.metric), newSide(run, p.units[1], p.metric)
+			for _, requests := range forPair(a, b, p.Count().Doubt) {
+				want(requests...)
+			}
+		}
 	}
 }
 

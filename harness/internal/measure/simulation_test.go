@@ -26,11 +26,12 @@ const threshold = 0.05
 type world struct {
 	*record.Run
 	scene
-	rand    *rand.Rand
-	cost    []float64          // of each release; 0 for a broken one
-	mood    float64            // the host's drift
-	setups  map[string]float64 // the factor of each set-up that has been made
-	sampler *Sampler
+	rand      *rand.Rand
+	cost      []float64          // of each release; 0 for a broken one
+	mood      float64            // the host's drift
+	setups    map[string]float64 // the factor of each set-up that has been made
+	sampler   *Sampler
+	processor Guests // for a cross-check; may be nil
 }
 
 // A scene is what makes samples differ, besides the release.
@@ -73,7 +74,7 @@ func newWorld(seed uint64, cost []float64, s scene) *world {
 // start makes the sampler, once the plan is as the test wants it.
 func (w *world) start(clock plan.Clock) *world {
 	w.Plan.Clock = clock
-	w.sampler = New(Options{Plan: &w.Plan, Guests: w, Log: w, Jobs: 1, Alive: 1000,
+	w.sampler = New(Options{Plan: &w.Plan, Guests: w, Processor: w.processor, Log: w, Jobs: 1, Alive: 1000,
 		Progress: func(string, string) {}, Count: func(int, int) {}, Warn: func(string) {}})
 	return w
 }

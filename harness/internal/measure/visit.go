@@ -16,10 +16,12 @@ func (s *Sampler) visit(ctx context.Context, r request, count, round int) error 
 	u := r.unit
 	g, err := s.guest(ctx, r)
 	for i := 0; g != nil && err == nil && i < count; i++ {
-		s.Progress(u.Place(), fmt.Sprintf("sample %s %d/%d", u.Series.Label(), i+1, count))
+		if !s.checks {
+			s.Progress(u.Place(), fmt.Sprintf("sample %s %d/%d", u.Series.Label(), i+1, count))
+		}
 		for _, id := range s.cells(u) {
 			// A time-out is taken again only when a whole visit is asked for it.
-			spent := exhausted(s.Plan.Clock.Repeatable(), s.cell(id))
+			spent := exhausted(s.counted, s.cell(id))
 			if g != nil && err == nil && (i == 0 && id.Case == plan.Subject || !spent) {
 				g, err = s.sample(ctx, g, r, id, round)
 			}
@@ -41,7 +43,7 @@ func (s *Sampler) visit(ctx context.Context, r request, count, round int) error 
 // with: a new one if g was lost, and nil if none could be had.
 func (s *Sampler) sample(ctx context.Context, g Guest, r request, id plan.CellID, round int) (Guest, error) {
 	for s.cell(id).Failure == nil {
-		sample, err := g.Sample(ctx, id.Case)
+		sample, err := g.Sample(ctx, command(id.Case))
 		if err == nil {
 			sample.Invocation, sample.Round = s.Invocation, round
 			return g, s.Log.Append(record.Record{CellID: id, Sample: &sample})
@@ -59,6 +61,14 @@ func (s *Sampler) sample(ctx context.Context, g Guest, r request, id plan.CellID
 		}
 	}
 	return g, nil
+}
+
+// command returns the case whose command is timed for c.
+func command(c plan.Case) plan.Case {
+	if c == plan.Checked {
+		return plan.Subject
+	}
+	return c
 }
 
 // live returns the cells of a unit that can take more samples.

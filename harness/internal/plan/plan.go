@@ -21,6 +21,8 @@ type Plan struct {
 	Workloads []Workload `json:"workloads"`
 	Variants  []Variant  `json:"variants,omitempty"`
 	Known     []Known    `json:"known,omitempty"`
+	// CrossCheck says that counted pairs are also timed on the real processor.
+	CrossCheck bool `json:"cross_check,omitempty"`
 	// Engine is the one that the user wants for the wall clock and the cross-check; "" for the best that works.
 	Engine Engine `json:"engine,omitempty"`
 	// FixedCPUs is set if the matrix file says "cpus" anywhere. Otherwise the real processor uses all its cores.

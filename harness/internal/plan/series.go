@@ -12,6 +12,8 @@ type Case string
 const (
 	Subject Case = "run"
 	Control Case = "control"
+	// Checked is the subject again, timed on the real processor. It is no cell of the matrix.
+	Checked Case = "processor"
 )
 
 // Cases returns the cases that the workload has.

@@ -36,6 +36,9 @@ type Manifest struct {
 	// MaxConfirmations, unless it is 0, bounds the independent samples that a step needs.
 	// It is set as a run of an earlier release is read.
 	MaxConfirmations int `json:"-"`
+	// PooledCalls is set likewise if the run took its samples to be judged call by call, and so has
+	// too few in each set-up for a figure.
+	PooledCalls bool `json:"-"`
 }
 
 // An Invocation is one process's share of a run. Resuming or merging adds more.

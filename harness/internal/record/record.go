@@ -131,6 +131,8 @@ type Cell struct {
 	Samples  []Sample
 	Failure  *Failure // if set, the samples are no timing
 	Retries  []Failure
+
+	checked *Cell // a subject's cross-check, if it has one
 }
 
 // A Run is the content of a run folder.
@@ -154,16 +156,22 @@ func (r *Run) Cell(id plan.CellID) Cell {
 // Definition returns the cell's workload.
 func (c Cell) Definition() *plan.Workload { return c.Manifest.Plan.Workload(c.Workload) }
 
-// Add applies a record to the run in memory.
-func (r *Run) Add(rec Record) {
+func (r *Run) entry(id plan.CellID) *Cell {
 	if r.cells == nil {
 		r.cells = map[string]*Cell{}
 	}
-	key := rec.Key()
-	c := r.cells[key]
-	if c == nil {
-		c = &Cell{CellID: rec.CellID}
-		r.cells[key] = c
+	key := id.Key()
+	if r.cells[key] == nil {
+		r.cells[key] = &Cell{CellID: id}
+	}
+	return r.cells[key]
+}
+
+// Add applies a record to the run in memory.
+func (r *Run) Add(rec Record) {
+	c := r.entry(rec.CellID)
+	if rec.Case == plan.Checked {
+		r.entry(rec.Cell(plan.Subject)).checked = c
 	}
 	switch {
 	case rec.Sample != nil:

@@ -36,9 +36,9 @@ func (in Inputs) Digest() string {
 // Reusable returns a unit's samples, marked as reused, and the invocations that
 // took them. It returns none if a case failed, or any sample had other inputs.
 func (r *Run) Reusable(u plan.Unit, digest string) (records []Record, from []Invocation) {
-	for _, which := range []plan.Case{plan.Subject, plan.Control} {
+	for _, which := range []plan.Case{plan.Subject, plan.Control, plan.Checked} {
 		cell := r.Cell(u.Cell(which))
-		if cell.Failure != nil {
+		if cell.Failure != nil && which != plan.Checked {
 			return nil, nil
 		}
 		for _, sample := range cell.Samples {

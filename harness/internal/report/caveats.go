@@ -21,7 +21,7 @@ func (s *Sheet) caveats() []phrase.Note {
 	if versions := s.run.QEMUs(); len(versions) > 1 {
 		notes = append(notes, phrase.Warn("Warning: parts of the run used different versions of QEMU ("+phrase.List(versions)+"), which can move times by itself."))
 	}
-	return slices.Concat(notes, s.reuseNotes(), s.shortfalls())
+	return slices.Concat(notes, uncheckedNotes(s.result), s.reuseNotes(), s.shortfalls())
 }
 
 func (s *Sheet) reuseNotes() []phrase.Note {

@@ -62,7 +62,8 @@ func (s *Sheet) Check() (*Check, error) {
 	if len(c.Failed) > 0 {
 		c.notes = append(c.notes, ruled(gate.Failed, phrase.Count(len(c.Failed), "cell")+" failed: "+phrase.ListOf(c.Failed, phrase.Cell)+".", `"slowsince report" shows why.`))
 	}
-	c.notes = slices.Concat(c.notes, s.reuseNotes(), s.shortfalls(), []phrase.Note{ruled(res.Status, c.Summary)})
+	c.notes = slices.Concat(c.notes, uncheckedNotes(s.result), s.reuseNotes(), s.shortfalls(),
+		[]phrase.Note{ruled(res.Status, c.Summary)})
 	for _, note := range c.notes {
 		c.Messages = append(c.Messages, strings.Join(append([]string{note.Text}, note.Details...), " "))
 	}
@@ -116,7 +117,11 @@ func (s *Sheet) gateSummary(res gate.Result) string {
 	if s.against != nil {
 		evidence = append(evidence, phrase.Count(s.against.Compared(), "cell")+" against the baseline")
 	}
-	return "The gate passes: there is no new slowdown in " + phrase.List(evidence) + phrase.Counting(s.run.Plan.Clock) + "."
+	basis := phrase.Counting(s.run.Plan.Clock)
+	if s.against == nil && !slices.ContainsFunc(s.result.Steps, func(s verdict.Step) bool { return !phrase.OnProcessor(s.Comparison) }) {
+		basis = ", checked on the real processor"
+	}
+	return "The gate passes: there is no new slowdown in " + phrase.List(evidence) + basis + "."
 }
 
 func ruled(status gate.Status, text string, details ...string) phrase.Note {

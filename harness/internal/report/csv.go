@@ -22,7 +22,8 @@ func (s *Sheet) csv(w io.Writer) error {
 	records := [][]string{strings.Fields(`release workload variant params case clock status samples
 		median low high user sys limit from change ratio ratio_low ratio_high at_least failure
 		max_rss_kb server_rss_kb memory_change memory_ratio others idle commit reused
-		baseline_median baseline_change baseline_ratio baseline_max_rss_kb baseline_memory_change baseline_memory_ratio`)}
+		baseline_median baseline_change baseline_ratio baseline_max_rss_kb baseline_memory_change baseline_memory_ratio
+		decided_by counted_ratio processor_change processor_ratio`)}
 	var reported []plan.Metric
 	for _, cell := range s.result.Cells {
 		reported = slices.AppendSeq(reported, maps.Keys(cell.Readings))
@@ -73,6 +74,7 @@ func (s *Sheet) csvRecord(col *column, c *verdict.Cell, steps map[plan.Metric]*v
 	step, memory = cmp.Or(step, &verdict.Step{}), cmp.Or(memory, &verdict.Step{})
 	was := cmp.Or(col.baseline(c.Case, plan.Time), &baseline.Cell{})
 	wasMemory := cmp.Or(col.baseline(c.Case, plan.Memory), &baseline.Cell{})
+	checked := cmp.Or(step.Processor, &verdict.CrossCheck{})
 	low, high := csvInterval(c.Interval)
 	ratioLow, ratioHigh := csvInterval(step.Interval)
 	return []string{csvText(c.Release), csvText(c.Workload), csvText(c.Variant), csvText(c.Params.String()), string(c.Case),
@@ -82,7 +84,8 @@ func (s *Sheet) csvRecord(col *column, c *verdict.Cell, steps map[plan.Metric]*v
 		csvSize(c.MaxRSS), servers, phrase.Word(plan.Memory, memory.Change), csvNumber(memory.Ratio),
 		csvNumber(c.Others), csvNumber(c.Idle), csvText(s.run.Plan.Release(c.Release).Origin().Hash), strconv.FormatBool(col.reused()),
 		csvNumber(was.Before.Median), string(was.Change), csvNumber(was.Ratio),
-		csvSize(was.Before.MaxRSS), phrase.Word(plan.Memory, wasMemory.Change), csvNumber(wasMemory.Ratio)}
+		csvSize(was.Before.MaxRSS), phrase.Word(plan.Memory, wasMemory.Change), csvNumber(wasMemory.Ratio),
+		string(step.DecidedBy), csvNumber(step.Count().Ratio), string(checked.Change), csvNumber(checked.Ratio)}
 }
 
 func csvSize(kib *int64) string {

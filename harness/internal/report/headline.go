@@ -12,7 +12,7 @@ import (
 
 // headline answers the tool's question in a few words, and claims no more than the run shows.
 func (s *Sheet) headline() string {
-	text := s.answer()
+	text := s.gist()
 	if n := len(s.Failed()); n > 0 {
 		text += "; " + phrase.Count(n, "cell") + " failed"
 	}
@@ -33,7 +33,7 @@ func (c *clauses) say(clause string) {
 	*c = append(*c, clause)
 }
 
-func (s *Sheet) answer() string {
+func (s *Sheet) gist() string {
 	switch {
 	case s.run.Shard != nil:
 		return fmt.Sprintf("Shard %d of %d, not yet merged", s.run.Shard.Index, s.run.Shard.Count)
@@ -152,12 +152,27 @@ func (s *Sheet) commandsHeadline() string {
 		relation := map[verdict.Change]string{
 			verdict.Same: "takes the same time as", verdict.Undecided: "could not be told from"}[step.Change]
 		if step.Change.Moved() {
-			relation = "is " + phrase.Short(step.Comparison) + " than"
+			relation = "is " + phrase.Short(phrase.Lead(step.Comparison)) + " than"
 		}
-		clauses = append(clauses, fmt.Sprintf("\"%s\" %s \"%s\"", step.To, relation, step.From))
+		clause := fmt.Sprintf("\"%s\" %s \"%s\"", step.To, relation, step.From)
+		if len(s.rows) > 1 {
+			clause += " for " + step.Workload
+		}
+		clauses = append(clauses, clause)
 	}
 	if len(clauses) == 0 {
-		return "No two commands to compare"
+		for _, r := range having(s.rows, func(r *row) bool { return r.columns[0].measured() }) {
+			clauses = append(clauses, r.alone())
+		}
+	}
+	if len(clauses) == 0 {
+		return "No command was measured"
 	}
 	return strings.Join(clauses, "; ")
+}
+
+// alone gives the time of a command that has no other to be compared with.
+func (r *row) alone() string {
+	c := r.columns[0]
+	return fmt.Sprintf("\"%s\" takes %s", c.release, phrase.Time(*c.subject))
 }

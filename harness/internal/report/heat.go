@@ -59,6 +59,9 @@ func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 			cells[slices.Index(releases, release)].Shade = shade
 		}
 		against(which, plan.Time)
+		if which == plan.Subject {
+			add("processor", func(c *column) (_, _ doc.Cell) { return r.processorEntry(c), c.processorRatio() })
+		}
 		if which == plan.Subject && r.shared() {
 			for i, name := range shareNames {
 				add(name, func(c *column) (_, _ doc.Cell) { return shareEntry(c.subject, i), doc.Cell{} })

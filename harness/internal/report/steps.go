@@ -16,6 +16,9 @@ import (
 func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
 	steps, in, bisection := r.steps(m.Name), phrase.For(m.Name).In, s.run.Bisection
 	if len(steps) == 0 {
+		if c := r.columns[0].subject; m.Name == plan.Time && s.run.Plan.Commands && c != nil && c.Status == verdict.OK {
+			return unranked([]phrase.Note{{Text: r.alone() + phrase.Counting(s.run.Plan.Clock) + "."}})
+		}
 		// A variant on one release has its effect to speak for it.
 		if m.Name != plan.Time || s.run.Shard != nil || bisection != nil || s.against != nil ||
 			len(r.columns) == 1 && r.columns[0].effect != nil {
@@ -26,9 +29,10 @@ func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
 	}
 	var doubts groups[verdict.Doubt, *verdict.Step]
 	var same, steered []string
+	checked := true // the processor has confirmed all that are the same
 	for _, step := range steps {
 		switch {
-		case step.Change.Moved() || len(step.Warnings)+len(step.Notes) > 0 || len(steps) == 1:
+		case step.Change.Moved() || step.Counted != nil || len(step.Warnings)+len(step.Notes) > 0 || len(steps) == 1:
 			all = append(all, s.stepFinding(r, step))
 		case m.Advisory && step.Doubt == verdict.AtThreshold && bisection == nil:
 			// Nobody asked about this metric, and the table shows that this pair is open.
@@ -37,7 +41,7 @@ func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
 		case step.Change == verdict.Undecided:
 			doubts.add(step.Doubt, &step)
 		default:
-			same = append(same, phrase.Bracket(step.From, step.To))
+			same, checked = append(same, phrase.Bracket(step.From, step.To)), checked && phrase.OnProcessor(step.Comparison)
 		}
 	}
 	for doubt, members := range doubts.all() {
@@ -60,11 +64,11 @@ func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
 	switch {
 	case len(same) == len(steps):
 		every := fmt.Sprintf("every measured pair from %s to %s is", steps[0].From, steps[len(steps)-1].To)
-		all = append(all, s.sameFinding(r, every, m))
+		all = append(all, s.sameFinding(r, every, m, checked))
 	case len(same) > 1:
-		all = append(all, s.sameFinding(r, fmt.Sprintf("the other %d pairs are", len(same)), m))
+		all = append(all, s.sameFinding(r, fmt.Sprintf("the other %d pairs are", len(same)), m, checked))
 	case len(same) == 1:
-		all = append(all, s.sameFinding(r, same[0]+" is", m))
+		all = append(all, s.sameFinding(r, same[0]+" is", m, checked))
 	}
 	return all
 }
@@ -150,6 +154,8 @@ func (s *Sheet) gaps(r *row, step verdict.Step) []string {
 		switch c := r.on[release]; {
 		case c != nil && c.subject != nil:
 			why.add("%s failed", release)
+		case len(s.run.Cell(r.On(release).Cell(plan.Checked)).Samples) > 0:
+			why.add("the bisection timed %s only on the processor", release)
 		case s.run.Bisection != nil:
 			why.add("the bisection did not visit %s", release)
 		case !slices.Contains(line, release):

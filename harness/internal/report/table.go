@@ -36,6 +36,9 @@ func (s *Sheet) extraKey() (sentences []string) {
 	if slices.ContainsFunc(s.rows, (*row).shared) {
 		sentences = append(sentences, sharesKey)
 	}
+	if slices.ContainsFunc(s.result.Steps, func(s verdict.Step) bool { return s.Processor != nil && s.Processor.Why == nil }) {
+		sentences = append(sentences, processorKey)
+	}
 	if len(s.result.Effects) > 0 {
 		sentences = append(sentences, effectKey)
 	}
@@ -82,6 +85,11 @@ func (r *row) table() (lines []tableLine) {
 			add("samples", (*column).reusedEntry)
 		}
 		against(which, plan.Time)
+		if which == plan.Subject {
+			group = "processor"
+			add("time", r.processorEntry)
+			add("ratio", (*column).processorRatio)
+		}
 	}
 	for _, m := range r.metrics[1:] {
 		group = phrase.For(m.Name).Group
@@ -189,6 +197,9 @@ func (c *column) serversEntry(m plan.Metric) doc.Cell {
 func (c *column) stepEntry(m plan.Metric) doc.Cell {
 	if c.steps[m] == nil {
 		return doc.Cell{}
+	}
+	if step := c.steps[m]; m == plan.Time && step.Counted != nil { // its verdict is on the processor's line
+		return ratioEntry(*step.Counted)
 	}
 	return verdictEntry(m, c.steps[m].Comparison)
 }

@@ -16,8 +16,7 @@ func (s *Sheet) text(w io.Writer, term doc.Terminal) error {
 	for _, failure := range s.failures() {
 		d = append(d, doc.Notes{failure})
 	}
-	findings, answers := s.ending()
-	d = append(d, doc.Notes(s.remarks()), doc.Notes(findings), doc.Notes(answers))
+	d = append(d, doc.Notes(s.remarks()), doc.Notes(s.answer()))
 	_, err := io.WriteString(w, d.Text(term))
 	return err
 }
@@ -28,11 +27,16 @@ func (r *row) across() doc.Table {
 	for _, c := range r.columns {
 		table.Columns = append(table.Columns, doc.Column{Title: c.release, Numeric: true})
 	}
-	for _, l := range r.table() {
+	lines, width := r.table(), len("subject")
+	for _, l := range lines {
+		width = max(width, len(l.group))
+	}
+	for _, l := range lines {
 		if !l.first {
 			l.group = ""
 		}
-		table.Rows = append(table.Rows, append([]doc.Cell{{Text: fmt.Sprintf("  %-7s  %s", l.group, l.figure)}}, l.entries...))
+		label := doc.Cell{Text: fmt.Sprintf("  %-*s  %s", width, l.group, l.figure)}
+		table.Rows = append(table.Rows, append([]doc.Cell{label}, l.entries...))
 	}
 	return table
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/explanation"
@@ -17,7 +18,9 @@ import (
 type finding struct {
 	phrase.Note
 	topic  topic
-	factor float64 // of one that moved
+	factor float64        // of one that moved
+	cells  [2]plan.CellID // of a comparison, with its metric
+	metric plan.Metric
 }
 
 func (f *finding) warn(warnings []string) {
@@ -72,27 +75,38 @@ func notesOf(findings []finding) (notes []phrase.Note) {
 	return notes
 }
 
-// ending returns the findings for a terminal, where the eye is on the last line:
-// the largest slowdown last, and after it what bisect and explain made of it.
-func (s *Sheet) ending() (findings, answers []phrase.Note) {
-	return notesOf(slices.SortedStableFunc(slices.Values(s.findings()), lighter)), s.answers()
-}
-
-// summary returns the findings for a page, where the eye is on the first line.
-func (s *Sheet) summary() []phrase.Note {
-	answers := s.answers()
-	slices.Reverse(answers)
-	return append(answers, notesOf(slices.SortedStableFunc(slices.Values(s.findings()), func(a, b finding) int { return lighter(b, a) }))...)
-}
-
-// answers returns what bisect and explain found, the largest slowdown last.
-func (s *Sheet) answers() (notes []phrase.Note) {
+// answer returns the findings with what bisect and explain made of them, the one that matters most last.
+// A cause follows its step's sentence, or the name of its commit, so that each is said once.
+func (s *Sheet) answer() []phrase.Note {
+	all := slices.SortedStableFunc(slices.Values(s.findings()), lighter)
+	var last []phrase.Note
 	if s.run.Bisection != nil {
-		notes = append(notes, s.bisectionNote())
+		last = append(last, s.bisectionNote())
 	}
-	if file, err := store.ReadExplanations(s.run.Dir); err == nil { // why reports an error
-		notes = append(notes, explanation.Answers(file.Explanations)...)
+	file, err := store.ReadExplanations(s.run.Dir)
+	if err != nil { // why reports it
+		return append(notesOf(all), last...)
 	}
+	for _, e := range file.Explanations {
+		i := slices.IndexFunc(all, func(f finding) bool {
+			return f.metric == cmp.Or(e.Metric, plan.Time) && f.cells[0].Key() == e.Cells[0].Key() && f.cells[1].Key() == e.Cells[1].Key()
+		})
+		switch cause := explanation.Cause(&e); {
+		case i < 0:
+			last = append(last, explanation.Answers([]evidence.Explanation{e})...)
+		case s.run.Bisection != nil && len(s.run.Bisection.Found()) == 1:
+			last[0].Details = append(last[0].Details, cause...)
+		default:
+			all[i].Details = append(all[i].Details, cause...)
+		}
+	}
+	return append(notesOf(all), last...)
+}
+
+// summary is answer for a page, where the eye is on the first line.
+func (s *Sheet) summary() []phrase.Note {
+	notes := s.answer()
+	slices.Reverse(notes)
 	return notes
 }
 
@@ -112,7 +126,8 @@ func (s *Sheet) why() doc.Section {
 // pairSentence words a comparison of two cells. The sentence starts with the row and the pair.
 func pairSentence(row, pair string, m plan.Metric, c verdict.Comparison, before, after verdict.Cell) finding {
 	text := fmt.Sprintf("%s: %s %s.", row, pair, phrase.Finding(m, c, before, after))
-	f := finding{Note: phrase.Note{Tone: phrase.Tone(c.Change), Text: text, Details: phrase.Doubts(c)}, topic: ofTime}
+	f := finding{Note: phrase.Note{Tone: phrase.Tone(c.Change), Text: text, Details: phrase.Doubts(c)}, topic: ofTime,
+		cells: [2]plan.CellID{before.CellID, after.CellID}, metric: m}
 	if c.Change.Moved() {
 		f.factor = c.Factor()
 	}
@@ -137,25 +152,28 @@ func (s *Sheet) effectFinding(e verdict.Effect) finding {
 
 func (s *Sheet) effectFindings(r *row) (all []finding) {
 	var same []string
+	checked := true
 	for _, c := range r.columns {
 		switch {
 		case c.effect == nil:
 		case c.effect.Change == verdict.Same:
-			same = append(same, c.release)
+			same, checked = append(same, c.release), checked && phrase.OnProcessor(c.effect.Comparison)
 		default:
 			all = append(all, s.effectFinding(*c.effect))
 		}
 	}
 	if len(same) > 0 {
-		all = append(all, s.sameFinding(r, "against unchanged "+phrase.List(same)+", the variant is", r.metrics[0]))
+		all = append(all, s.sameFinding(r, "against unchanged "+phrase.List(same)+", the variant is", r.metrics[0], checked))
 	}
 	return all
 }
 
 // sameFinding sums up comparisons that are the same. Which ends in its verb.
-func (s *Sheet) sameFinding(r *row, which string, m verdict.Metric) finding {
+func (s *Sheet) sameFinding(r *row, which string, m verdict.Metric, onProcessor bool) finding {
 	text := "the same" + phrase.For(m.Name).In + ", within " + phrase.Percent(m.Threshold)
-	if m.Clocked {
+	if onProcessor {
+		text += ", on the processor"
+	} else if m.Clocked {
 		text += phrase.Counting(s.run.Plan.Clock)
 	}
 	return finding{Note: phrase.Note{Tone: phrase.Same, Text: fmt.Sprintf("%s: %s %s.", r.Label(), which, text)}}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/measure"
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -18,15 +19,15 @@ import (
 
 // A Search is what a bisection is to look for.
 type Search struct {
-	Series    plan.Series
-	Metric    plan.Metric
-	Good, Bad string // the ends, in either order; "" for the first and the last release
+	Rows      []plan.Series // the points of one workload and variant, of which it follows the one that got worst
+	Metric    plan.Metric   // a name or part of one; "" for the one that got worst
+	Good, Bad string        // the ends, in either order; "" for the first and the last release
 	All       bool
 }
 
 // Bisect searches the releases of a series for a change.
 func (s *Session) Bisect(ctx context.Context, q Search) (*record.Run, error) {
-	h, err := newHistory(ctx, s.plan, q.Series)
+	h, err := newHistory(ctx, s.plan, q.Rows[0])
 	if err != nil {
 		return nil, Failed(err)
 	}
@@ -34,30 +35,41 @@ func (s *Session) Bisect(ctx context.Context, q Search) (*record.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	visited := []string{}
-	if s.Resume {
-		if old, err := store.Open(s.Out); err == nil && old.Bisection != nil { // any trouble is met again when the folder is opened for writing
-			s.plan.Adopt(&old.Plan)
-			visited = append(visited, old.Bisection.Visited...)
-		}
-	}
-	b := &bisection{session: s, history: h, search: q, seen: map[string]bool{},
-		Bisection: record.Bisection{Series: q.Series, All: q.All, First: h.all[ends.From].Name, Last: h.all[ends.To].Name, Visited: visited}}
-	if q.Metric != plan.Time {
+	b := &bisection{session: s, history: h, search: q, seen: map[string]bool{}, Bisection: record.Bisection{
+		Series: q.Rows[len(q.Rows)-1], All: q.All, First: h.all[ends.From].Name, Last: h.all[ends.To].Name, Visited: []string{}}}
+	if q.Metric == plan.Memory {
 		b.Metric = q.Metric
 	}
-	return s.measure(ctx, record.Manifest{Plan: *s.plan, Bisection: new(b.Bisection)}, func(ctx context.Context, sampler *measure.Sampler) error {
+	if s.Resume {
+		// Any trouble is met again when the folder is opened for writing.
+		if old, err := store.ReadManifest(s.Out); err == nil && old.Bisection != nil {
+			s.plan.Adopt(&old.Plan)
+			b.Visited = append(b.Visited, old.Bisection.Visited...)
+			if q.allows(old.Bisection) { // its ends will lead to the same choice again
+				b.Series, b.Metric = old.Bisection.Series, old.Bisection.Metric
+			}
+		}
+	}
+	m := record.Manifest{Plan: *s.plan, Bisection: new(b.Bisection)}
+	return s.measure(ctx, m, func(ctx context.Context, sampler *measure.Sampler) error {
 		b.sampler = sampler
 		return b.run(ctx, ends)
 	})
 }
 
+// allows reports whether the search could have come to follow what an earlier one did.
+func (q Search) allows(b *record.Bisection) bool {
+	followed := strings.ToLower(string(cmp.Or(b.Metric, plan.Time)))
+	return strings.Contains(followed, strings.ToLower(string(q.Metric))) &&
+		slices.ContainsFunc(q.Rows, func(s plan.Series) bool { return s.Key() == b.Series.Key() })
+}
+
 func (q Search) ends(ctx context.Context, h *history) (bisect.Span, error) {
 	if len(h.all) < 2 {
-		return bisect.Span{}, fmt.Errorf("%s runs on fewer than two releases, so there is nothing to bisect", q.Series.Label())
+		return bisect.Span{}, fmt.Errorf("%s runs on fewer than two releases, so there is nothing to bisect", q.Rows[0].Label())
 	}
-	a, goodErr := h.find(ctx, cmp.Or(q.Good, h.all[0].Name), q.Series)
-	b, badErr := h.find(ctx, cmp.Or(q.Bad, h.all[h.main.To].Name), q.Series)
+	a, goodErr := h.find(ctx, cmp.Or(q.Good, h.all[0].Name), q.Rows[0])
+	b, badErr := h.find(ctx, cmp.Or(q.Bad, h.all[h.main.To].Name), q.Rows[0])
 	err := errors.Join(goodErr, badErr)
 	if err == nil && a == b {
 		err = fmt.Errorf("both ends are %q; name two releases with --good and --bad", h.all[a].Name)
@@ -84,6 +96,12 @@ func (b *bisection) run(ctx context.Context, ends bisect.Span) error {
 		o.Foresee = b.buildAhead
 	}
 	b.Releases = ends.To - ends.From + 1
+	if o.Foresee != nil {
+		o.Foresee(ends.From, ends.To)
+	}
+	if err := b.aim(ctx, ends); err != nil {
+		return err
+	}
 	result, err := o.Search(ctx, b, ends.From, ends.To)
 	if err != nil {
 		return err
@@ -160,7 +178,7 @@ func (b *bisection) Compare(ctx context.Context, from, to int, confirm bool) (ve
 	if confirm {
 		b.session.builder.Ahead(nil)
 	}
-	return b.sampler.Compare(ctx, b.unit(from), b.unit(to), b.search.Metric, confirm)
+	return b.sampler.Compare(ctx, b.unit(from), b.unit(to), b.Metric, confirm)
 }
 
 func (b *bisection) visit(ctx context.Context, i int) error {

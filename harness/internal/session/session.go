@@ -82,7 +82,7 @@ func Open(p *plan.Plan, o Options) (s *Session, err error) {
 			return nil, Failed(err)
 		}
 	}
-	guests := provision.Options{Clock: p.Clock, Wanted: p.Engine, CrossCheck: true,
+	guests := provision.Options{Clock: p.Clock, Wanted: p.Engine, CrossCheck: p.CrossCheck,
 		Refresh: o.Refresh, Cold: o.Cold, Watchdog: defaultWatchdog}
 	if text := os.Getenv("SLOWSINCE_WATCHDOG"); text != "" {
 		if guests.Watchdog, err = time.ParseDuration(text); err != nil || guests.Watchdog < time.Second {
@@ -146,7 +146,8 @@ func (s *Session) measure(ctx context.Context, m record.Manifest, work func(cont
 	}
 
 	jobs, alive := s.capacity()
-	sampler := measure.New(measure.Options{Plan: s.plan, Guests: s.guests(), Log: s.out, Invocation: this.ID,
+	sampler := measure.New(measure.Options{Plan: s.plan, Guests: s.guests(), Processor: processorGuests{s.guests()},
+		Log: s.out, Invocation: this.ID,
 		Jobs: jobs, Alive: alive, Progress: s.board.Set, Count: s.board.Count, Warn: s.board.Say})
 	if err = s.settleBuilds(ctx, m); err == nil {
 		err = work(ctx, sampler)

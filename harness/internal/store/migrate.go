@@ -6,6 +6,7 @@ import "github.com/slowsince/slowsince/harness/internal/record"
 // Such a run cannot take more samples, so it is not asked for more confirmations
 // than its release took, and so keeps its verdicts.
 func migrate(m *record.Manifest) {
+	m.PooledCalls = m.Rule < 3
 	switch {
 	case m.Rule == 0: // it confirmed nothing
 		m.MaxConfirmations = 1

@@ -19,8 +19,11 @@ func (c Change) Moved() bool { return c == Slower || c == Faster }
 // A Basis is the measurement that a verdict rests on.
 type Basis string
 
-// Instructions is the basis of a verdict on the instruction clock. One in a metric that follows no clock has none.
-const Instructions Basis = "instructions"
+// The bases of a verdict on the instruction clock. One in a metric that follows no clock has none.
+const (
+	Instructions Basis = "instructions"
+	Processor    Basis = "processor" // it overruled the count
+)
 
 // A Comparison is the verdict on a pair, and its evidence.
 type Comparison struct {
@@ -35,6 +38,9 @@ type Comparison struct {
 	Evidence  *Remark `json:"-"`                // the figures behind the doubt, if there are any
 	Detail    string  `json:"detail,omitempty"` // Evidence as a report words it
 
+	Processor *CrossCheck `json:"processor,omitempty"` // nil unless instructions were counted, in one run
+	Counted   *Comparison `json:"counted,omitempty"`   // the count's own verdict, if the processor overruled it
+
 	suspected Change // what the interval alone says of an undecided pair
 }
 
@@ -44,6 +50,14 @@ func (c Comparison) Factor() float64 {
 		return math.Inf(1)
 	}
 	return max(*c.Ratio, 1 / *c.Ratio)
+}
+
+// Count returns the verdict as it was before the cross-check.
+func (c Comparison) Count() Comparison {
+	if c.Counted != nil {
+		return *c.Counted
+	}
+	return c
 }
 
 // Tentative takes a step that lacks nothing but its confirmation for a step. That

@@ -31,6 +31,10 @@ const (
 	Hardware     Doubt = "hardware"      // real processors may not agree with counted instructions
 	Entrypoint   Doubt = "entrypoint"    // the images' entry points differ, and were not run
 	Unconfirmed  Doubt = "unconfirmed"   // it looks like a step, in too few samples or set-ups
+
+	// These two come from the cross-check.
+	Disputed Doubt = "disputed"  // the processor rules the count's verdict out, and proves no other
+	BusyHost Doubt = "busy-host" // only one side has work for several CPUs, and the host had none to spare
 )
 
 // Open reports whether more samples could settle the doubt.
@@ -72,9 +76,11 @@ var doubts = []struct {
 	{FirstCall, given((*pair).firstCallsDiffer)},
 	{Hardware, given((*pair).costlyMix)},
 	{Entrypoint, when((*pair).entrypointUntried)},
-	{Unconfirmed, when(func(p *pair) bool {
-		return p.change.Moved() && min(independent(p.a, p.drifts), independent(p.b, p.drifts)) < p.confirm
-	})},
+	{Unconfirmed, when(func(p *pair) bool { return p.change.Moved() && !p.confirmed() })},
+}
+
+func (p *pair) confirmed() bool {
+	return min(independent(p.a, p.drifts), independent(p.b, p.drifts)) >= p.confirm
 }
 
 // best is what the verdict would be if the samples left no doubt but the noise floor.
@@ -108,21 +114,18 @@ func waited(samples []record.Sample) bool {
 	if countsIdle(samples) {
 		return diskWait(samples) > 0.5
 	}
-	return medianOf(samples, func(s record.Sample) float64 { return own(s) / s.Real }) < 0.5
+	return busyShare(samples) < 0.5
 }
 
 func readDisk(samples []record.Sample) bool {
 	return medianOf(samples, func(s record.Sample) float64 { return float64(s.BlocksIn) }) >= 1
 }
 
-// setupsDiffer blames an open pair on its set-ups, if they lie much further apart than the calls
-// within them. By noise alone a dozen values span about twice as much as three do.
+// setupsDiffer blames an open pair on its set-ups.
 func (p *pair) setupsDiffer() *Remark {
-	const further = 5
-	for i, samples := range [][]record.Sample{p.a, p.b} {
-		between, within := p.groups[i].spread()
-		if p.change == Undecided && !p.drifts && !Steady(samples) && between > max(math.Log1p(p.Threshold), further*within) {
-			return &Remark{Kind: SetupSpread, Figures: []float64{math.Exp(between)}}
+	for _, g := range p.groups {
+		if p.change == Undecided && !p.drifts && g.farApart() && g.spread() > math.Log1p(p.Threshold) {
+			return &Remark{Kind: SetupSpread, Figures: []float64{math.Exp(g.spread())}}
 		}
 	}
 	return nil
@@ -136,7 +139,7 @@ func (p *pair) unevenCost() *Remark {
 	}
 	x, y := p.values(p.a), p.values(p.b)
 	ratio := stats.Mean(y) / stats.Mean(x)
-	byMeans := p.judge(span{math.Log(ratio), math.Log(ratio)})
+	byMeans := p.judge(point(ratio))
 	if !byMeans.Moved() || byMeans == p.change {
 		return nil
 	}

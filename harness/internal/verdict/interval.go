@@ -19,6 +19,11 @@ var unbounded = span{math.Inf(-1), math.Inf(1)}
 
 func (s span) bounded() bool { return !math.IsInf(s.lo, 0) && !math.IsInf(s.hi, 0) }
 
+func point(ratio float64) span { return span{math.Log(ratio), math.Log(ratio)} }
+
+// within reports whether the span holds no change of over a share, either way.
+func (s span) within(share float64) bool { return max(-s.lo, s.hi) <= math.Log1p(share) }
+
 // widen adds an independent error of ±by, and makes the span hold centre.
 func (s span) widen(centre, by float64) span {
 	return span{centre - math.Hypot(max(centre-s.lo, 0), by), centre + math.Hypot(max(s.hi-centre, 0), by)}
@@ -69,11 +74,18 @@ func logs(xs []float64) []float64 {
 // shiftSpan returns the interval for the shift from a to b: by ranks, or where
 // the figures are too few for that, by their means.
 func shiftSpan(a, b []float64, alpha float64) span {
-	if s := rankSpan(sorted(a), sorted(b), alpha); s.bounded() || min(len(a), len(b)) < 2 {
+	if s := rankSpan(sorted(a), sorted(b), alpha); s.bounded() {
 		return s
 	}
-	// This is Welch's interval. It is 10 to 30 standard errors wide at three
-	// figures a side, so it decides only where repeats all but agree.
+	return meanSpan(a, b, alpha)
+}
+
+// meanSpan returns Welch's interval. It is 10 to 30 standard errors wide at three
+// figures a side, so it decides only where repeats all but agree.
+func meanSpan(a, b []float64, alpha float64) span {
+	if min(len(a), len(b)) < 2 {
+		return unbounded
+	}
 	n, m := float64(len(a)), float64(len(b))
 	u, v := stats.Variance(a)/n, stats.Variance(b)/m
 	shift, half := stats.Mean(b)-stats.Mean(a), 0.0

@@ -31,7 +31,16 @@ const (
 	// Notes on where the difference lies, each with its share of it.
 	InOthers
 	InSleep
-	OtherConfig // it has no share; its texts are each setting that differs, followed by its two values
+
+	// Why the real processor says nothing of a pair.
+	NotAskedOff       // the run has no cross-check
+	NotAskedFailure   // the texts are the failure's stage, its message and the release
+	NotAskedApart     // the two were not timed side by side
+	NotAskedTimeOut   // the count ran into the time limit
+	NotAskedKernel    // the step may lie in the releases' own kernels
+	NotAskedMemory    // the releases differ in the size of their memory
+	NotAskedOtherWork // the command did other work in a container than in its guest
+	OtherConfig       // it has no share; its texts are each setting that differs, followed by its two values
 )
 
 // tickError is how far user time may be off, in seconds: a kernel samples it at each tick.
@@ -56,11 +65,12 @@ func cautions(c Comparison, from, to record.Cell) (warnings []Remark) {
 		warnings = append(warnings, Remark{Kind: FirstCallOnly})
 	}
 	flushes := func(s record.Sample) float64 { return float64(s.DiskFlushes) }
-	if counted && c.Doubt != Waited && c.Doubt != ReadDisk &&
+	checked := c.Processor != nil && c.Processor.Why == nil && c.Processor.Change != Undecided
+	if counted && !checked && c.Doubt != Waited && c.Doubt != ReadDisk &&
 		(medianOf(a, flushes) != medianOf(b, flushes) || max(diskWait(a), diskWait(b)) > Time(from).Threshold) {
 		warnings = append(warnings, Remark{Kind: DiskWait})
 	}
-	if c.Change.Moved() && shareOfStep(a, b, own) < 0.5 && (!countsIdle(a) || !countsIdle(b)) {
+	if c.Counted == nil && c.Change.Moved() && shareOfStep(a, b, own) < 0.5 && (!countsIdle(a) || !countsIdle(b)) {
 		warnings = append(warnings, Remark{Kind: OffCPU})
 	}
 	return warnings
@@ -69,7 +79,7 @@ func cautions(c Comparison, from, to record.Cell) (warnings []Remark) {
 // whereabouts says where a step in time lies, if that is mostly outside the command.
 func whereabouts(c Comparison, a, b []record.Sample) []Remark {
 	switch {
-	case !c.Change.Moved() || shareOfStep(a, b, own) >= 0.5 || !countsIdle(a) || !countsIdle(b):
+	case c.Counted != nil || !c.Change.Moved() || shareOfStep(a, b, own) >= 0.5 || !countsIdle(a) || !countsIdle(b):
 	case shareOfStep(a, b, idle) < shareOfStep(a, b, others):
 		return []Remark{{Kind: InOthers, Figures: []float64{min(shareOfStep(a, b, others), 1)}}}
 	case diskWait(a)+diskWait(b) == 0:

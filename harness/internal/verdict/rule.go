@@ -5,6 +5,7 @@ package verdict
 
 import (
 	"math"
+	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -20,10 +21,15 @@ const (
 // Compare decides whether b is worse than a in a metric that both have. It is the
 // one rule, for neighbours, variants, bisections, baselines and history alike: one
 // figure for each independent set-up, one interval, and then the table of doubts.
+// The same is done with the samples on the real processor, which may overrule the count.
 func Compare(a, b record.Cell, m Metric) Comparison { return compare(a, b, m, standardFor(a, b, m)) }
 
 func compare(a, b record.Cell, m Metric, s standard) Comparison {
-	return newPair(a, b, m, s, a.Manifest.Plan.Clock).verdict()
+	c := newPair(a, b, m, s, a.Manifest.Plan.Clock).verdict()
+	if c.DecidedBy == Instructions && a.Manifest == b.Manifest && a.Case == plan.Subject {
+		return crossCheck(c, a, b, m, s)
+	}
+	return c
 }
 
 // A pair is two cells on their way to a verdict.
@@ -38,6 +44,8 @@ type pair struct {
 	a, b       []record.Sample // the samples that count
 	aOut, bOut bool            // that side's median is hidden by the time limit
 	groups     [2]grouping     // empty for samples that were taken in pairs
+
+	medians [2]float64 // as a report prints them
 
 	// These are logarithms of b over a.
 	centre, floor float64
@@ -60,8 +68,10 @@ func newPair(a, b record.Cell, m Metric, s standard, clock plan.Clock) *pair {
 	if p.apart {
 		p.floor = apartFloor
 	}
-	// A report prints both cells' medians beside the interval, which must therefore hold their ratio.
-	printed := math.Log(max(m.Median(b.Samples), tiny) / max(m.Median(a.Samples), tiny))
+	if p.medians = [2]float64{m.Median(a.Samples), m.Median(b.Samples)}; a.Case == plan.Checked {
+		p.medians = [2]float64{m.Median(p.a), m.Median(p.b)}
+	}
+	printed := math.Log(max(p.medians[1], tiny) / max(p.medians[0], tiny)) // the interval must hold it
 	p.span = p.interval().widen(p.centre, p.floor).hull(span{printed, printed})
 	p.change = m.judge(p.span)
 	return p
@@ -73,7 +83,8 @@ func (p *pair) interval() span {
 	if p.drifts && min(len(x), len(y)) < leastDriftingCalls {
 		return unbounded
 	}
-	if p.drifts && !p.apart { // the host's drift reaches both sides of a round alike, and so drops out
+	pooled := p.cells[0].Manifest.PooledCalls && p.cells[1].Manifest.PooledCalls
+	if p.drifts && !p.apart && !pooled { // the host's drift reaches both sides of a round alike, and so drops out
 		x, y = group(x, p.b, true).figures(p.confirm), group(y, p.b, true).figures(p.confirm)
 		for i := range y {
 			y[i] -= x[i]
@@ -81,7 +92,12 @@ func (p *pair) interval() span {
 		return pairedSpan(y, p.alpha)
 	}
 	p.groups = [2]grouping{group(x, p.a, p.drifts), group(y, p.b, p.drifts)}
-	x, y = p.groups[0].figures(p.confirm), p.groups[1].figures(p.confirm)
+	if !pooled {
+		x, y = p.groups[0].figures(p.confirm), p.groups[1].figures(p.confirm)
+	} else if slices.ContainsFunc(p.groups[:], grouping.farApart) {
+		// Such a run's release trimmed the set-ups first, which asked for about this much more evidence.
+		return meanSpan(p.groups[0].figures(0), p.groups[1].figures(0), p.alpha/100)
+	}
 	// Counted instructions would reach the limit again, so a time-out is not repeated.
 	// It stands for as many figures as the other side has.
 	if p.aOut {
@@ -98,7 +114,7 @@ func (p *pair) verdict() Comparison {
 	if p.Clocked && !p.drifts {
 		c.DecidedBy = Instructions
 	}
-	x, y := p.Median(p.cells[0].Samples), p.Median(p.cells[1].Samples)
+	x, y := p.medians[0], p.medians[1]
 	switch timedOut := p.aOut || p.bOut; {
 	case timedOut && (p.aOut == p.bOut || p.Name != plan.Time):
 	case timedOut:

@@ -53,12 +53,18 @@ func (g grouping) levels() []float64 {
 	return levels
 }
 
-// spread returns how far the groups lie apart, and how far the values within any one do.
-func (g grouping) spread() (between, within float64) {
+// spread returns how far the groups lie apart.
+func (g grouping) spread() float64 { return width(g.levels()) }
+
+// farApart reports whether the groups lie much further apart than the values within any of them.
+// By noise alone a dozen values span about twice as much as three do.
+func (g grouping) farApart() bool {
+	const further, least = 5, 0.01
+	within, repeats := 0.0, false
 	for _, values := range g {
-		within = max(within, width(values))
+		within, repeats = max(within, width(values)), repeats || len(values) > 1
 	}
-	return width(g.levels()), within
+	return repeats && g.spread() > least+further*within
 }
 
 func width(xs []float64) float64 {
@@ -108,8 +114,7 @@ func SetupsAgree(c record.Cell) bool {
 			continue
 		}
 		samples := m.having(c.Samples)
-		between, _ := group(logs(m.values(samples)), samples, false).spread()
-		if between > within+2*m.Floor.At(m.Median(samples)) {
+		if group(logs(m.values(samples)), samples, false).spread() > within+2*m.Floor.At(m.Median(samples)) {
 			return false
 		}
 	}

@@ -63,7 +63,7 @@ func newStep(run *record.Run, a, b record.Cell, m Metric, s standard) Step {
 }
 
 func scope(m Metric, subject, control Comparison) Scope {
-	if !subject.Change.Moved() {
+	if !subject.Change.Moved() || subject.Counted != nil { // a control is only counted
 		return ""
 	}
 	if control.Change != Undecided && control.Change != subject.Change {

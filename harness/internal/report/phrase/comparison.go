@@ -3,6 +3,7 @@ package phrase
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -92,6 +93,21 @@ func withVerb(m plan.Metric, c verdict.Comparison) string {
 	return For(m).Is + " " + VerdictOn(m, c)
 }
 
+// Lead returns the figures that a verdict leads with: the processor's, if it agrees with the count.
+func Lead(c verdict.Comparison) verdict.Comparison {
+	if agrees(c) {
+		return c.Processor.Comparison()
+	}
+	return c
+}
+
+// OnProcessor reports whether the real processor has given a verdict, by itself or with the count.
+func OnProcessor(c verdict.Comparison) bool { return c.Counted != nil || agrees(c) }
+
+func agrees(c verdict.Comparison) bool {
+	return c.Counted == nil && c.Processor != nil && c.Processor.Change == c.Change && c.Change != verdict.Undecided
+}
+
 // Predicate is a verdict with its verb, and a change without its interval: "is 1.50x slower"
 // or "needs 3.08x more memory".
 func Predicate(m plan.Metric, c verdict.Comparison) string {
@@ -101,17 +117,32 @@ func Predicate(m plan.Metric, c verdict.Comparison) string {
 	return withVerb(m, c)
 }
 
-// Finding is the end of a sentence about two cells, without its full stop: "is 1.50x
-// slower (1.49x to 1.51x), from 200.0 ms to 300.0 ms, counting instructions".
+// Finding is the end of a sentence about two cells, without its full stop: "is 1.50x slower (1.49x to 1.51x),
+// from 200.0 ms to 300.0 ms, counting instructions". After a cross-check it gives the processor's ratio first.
 func Finding(m plan.Metric, c verdict.Comparison, before, after verdict.Cell) string {
-	text := withVerb(m, c)
-	if c.Change.Moved() || c.Change == verdict.Undecided && shown(c) {
-		text += fmt.Sprintf(", from %s to %s", Spoken(m, before), Spoken(m, after))
-	}
-	return text + Basis(c)
+	return FindingWith(m, c, Spoken(m, before), Spoken(m, after))
 }
 
-// Basis is the clause that ends a verdict by saying what it rests on.
+// FindingWith is Finding for two counted figures that are given.
+func FindingWith(m plan.Metric, c verdict.Comparison, before, after string) string {
+	count, figures := c.Count(), ""
+	if count.Change.Moved() || count.Change == verdict.Undecided && shown(count) {
+		figures = fmt.Sprintf(", from %s to %s", before, after)
+	}
+	switch {
+	case agrees(c) && c.Change == verdict.Same:
+		return withVerb(m, Lead(c)) + " on the processor, and also counting instructions"
+	case agrees(c):
+		return withVerb(m, Lead(c)) + " on the processor, and " + ShortOn(m, c) + " counting instructions" + figures
+	case c.Counted != nil:
+		count.Interval = nil
+		return withVerb(m, c) + " on the processor, though " + strings.Replace(VerdictOn(m, count), For(m).In, "", 1) +
+			" counting instructions" + figures
+	}
+	return withVerb(m, c) + figures + Basis(c)
+}
+
+// Basis is the clause that ends a verdict which rests on the count.
 func Basis(c verdict.Comparison) string {
 	if c.DecidedBy == verdict.Instructions {
 		return Counting(plan.Instructions)

@@ -21,8 +21,12 @@ var advice = map[verdict.Doubt]string{
 	verdict.Hardware: "real processors may not agree with the count of instructions; measure it again",
 	verdict.AtThreshold: "the ratio is within the noise floor of the threshold; change threshold, " +
 		"or make the workload longer",
-	verdict.Waited:       "the command mostly waited, which the instruction clock does not measure; use --clock wall",
-	verdict.ReadDisk:     "the command read the disk, which the instruction clock does not measure; use --clock wall",
+	verdict.Waited:   "the command mostly waited, which the instruction clock does not measure; use --clock wall",
+	verdict.ReadDisk: "the command read the disk, which the instruction clock does not measure; use --clock wall",
+	verdict.Disputed: "the processor's times rule the count's verdict out, but prove no other; " +
+		"measure again on a quieter host, or change threshold",
+	verdict.BusyHost: "only one of the two has work for several CPUs at once, and the host had none to spare; " +
+		"measure again while it is idle",
 	verdict.TimeLimit:    "the time limit hides the difference; raise timeout",
 	verdict.Apart:        "the wall-clock samples were not taken side by side; measure both in one run",
 	verdict.OtherMachine: "the wall-clock samples come from different hosts or engines; measure both in one run",

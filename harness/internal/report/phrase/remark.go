@@ -2,7 +2,9 @@ package phrase
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
@@ -41,8 +43,27 @@ func Remark(r verdict.Remark) string {
 		return configChanges(r.Texts)
 	case verdict.InSleep:
 		return fmt.Sprintf("%.0f%% of the difference is sleep, in which nothing in the guest ran", 100*x[0])
+	case verdict.NotAskedFailure:
+		message, _, _ := strings.Cut(r.Texts[1], "\n")
+		if r.Texts[0] == record.EngineStage {
+			return message
+		}
+		return fmt.Sprintf("%s failed there at stage %q: %s", r.Texts[2], r.Texts[0], message)
+	}
+	if why, ok := notAsked[r.Kind]; ok {
+		return why
 	}
 	return otherWork(r)
+}
+
+var notAsked = map[verdict.RemarkKind]string{
+	verdict.NotAskedOff:     "the run was made without the cross-check",
+	verdict.NotAskedApart:   "the two were not timed side by side; measure both in one run, and in one shard",
+	verdict.NotAskedTimeOut: "the command timed out",
+	verdict.NotAskedKernel: "the step may lie in the releases' own kernels, and a container runs on the host's; " +
+		"a host with KVM can check it",
+	verdict.NotAskedMemory:    "the two differ in the size of their memory, which a container does not feel",
+	verdict.NotAskedOtherWork: "the command's output or status in a container is not what it is in the guest",
 }
 
 // Remarks words each of several remarks.
@@ -57,6 +78,9 @@ func Remarks(remarks []verdict.Remark) (clauses []string) {
 func Describe(c *verdict.Comparison) {
 	if c.Evidence != nil {
 		c.Detail = Remark(*c.Evidence)
+	}
+	if x := c.Processor; x != nil && x.Why != nil {
+		x.Skipped = Remark(*x.Why)
 	}
 }
 

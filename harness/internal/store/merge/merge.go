@@ -67,16 +67,7 @@ func copyRecords(w *store.Writer, shard *record.Run) error {
 // records returns what a run holds, cell by cell.
 func records(run *record.Run) (all []record.Record) {
 	for _, id := range run.Plan.Cells() {
-		cell := run.Cell(id)
-		for _, retry := range cell.Retries { // first, since a retry clears a failure
-			all = append(all, record.Record{CellID: cell.CellID, Retry: &retry})
-		}
-		for _, sample := range cell.Samples {
-			all = append(all, record.Record{CellID: cell.CellID, Sample: &sample})
-		}
-		if cell.Failure != nil {
-			all = append(all, record.Record{CellID: cell.CellID, Failure: cell.Failure})
-		}
+		all = append(all, run.Cell(id).Records()...)
 	}
 	return all
 }

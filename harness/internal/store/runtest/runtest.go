@@ -134,6 +134,27 @@ func (b *Builder) Wall(host string) *Builder {
 	return b.Each("", func(s *record.Sample) { s.Engine = "tcg" })
 }
 
+// OnProcessor adds a cross-check of the first series in containers, with a time for each release.
+func (b *Builder) OnProcessor(seconds ...float64) *Builder {
+	b.Plan.CrossCheck = true
+	first := len(b.Records)
+	for _, rec := range b.Row(b.Plan.Series()[0], plan.Checked, seconds...).Records[first:] {
+		if rec.Sample != nil {
+			rec.Sample.Engine = record.HostEngine
+		}
+	}
+	return b
+}
+
+// Checked changes every sample of a release on the processor.
+func (b *Builder) Checked(release string, change func(*record.Sample)) *Builder {
+	return b.Each(release, func(s *record.Sample) {
+		if s.Engine == record.HostEngine {
+			change(s)
+		}
+	})
+}
+
 // Known adds a known step of the first workload.
 func (b *Builder) Known(from, to string, maxRatio float64) *Builder {
 	b.Plan.Known = append(b.Plan.Known, plan.Known{Workload: b.Plan.Workloads[0].Name, From: from, To: to, MaxRatio: maxRatio})
