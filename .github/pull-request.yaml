@@ -9,6 +9,5 @@ releases:
 workloads:
   - name: page
     files: {/stored: ../harness/internal/report/testdata/format-1}
-    # Without collections, whose timing varies, the count of instructions repeats.
-    run: GOGC=off slowsince report /stored --format html >/dev/null
+    run: slowsince report /stored --format html >/dev/null
     threshold: 10%
