@@ -38,7 +38,8 @@ int main(void) {
 const makeImages = `
 musl-gcc -O1 -o spin spin.c
 musl-gcc -O1 -static -o spin-static spin.c
-edit() { rm -rf bundle; umoci unpack --rootless --image "layout:$1" bundle; (cd bundle/rootfs; sh -ec "$3"); umoci repack --image "layout:$2" bundle; }
+edit() { rm -rf bundle; umoci unpack --rootless --image "layout:$1" bundle
+	(cd bundle/rootfs; sh -ec "$3"); umoci repack --image "layout:$2" bundle; }
 umoci init --layout layout
 umoci new --image layout:empty
 umoci config --image layout:empty --config.env SCALE=1000 --config.env PATH=/opt/bin:/bin --config.workingdir /srv/data
@@ -79,8 +80,10 @@ func shell(t *testing.T, dir, script string) {
 // startRegistry returns the address of a registry on loopback that admits only alice.
 func startRegistry(t *testing.T, password string) string {
 	dir := t.TempDir()
-	write(t, dir, "htpasswd", fmt.Sprintf("alice:%s\n", testkit.Must(bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost))), 0o600)
-	write(t, dir, "config.yml", fmt.Sprintf(`{version: 0.1, http: {addr: "127.0.0.1:0"}, storage: {filesystem: {rootdirectory: %q}},
+	write(t, dir, "htpasswd", fmt.Sprintf("alice:%s\n",
+		testkit.Must(bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost))), 0o600)
+	write(t, dir, "config.yml", fmt.Sprintf(`{version: 0.1, http: {addr: "127.0.0.1:0"},
+  storage: {filesystem: {rootdirectory: %q}},
   auth: {htpasswd: {realm: test, path: %q}}}`, filepath.Join(dir, "data"), filepath.Join(dir, "htpasswd")), 0o600)
 	var log buffer
 	cmd := exec.Command("docker-registry", "serve", filepath.Join(dir, "config.yml"))
@@ -113,13 +116,15 @@ func TestLongContainers(t *testing.T) {
 		"skopeo --insecure-policy copy -q oci:layout:bare docker-archive:bare.tar:app:bare")
 	as := func(password string, args ...string) *call {
 		config := t.TempDir()
-		write(t, config, "config.json", fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, registry, base64.StdEncoding.EncodeToString([]byte("alice:"+password))), 0o600)
+		write(t, config, "config.json", fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, registry,
+			base64.StdEncoding.EncodeToString([]byte("alice:"+password))), 0o600)
 		c := command(t, dir, args...)
 		c.Env = append(c.Env, "DOCKER_CONFIG="+config)
 		return c
 	}
 
-	if said := as("wrong", "images", "build", "v1").expect(3).stderr.String(); !strings.Contains(said, "docker login "+registry) {
+	if said := as("wrong", "images", "build", "v1").expect(3).stderr.String(); !strings.Contains(said,
+		"docker login "+registry) {
 		t.Errorf("a wrong password gives:\n%s", said)
 	}
 	r := as("sesame", "run", "--json", "--out", "run").expect(0).result()

@@ -145,7 +145,9 @@ var expression = regexp.MustCompile(`\$\{\{ (.*?) \}\}`)
 func expandAll(texts, context map[string]string) map[string]string {
 	texts = maps.Clone(texts)
 	for name, text := range texts {
-		texts[name] = expression.ReplaceAllStringFunc(text, func(e string) string { return evaluate(e[4:len(e)-3], context) })
+		texts[name] = expression.ReplaceAllStringFunc(text, func(e string) string {
+			return evaluate(e[4:len(e)-3], context)
+		})
 	}
 	return texts
 }

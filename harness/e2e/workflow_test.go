@@ -31,7 +31,8 @@ func TestNightlyWorkflows(t *testing.T) {
 	if !slices.Equal(failures, []string{"Merge and check: exit 1"}) {
 		t.Fatalf("want only the gate to trip, got %q", failures)
 	}
-	runtest.Says(t, reader(t, r.temp)("summary.md"), "## count is slower since c", "    The gate trips", "There is no baseline")
+	runtest.Says(t, reader(t, r.temp)("summary.md"), "## count is slower since c", "    The gate trips",
+		"There is no baseline")
 	var steps []string
 	for _, s := range command(t, r.storage, "report", "nightly-report", "--format", "json").expect(0).result().Steps {
 		steps = append(steps, fmt.Sprint(s.From, " ", s.To, " ", s.Change))
@@ -59,7 +60,8 @@ func TestNightsOfOneRelease(t *testing.T) {
 		t.Helper()
 		r.id = id
 		r.copy(filepath.Join(r.storage, "nightly-shard-1"), b.Part(1, 1).Write(t))
-		if got := strings.Join(r.workflow("nightly", "report"), ""); strings.TrimPrefix(got, "Merge and check: ") != want {
+		if got := strings.Join(r.workflow("nightly", "report"), ""); strings.TrimPrefix(got,
+			"Merge and check: ") != want {
 			t.Fatalf("night %d: got %q, want %q", id, got, want)
 		}
 	}

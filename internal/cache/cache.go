@@ -214,7 +214,8 @@ func acquire(ctx context.Context, l *flock.Flock, waiting func()) error {
 // Explain adds advice to an error that comes from a full disk.
 func (c *Cache) Explain(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return fmt.Errorf("the disk that holds %s is full; free some room, run \"slowsince images prune\" or set SLOWSINCE_CACHE: %w", c.dir, err)
+		return fmt.Errorf("the disk that holds %s is full; free some room, "+
+			"run \"slowsince images prune\" or set SLOWSINCE_CACHE: %w", c.dir, err)
 	}
 	return err
 }

@@ -34,7 +34,8 @@ func (c *Cache) Digest(ctx context.Context, reading func(), paths ...string) (Di
 	}
 	var sum Digest
 	memo := filepath.Join(c.dir, digestFolder, stamp)
-	if data, err := os.ReadFile(memo); err == nil && json.Unmarshal(data, &sum) == nil && sum.SHA256 != "" && sum.MD5 != "" {
+	if data, err := os.ReadFile(memo); err == nil && json.Unmarshal(data, &sum) == nil && sum.SHA256 != "" &&
+		sum.MD5 != "" {
 		return sum, nil
 	}
 	trusted := time.Since(changed) > settled

@@ -46,10 +46,12 @@ func TestTheLeastRecentlyUsedGoFirst(t *testing.T) {
 }
 
 func TestTheSizeOfTheCache(t *testing.T) {
-	for text, want := range map[string]int64{"": 10e9, "500M": 500e6, "1.5 GiB": 3 << 29, "0": 0, "lots": -1, "-1G": -1} {
+	for text, want := range map[string]int64{"": 10e9, "500M": 500e6, "1.5 GiB": 3 << 29, "0": 0, "lots": -1,
+		"-1G": -1} {
 		t.Setenv("SLOWSINCE_CACHE_SIZE", text)
 		c, err := Open(t.TempDir())
-		if want < 0 && (err == nil || !strings.Contains(err.Error(), "SLOWSINCE_CACHE_SIZE")) || want >= 0 && (err != nil || c.Limit() != want) {
+		if want < 0 && (err == nil || !strings.Contains(err.Error(), "SLOWSINCE_CACHE_SIZE")) ||
+			want >= 0 && (err != nil || c.Limit() != want) {
 			t.Errorf("%q: got %+v, %v", text, c, err)
 		}
 	}

@@ -40,7 +40,8 @@ func (c *Cache) list(kinds []Kind, thorough bool) ([]Item, error) {
 func describe(kind Kind, path string, thorough bool) Item {
 	item := Item{Kind: kind, Label: filepath.Base(path), path: path}
 	rec, whole := readRecord(path, thorough)
-	if info, err := os.Stat(filepath.Join(path, recordFile)); err == nil && whole && !strings.HasSuffix(path, partialSuffix) {
+	if info, err := os.Stat(filepath.Join(path, recordFile)); err == nil && whole &&
+		!strings.HasSuffix(path, partialSuffix) {
 		item.Label, item.id, item.LastUsed, item.Whole = rec.Label, rec.ID, info.ModTime(), true
 	} else {
 		rec.Sizes, _ = fileSizes(path) // a build may be changing it

@@ -72,7 +72,8 @@ type Input struct{ Path, SHA256 string }
 // Check returns an error unless the file's digest is still the same.
 func (in Input) Check(sha256 string) error {
 	if sha256 != in.SHA256 {
-		return fmt.Errorf("%s has changed since the matrix file was read (sha256 %.12s, now %.12s); start a new run", in.Path, in.SHA256, sha256)
+		return fmt.Errorf("%s has changed since the matrix file was read (sha256 %.12s, now %.12s); start a new run",
+			in.Path, in.SHA256, sha256)
 	}
 	return nil
 }
@@ -106,7 +107,8 @@ func (s Spec) Facts() []Fact {
 		facts = append(facts, Fact{"kernel", k.Path}, Fact{"append", k.Append})
 	}
 	if d := s.Disk; d != nil {
-		facts = append(facts, Fact{"disk", fmt.Sprintf("%s (%s, %s)", d.Path, d.OS, d.Bus)}, Fact{"login", d.User + ", with " + d.Key})
+		facts = append(facts, Fact{"disk", fmt.Sprintf("%s (%s, %s)", d.Path, d.OS, d.Bus)},
+			Fact{"login", d.User + ", with " + d.Key})
 	}
 	return facts
 }

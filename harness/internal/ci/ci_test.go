@@ -14,7 +14,8 @@ import (
 
 func TestTheBaseOfEachKindOfJob(t *testing.T) {
 	t.Chdir(t.TempDir())
-	script := exec.Command("sh", "-ec", `git init -q -b main; git config user.name A; git config user.email a@example.org
+	script := exec.Command("sh", "-ec", `git init -q -b main
+		git config user.name A; git config user.email a@example.org
 		commit() { git commit -q --allow-empty -m "$1"; git tag "$1"; }
 		commit fork; git branch base; commit moved; git checkout -q --detach fork; commit first; commit tip
 		git checkout -q --detach moved; git merge -q --no-ff -m merged tip; git tag merged`)

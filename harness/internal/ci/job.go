@@ -46,8 +46,8 @@ func Current() Job {
 	if strings.Trim(job.target, "0") == "" { // a new branch, or a schedule
 		job.target = ""
 	}
-	var err error
-	if job.ID, err = strconv.ParseInt(cmp.Or(os.Getenv("GITHUB_RUN_ID"), os.Getenv("CI_PIPELINE_ID")), 10, 64); err != nil {
+	job.ID, _ = strconv.ParseInt(cmp.Or(os.Getenv("GITHUB_RUN_ID"), os.Getenv("CI_PIPELINE_ID")), 10, 64)
+	if job.ID == 0 {
 		job.ID = time.Now().UnixMilli()
 	}
 	return job
@@ -68,8 +68,8 @@ func (j Job) WithBase(ctx context.Context, read func() error) error {
 	}
 	err := read()
 	if err != nil && noBase != nil && strings.Contains(err.Error(), `"base"`) {
-		return fmt.Errorf("%w\nThe job's base could not be found. Check out the whole history, with \"fetch-depth: 0\" "+
-			"on GitHub or \"GIT_DEPTH: 0\" on GitLab: %w", err, noBase)
+		return fmt.Errorf("%w\nThe job's base could not be found. Check out the whole history, "+
+			"with \"fetch-depth: 0\" on GitHub or \"GIT_DEPTH: 0\" on GitLab: %w", err, noBase)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -44,12 +45,14 @@ The exit code is 0 if everything was measured, whatever it shows, and 3 if somet
 			if err != nil {
 				return err
 			}
-			run, err := flags.measure(cmd, p, func(s *session.Session) (*record.Run, error) { return s.Run(cmd.Context(), nil) })
+			run, err := flags.measure(cmd, p, func(s *session.Session) (*record.Run, error) {
+				return s.Run(cmd.Context(), nil)
+			})
 			if err != nil {
 				return err
 			}
 			failures := report.New(run).Failed()
-			for _, text := range advice(run, failures, func(name string) string { return needs.PackageOnHost(cmd.Context(), name) }) {
+			for _, text := range advice(cmd.Context(), run, failures) {
 				c.Say(text)
 			}
 			if len(failures) > 0 {
@@ -64,9 +67,11 @@ The exit code is 0 if everything was measured, whatever it shows, and 3 if somet
 	cmd.Flags().StringVar(&c.Against, "against", "", "compare the work tree with the commit `REF`")
 	cmd.Flags().StringVar(&c.Build, "build", "", "with --against, the `SCRIPT` that builds each side on this host")
 	cmd.Flags().StringArrayVar(&c.Images, "on", nil, "an `IMAGE` to run on (default: "+matrix.DefaultImage+")")
-	cmd.Flags().StringArrayVar(&c.Files, "file", nil, "push a file or a folder that no command names, as `[GUEST=]HOST`")
+	cmd.Flags().StringArrayVar(&c.Files, "file", nil,
+		"push a file or a folder that no command names, as `[GUEST=]HOST`")
 	cmd.Flags().StringSliceVar(&c.Packages, "package", nil, "install the Debian package `NAME`")
-	cmd.Flags().StringVar(&c.Threshold, "threshold", "", "the smallest change worth reporting, as a `PERCENTAGE` (default: 5%)")
+	cmd.Flags().StringVar(&c.Threshold, "threshold", "",
+		"the smallest change worth reporting, as a `PERCENTAGE` (default: 5%)")
 	cmd.Flags().BoolVar(&c.OutputMayDiffer, "output-may-differ", false,
 		"let commands that print different things be the same, or faster")
 	return cmd
@@ -78,7 +83,7 @@ var (
 )
 
 // advice names the flags that could give failed commands what they lacked.
-func advice(run *record.Run, failures []plan.CellID, packageOf func(program string) string) (lines []string) {
+func advice(ctx context.Context, run *record.Run, failures []plan.CellID) (lines []string) {
 	const push = "The guest has only those files under this folder that a command names. " +
 		"Push others with --file PATH or --file GUEST=HOST, and add Debian's libraries with --package."
 	for _, id := range failures {
@@ -91,13 +96,18 @@ func advice(run *record.Run, failures []plan.CellID, packageOf func(program stri
 		case m == nil && !fileNotFound.MatchString(f.Stderr):
 		case m == nil || strings.Contains(m[1], "/"):
 			lines = append(lines, push)
-		case packageOf(m[1]) != "":
-			lines = append(lines, fmt.Sprintf("The guest lacks %s. On a Debian image, add --package %s.", m[1], packageOf(m[1])))
 		default:
-			lines = append(lines, fmt.Sprintf(`The guest lacks %s. Add its package with --package ("apt-file search bin/%[1]s" `+
-				"finds it), or your own program with --file /usr/local/bin/%[1]s=PATH.", m[1]))
+			lines = append(lines, missingCommand(m[1], needs.PackageOnHost(ctx, m[1])))
 		}
 	}
 	slices.Sort(lines)
 	return slices.Compact(lines)
+}
+
+func missingCommand(name, itsPackage string) string {
+	if itsPackage != "" {
+		return fmt.Sprintf("The guest lacks %s. On a Debian image, add --package %s.", name, itsPackage)
+	}
+	return fmt.Sprintf(`The guest lacks %s. Add its package with --package ("apt-file search bin/%[1]s" finds it), `+
+		"or your own program with --file /usr/local/bin/%[1]s=PATH.", name)
 }

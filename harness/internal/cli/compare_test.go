@@ -18,7 +18,8 @@ func TestParametersAreTakenFromAmongTheCommands(t *testing.T) {
 	h.add(cmd, &c)
 	cmd.SetArgs(strings.Fields("first -L s a,b -r 4 second --parameter-scan n 1 5 -D 2"))
 	err := cmd.Execute()
-	if got := fmt.Sprint(c.Commands, c.Parameters, c.MinRuns, c.MaxRuns); got != "[first second] [{s [a b]} {n [1 3 5]}] 4 4" {
+	if got := fmt.Sprint(c.Commands, c.Parameters, c.MinRuns,
+		c.MaxRuns); got != "[first second] [{s [a b]} {n [1 3 5]}] 4 4" {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -54,7 +54,8 @@ func conclude(cmd *cobra.Command, job ci.Job, run *record.Run, past ci.History) 
 		fmt.Fprintln(&answer, "The job fails, since its baseline cannot be compared:", sanitize.Text(refusal.Error()))
 	case past != "" && check.NoEvidence == gate.NoPairs:
 		status = gate.Pass
-		fmt.Fprintln(&answer, "A single release has nothing to be compared with until it has a baseline, so the job passes.")
+		fmt.Fprintln(&answer, "A single release has nothing to be compared with until it has a baseline, "+
+			"so the job passes.")
 	default:
 		err = check.Text(&answer, doc.Terminal{})
 	}
@@ -62,7 +63,8 @@ func conclude(cmd *cobra.Command, job ci.Job, run *record.Run, past ci.History) 
 		return func(w io.Writer) error { return sheet.Write(w, name, doc.Terminal{}) }
 	}
 	err = errors.Join(err, format("markdown")(&summary))
-	fmt.Fprintf(&summary, "\n### The gate\n\n    %s\n", strings.ReplaceAll(strings.TrimSpace(answer.String()), "\n", "\n    "))
+	fmt.Fprintf(&summary, "\n### The gate\n\n    %s\n",
+		strings.ReplaceAll(strings.TrimSpace(answer.String()), "\n", "\n    "))
 	err = errors.Join(err, ci.Append("GITHUB_STEP_SUMMARY", summary.String()),
 		store.WriteFile(run.Dir, "summary.md", []byte(summary.String())),
 		save(run, store.ReportFile, format("html")), save(run, "junit.xml", format("junit")))

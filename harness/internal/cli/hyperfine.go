@@ -39,9 +39,11 @@ func (h *hyperfineFlags) add(cmd *cobra.Command, c *matrix.Comparison) {
 	f.FuncP("parameter-scan", "P", "with `NAME MIN MAX`, put each number in the place of {NAME}", parameter(true))
 	f.StringVarP(&h.step, "parameter-step-size", "D", "1", "the `STEP` of -P")
 	f.StringVarP(&c.Setup, "setup", "s", "", "a `SCRIPT` to run once, untimed")
-	f.StringArrayVarP(&c.Prepare, "prepare", "p", nil, "a `SCRIPT` to run before each sample, untimed; one, or one for each command")
+	f.StringArrayVarP(&c.Prepare, "prepare", "p", nil,
+		"a `SCRIPT` to run before each sample, untimed; one, or one for each command")
 	f.StringArrayVarP(&c.Names, "command-name", "n", nil, "the `NAME` of the next command")
-	f.UintVarP(&c.Warmup, "warmup", "w", 0, "call each command at least `N` times before it is timed (default: once or twice)")
+	f.UintVarP(&c.Warmup, "warmup", "w", 0,
+		"call each command at least `N` times before it is timed (default: once or twice)")
 	f.IntVarP(&h.runs, "runs", "r", 0, "take exactly `N` samples (default: as many as the verdict needs)")
 	f.IntVarP(&c.MinRuns, "min-runs", "m", 0, "take at least `N` samples")
 	f.IntVarP(&c.MaxRuns, "max-runs", "M", 0, "take at most `N` samples")

@@ -175,7 +175,8 @@ var (
 	// inFlagTerms rewords the advice that is about a matrix file.
 	inFlagTerms = strings.NewReplacer(relativeHint, "",
 		`limit the workload with "only", or push the program with "files"`, "push the program with --file",
-		"list names in lower case and without versions, as in [grep, python3]", "give it in lower case, without a version")
+		"list names in lower case and without versions, as in [grep, python3]",
+		"give it in lower case, without a version")
 )
 
 // flagError words a mistake in a Comparison's matrix as one in the flag that it came from.

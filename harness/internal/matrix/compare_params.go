@@ -34,7 +34,8 @@ func ParameterScan(name, first, last, step string) (Parameter, error) {
 	}
 	at, end, by := numbers[0], numbers[1], numbers[2]
 	if at.Cmp(end) > 0 || by.Sign() <= 0 {
-		return Parameter{}, fmt.Errorf("-P counts upwards, and cannot get from %s to %s in steps of %s", first, last, step)
+		return Parameter{}, fmt.Errorf("-P counts upwards, and cannot get from %s to %s in steps of %s", first, last,
+			step)
 	}
 	decimals := func(text string) int { _, fraction, _ := strings.Cut(text, "."); return len(fraction) }
 	p := Parameter{Name: name}
@@ -54,8 +55,9 @@ type benchmark struct {
 
 // rows returns the commands, once for each combination of values.
 func (c Comparison) rows() (rows [][]benchmark, err error) {
+	blank := func(command string) bool { return strings.TrimSpace(command) == "" }
 	switch n := len(c.Commands); {
-	case n == 0 || slices.ContainsFunc(c.Commands, func(command string) bool { return strings.TrimSpace(command) == "" }):
+	case n == 0 || slices.ContainsFunc(c.Commands, blank):
 		return nil, errors.New("one of the commands is empty")
 	case len(c.Prepare) > 1 && len(c.Prepare) != n:
 		return nil, fmt.Errorf("--prepare is given %d times; give it once, or once for each command", len(c.Prepare))
@@ -71,7 +73,8 @@ func (c Comparison) rows() (rows [][]benchmark, err error) {
 		fill := strings.NewReplacer(pairs...).Replace
 		var row []benchmark
 		for i, command := range c.Commands {
-			b := benchmark{run: fill(command), setup: fill(c.Setup), template: command, values: strings.Join(settings, " ")}
+			b := benchmark{run: fill(command), setup: fill(c.Setup), template: command,
+				values: strings.Join(settings, " ")}
 			if len(c.Prepare) > 0 {
 				b.prepare = fill(c.Prepare[i%len(c.Prepare)])
 			}

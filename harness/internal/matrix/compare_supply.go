@@ -95,11 +95,12 @@ func (s *supply) addFiles(flags, named []string) error {
 		case err == nil && (filepath.IsLocal(file) || path.IsAbs(file)):
 			s.local[path.Clean(file)] = file
 		case !ok:
-			return fmt.Errorf("--file %s: there is no such file under this folder; for one elsewhere, write GUEST=HOST, "+
-				"as in --file /usr/local/bin/app=../app", file)
+			return fmt.Errorf("--file %s: there is no such file under this folder; for one elsewhere, "+
+				"write GUEST=HOST, as in --file /usr/local/bin/app=../app", file)
 		case !path.IsAbs(guest) || path.Clean(guest) == "/":
-			return fmt.Errorf("--file %s: the guest's path must begin with a slash, as in --file /usr/local/bin/%s=%s; "+
-				"a file under this folder that a command names needs no --file", file, path.Base(host), host)
+			return fmt.Errorf("--file %s: the guest's path must begin with a slash, "+
+				"as in --file /usr/local/bin/%s=%s; a file under this folder that a command names needs no --file",
+				file, path.Base(host), host)
 		case s.asked[guest] != "":
 			return fmt.Errorf("--file %s: another --file has the same path in the guest", file)
 		default:
@@ -111,8 +112,8 @@ func (s *supply) addFiles(flags, named []string) error {
 			continue
 		}
 		if info, err := os.Stat(name); err == nil && info.IsDir() && sizeOf(name) > maxUnasked {
-			return fmt.Errorf("a command names the folder %s, which holds more than %s; to push all of it, add --file %[1]s",
-				name, plan.FormatBytes(maxUnasked))
+			return fmt.Errorf("a command names the folder %s, which holds more than %s; to push all of it, "+
+				"add --file %[1]s", name, plan.FormatBytes(maxUnasked))
 		}
 		s.local[name] = name
 	}

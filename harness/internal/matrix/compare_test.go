@@ -14,7 +14,8 @@ import (
 
 func TestEachCommandIsARelease(t *testing.T) {
 	long := ": " + strings.Repeat("é😀", 60) + "; echo "
-	commands := []string{`echo "it's" $((1+1)) # *) ;;`, "echo a\necho\tb", long + "1", long + "2", "echo ok", "echo ok", "if", "*"}
+	commands := []string{`echo "it's" $((1+1)) # *) ;;`, "echo a\necho\tb", long + "1", long + "2", "echo ok",
+		"echo ok", "if", "*"}
 	p, err := Comparison{Commands: commands}.Plan(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -29,9 +30,12 @@ func TestEachCommandIsARelease(t *testing.T) {
 }
 
 func TestEachImageIsARelease(t *testing.T) {
-	for images, want := range map[string]string{"debian/11 debian/12": "[bullseye bookworm]", "debian/12 debian/12": "[debian/12 debian/12 (2)]"} {
-		p, err := Comparison{Commands: []string{"a", "b"}, Images: strings.Fields(images), Files: []string{"/x=compare.go"}}.Plan(t.Context())
-		if err != nil || fmt.Sprint(p.ReleaseNames()) != want || p.Workloads[1].Run != "b" || len(p.Workloads[1].Files) != 1 {
+	for images, want := range map[string]string{"debian/11 debian/12": "[bullseye bookworm]",
+		"debian/12 debian/12": "[debian/12 debian/12 (2)]"} {
+		p, err := Comparison{Commands: []string{"a", "b"}, Images: strings.Fields(images),
+			Files: []string{"/x=compare.go"}}.Plan(t.Context())
+		if err != nil || fmt.Sprint(p.ReleaseNames()) != want || p.Workloads[1].Run != "b" ||
+			len(p.Workloads[1].Files) != 1 {
 			t.Errorf("%s: %+v, %v", images, p, err)
 		}
 	}
@@ -40,19 +44,21 @@ func TestEachImageIsARelease(t *testing.T) {
 func TestWrongComparisons(t *testing.T) {
 	two := []string{"a", "b"}
 	for want, c := range map[string]Comparison{
-		"one of the commands":                 {Commands: []string{"a", " "}},
-		"--file ./app: there is no":           {Commands: two, Files: []string{"./app"}},
-		"--file old=./old: the guest's path":  {Commands: two, Files: []string{"old=./old"}},
-		"--file: the host file":               {Commands: two, Files: []string{"/app=none"}},
-		"--on: unknown image":                 {Commands: two, Images: []string{"debian/bokworm"}},
-		"--threshold: expected a percentage":  {Commands: two, Threshold: "5"},
-		"--package: packages are for Debian":  {Commands: two, Images: []string{"freebsd/5.0"}, Packages: []string{"bc"}},
+		"one of the commands":                {Commands: []string{"a", " "}},
+		"--file ./app: there is no":          {Commands: two, Files: []string{"./app"}},
+		"--file old=./old: the guest's path": {Commands: two, Files: []string{"old=./old"}},
+		"--file: the host file":              {Commands: two, Files: []string{"/app=none"}},
+		"--on: unknown image":                {Commands: two, Images: []string{"debian/bokworm"}},
+		"--threshold: expected a percentage": {Commands: two, Threshold: "5"},
+		"--package: packages are for Debian": {Commands: two, Images: []string{"freebsd/5.0"},
+			Packages: []string{"bc"}},
 		"--runs: 5 is more":                   {Commands: two, MinRuns: 5, MaxRuns: 4},
 		"--prepare is given 3 times":          {Commands: two, Prepare: []string{"a", "b", "c"}},
 		`-L or -P gives the parameter "n", b`: {Commands: two, Parameters: []Parameter{ParameterList("n", "1,2")}},
 	} {
 		_, err := c.Plan(t.Context())
-		if err == nil || !strings.HasPrefix(err.Error(), want) || regexp.MustCompile(`matrix file|"files"`).MatchString(err.Error()) {
+		if err == nil || !strings.HasPrefix(err.Error(), want) ||
+			regexp.MustCompile(`matrix file|"files"`).MatchString(err.Error()) {
 			t.Errorf("%v, want %q", err, want)
 		}
 	}
@@ -66,7 +72,8 @@ func TestParametersMakeColumnsOrRows(t *testing.T) {
 		`["echo 0.50" "echo 0.75" "echo 1.00"] command: 0.50 0.75 1.00`: {
 			Commands: []string{"echo {n}"}, Parameters: []Parameter{scan}},
 		`["echo {s}" "two"] s=a,b: a,b xa,b s=c: c xc`: {
-			Commands: []string{"echo {s}", "echo x{s}"}, Names: []string{"echo {s}", "two"}, Parameters: []Parameter{list}},
+			Commands: []string{"echo {s}", "echo x{s}"}, Names: []string{"echo {s}", "two"},
+			Parameters: []Parameter{list}},
 		`["s=a,b: :" "s=c: :"] command: a,b c`: {
 			Commands: []string{":"}, Prepare: []string{"echo {s}"}, Parameters: []Parameter{list}},
 	} {
@@ -94,14 +101,17 @@ func TestCommandsGetWhatTheyName(t *testing.T) {
 		}
 	}
 	var said []string
-	c := Comparison{Commands: []string{"python3 a.py data", "python3 b.py | jq ."}, Say: func(s string) { said = append(said, s) },
+	c := Comparison{Commands: []string{"python3 a.py data", "python3 b.py | jq ."},
+		Say:   func(s string) { said = append(said, s) },
 		Files: []string{"/root/data=other", "/usr/bin/jq=other"}}
 	p := testkit.Must(c.Plan(t.Context()))
-	equal(t, "files", each(p.Releases[1].Files, func(f plan.File) string { return f.Guest }), []string{"/root/a.py", "/root/b.py"})
+	equal(t, "files", each(p.Releases[1].Files, func(f plan.File) string { return f.Guest }),
+		[]string{"/root/a.py", "/root/b.py"})
 	equal(t, "packages", p.Workloads[0].Packages, []string{"python3"})
 	equal(t, "said", said, []string{"Pushing a.py, b.py.", "Installing Debian's python3 for the command python3."})
 
-	p = testkit.Must(Comparison{Commands: []string{"python3 a.py"}, Images: []string{"docker://a", "docker://b"}}.Plan(t.Context()))
+	p = testkit.Must(Comparison{Commands: []string{"python3 a.py"},
+		Images: []string{"docker://a", "docker://b"}}.Plan(t.Context()))
 	if r := p.Releases[0]; r.Files[0].Guest != shelf+"/a.py" || r.Setup == "" || p.Workloads[0].Packages != nil {
 		t.Errorf("in a container image: %+v, %+v", r, p.Workloads[0])
 	}

@@ -31,14 +31,16 @@ func TestNoTextBecomesACommandAndDataKeepsItsValue(t *testing.T) {
 			pieces[i] = parts[random.IntN(len(parts))]
 		}
 		text := strings.Join(pieces, "")
-		asJSON, asXML := logged(string(testkit.Must(json.Marshal(text)))), logged(string(testkit.Must(xml.Marshal(text))))
+		asJSON, asXML := logged(string(testkit.Must(json.Marshal(text)))),
+			logged(string(testkit.Must(xml.Marshal(text))))
 		for _, out := range []string{logged(pieces...), asJSON, asXML} {
 			if command.MatchString(out) {
 				t.Fatalf("%q became %q", text, out)
 			}
 		}
 		var a, b string
-		if json.Unmarshal([]byte(asJSON), &a) != nil || xml.Unmarshal([]byte(asXML), &b) != nil || a != text || b != text {
+		if json.Unmarshal([]byte(asJSON), &a) != nil || xml.Unmarshal([]byte(asXML), &b) != nil || a != text ||
+			b != text {
 			t.Fatalf("%q reads back as %q and %q", text, a, b)
 		}
 	}

@@ -70,8 +70,9 @@ func complete(tree *layers.Tree, workDir string) error {
 	for _, name := range []string{"/proc", "/sys", "/dev", toolsDir} {
 		errs = append(errs, tree.MountPoint(name))
 	}
-	return errors.Join(append(errs, tree.EnsureFolder("/tmp", 0o1777), tree.EnsureFolder("/var/tmp", 0o1777), tree.EnsureFolder("/root", 0o700),
-		tree.EnsureFolder(workDir, 0o755), tree.WriteFile("/etc/hosts", []byte(rootfs.Hosts), 0o644))...)
+	return errors.Join(append(errs, tree.EnsureFolder("/tmp", 0o1777), tree.EnsureFolder("/var/tmp", 0o1777),
+		tree.EnsureFolder("/root", 0o700), tree.EnsureFolder(workDir, 0o755),
+		tree.WriteFile("/etc/hosts", []byte(rootfs.Hosts), 0o644))...)
 }
 
 // addBase puts around the image what boots it and lets us in. The kernel and the keys' other half go to dir.
@@ -83,8 +84,9 @@ func addBase(tree *layers.Tree, base *debian.Base, dir string) error {
 		errs = append(errs, err)
 		return data
 	}
-	places := [][2]string{{"bin/sshd", "/usr/sbin/sshd"}, {"bin/strace", toolsDir + "/strace"}, {"bin/bash-static", spareShell},
-		{"bin/busybox", toolsDir + "/busybox"}, {"mount.sh", rootfs.ToolDir + "/mount.sh"}, {"sshd_config", rootfs.ToolDir + "/sshd_config"}}
+	places := [][2]string{{"bin/sshd", "/usr/sbin/sshd"}, {"bin/strace", toolsDir + "/strace"},
+		{"bin/bash-static", spareShell}, {"bin/busybox", toolsDir + "/busybox"},
+		{"mount.sh", rootfs.ToolDir + "/mount.sh"}, {"sshd_config", rootfs.ToolDir + "/sshd_config"}}
 	for _, library := range libraries {
 		places = append(places, [2]string{"lib/" + library.Name(), toolsDir + "/lib/" + library.Name()})
 	}
@@ -103,7 +105,8 @@ func addBase(tree *layers.Tree, base *debian.Base, dir string) error {
 		rootfs.AddKeys(tree, dir),
 		tree.WriteFile(rootfs.ToolDir+"/init", initScript, 0o755),
 		tree.WriteFile(toolsDir+"/bin/strace", straceScript, 0o755),
-		tree.WriteFile("etc/passwd", []byte("root:*:0:0::/:"+spareShell+"\nsshd:*:100:65534::/run/sshd:/bin/false\n"), 0o644),
+		tree.WriteFile("etc/passwd",
+			[]byte("root:*:0:0::/:"+spareShell+"\nsshd:*:100:65534::/run/sshd:/bin/false\n"), 0o644),
 		tree.WriteFile("etc/group", []byte("root:*:0:\ntty:*:5:\n"), 0o644),
 		tree.Symlink(toolsDir+"/busybox", rootfs.ToolDir+"/busybox"),
 		tree.Symlink(toolsDir+"/lib", "lib64"),

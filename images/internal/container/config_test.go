@@ -36,7 +36,8 @@ func TestTheConfigurationIsRecordedWithoutSecrets(t *testing.T) {
 	scratch := testkit.Must(qemu.Scratch(t.TempDir()))
 	defer scratch.Close()
 	tree := layers.New(scratch)
-	err := errors.Join(tree.WriteFile("/opt/start", []byte("#!/bin/sh"), 0o755), tree.WriteFile("/tini", []byte("ELF"), 0o755))
+	err := errors.Join(tree.WriteFile("/opt/start", []byte("#!/bin/sh"), 0o755),
+		tree.WriteFile("/tini", []byte("ELF"), 0o755))
 	src := source{config: &v1.ConfigFile{Config: v1.Config{User: "7", Entrypoint: []string{"/tini", "--", "start"},
 		Env: []string{"PATH=/bin:/opt", "DB_PASSWORD=hunter22"}}}}
 	var img bootable.Image

@@ -49,8 +49,9 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 	rootfs.Suit(img, architecture)
 	img.Provenance.Digest, img.Provenance.Media = digest, src.media
 	img.Reboot, img.Tools = rootfs.Reboot(toolsDir+"/busybox"), toolsDir+"/bin"
-	img.Tree = bootable.Tree{Folders: []bootable.Folder{{OnDisk: "/image", Path: "/"}, {OnDisk: toolsDir, Path: toolsDir}},
-		Setup: toolsDir + "/busybox --install -s " + img.Tools}
+	img.Tree = bootable.Tree{
+		Folders: []bootable.Folder{{OnDisk: "/image", Path: "/"}, {OnDisk: toolsDir, Path: toolsDir}},
+		Setup:   toolsDir + "/busybox --install -s " + img.Tools}
 	var found contents
 	data, err := os.ReadFile(filepath.Join(filepath.Dir(img.Disk.Path), contentsFile))
 	if err = cmp.Or(err, json.Unmarshal(data, &found)); err == nil {

@@ -23,7 +23,8 @@ const (
 func Kind() bootable.Kind {
 	return bootable.Kind{Name: image.Container, Title: "a container image",
 		Keys:     []string{"image", "arch", "media", "user", "entrypoint"},
-		Prefixes: []string{inRegistry, inArchive, inLayout}, Memory: bootable.LinuxMemory, Needs: debian.Needs(), Read: read, Get: get}
+		Prefixes: []string{inRegistry, inArchive, inLayout}, Memory: bootable.LinuxMemory, Needs: debian.Needs(),
+		Read: read, Get: get}
 }
 
 // split returns a reference's transport, and what follows it. For an archive or a
@@ -47,8 +48,10 @@ func read(release bootable.Form) (spec image.Spec, defaultName string) {
 	if transport == "" {
 		return image.Spec{}, ""
 	}
-	spec = image.Spec{Kind: image.Container, Ref: written, Arch: release.OneOf("arch", architecture), Media: debian.ReadMirror(release)}
-	spec.User, spec.IgnoreEntrypoint = release.Line("user"), release.OneOf("entrypoint", "compare", "ignore") == "ignore"
+	spec = image.Spec{Kind: image.Container, Ref: written, Arch: release.OneOf("arch", architecture),
+		Media: debian.ReadMirror(release)}
+	spec.User = release.Line("user")
+	spec.IgnoreEntrypoint = release.OneOf("entrypoint", "compare", "ignore") == "ignore"
 	bootable.ForbidKernel(release, "all container images run on one kernel")
 	switch {
 	case transport == inRegistry:
@@ -59,7 +62,8 @@ func read(release bootable.Form) (spec image.Spec, defaultName string) {
 		spec.Path = release.Path("image", place)
 		file := strings.ReplaceAll(filepath.Base(spec.Path), ":", "-")
 		spec.Ref = strings.TrimSuffix(transport+file+":"+tag, ":")
-		defaultName = cmp.Or(tag[strings.LastIndex(tag, ":")+1:], strings.TrimSuffix(strings.TrimSuffix(file, ".gz"), ".tar"))
+		defaultName = cmp.Or(tag[strings.LastIndex(tag, ":")+1:],
+			strings.TrimSuffix(strings.TrimSuffix(file, ".gz"), ".tar"))
 	}
 	return spec, cmp.Or(defaultName, written)
 }
@@ -68,7 +72,8 @@ func read(release bootable.Form) (spec image.Spec, defaultName string) {
 // else the start of its digest, else the repository's last name.
 func readReference(release bootable.Form, text string) string {
 	if _, err := name.ParseReference(text); err != nil {
-		release.Refuse("image", "expected an image such as docker://python:3.12-slim or docker://HOST/NAME@sha256:DIGEST, in lower case, found %.120q", text)
+		release.Refuse("image", "expected an image such as docker://python:3.12-slim or "+
+			"docker://HOST/NAME@sha256:DIGEST, in lower case, found %.120q", text)
 		return ""
 	}
 	tagged, digest, _ := strings.Cut(text, "@sha256:")

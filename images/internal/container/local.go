@@ -69,7 +69,9 @@ func areSeveralImages(entries []v1.Descriptor) bool {
 // namesOf returns what picks each entry: its name, or its digest if that has none of its own.
 func namesOf(entries []v1.Descriptor) (names []string) {
 	for _, d := range entries {
-		namesakes := slices.DeleteFunc(slices.Clone(entries), func(e v1.Descriptor) bool { return nameOf(e) != nameOf(d) })
+		namesakes := slices.DeleteFunc(slices.Clone(entries), func(e v1.Descriptor) bool {
+			return nameOf(e) != nameOf(d)
+		})
 		text := nameOf(d)
 		if text == "" || areSeveralImages(namesakes) {
 			text = d.Digest.String()

@@ -69,7 +69,9 @@ func fromRegistry(ctx context.Context, ref name.Reference, req bootable.Request)
 	// A run records the image's own manifest, and not that of an index above it.
 	own, err := partial.Digest(found)
 	if err == nil {
-		_, err = cachedListing(ctx, req.Cache, ref.Context().Digest(own.String()), func() (listing, error) { return found, nil })
+		_, err = cachedListing(ctx, req.Cache, ref.Context().Digest(own.String()), func() (listing, error) {
+			return found, nil
+		})
 	}
 	if err != nil {
 		return nil, err
@@ -119,8 +121,10 @@ func fetchListing(ctx context.Context, registry *remote.Puller, digest name.Dige
 	return l, err
 }
 
-func cachedListing(ctx context.Context, c *cache.Cache, digest name.Digest, fetch func() (listing, error)) (listing, error) {
-	key := cache.Key{Kind: cache.Media, Label: "the manifest of " + digest.Context().Name(), Inputs: []string{digest.DigestStr()}}
+func cachedListing(ctx context.Context, c *cache.Cache, digest name.Digest,
+	fetch func() (listing, error)) (listing, error) {
+	key := cache.Key{Kind: cache.Media, Label: "the manifest of " + digest.Context().Name(),
+		Inputs: []string{digest.DigestStr()}}
 	entry, err := c.Get(ctx, key, func(dir string) error {
 		l, err := fetch()
 		if err != nil {

@@ -106,8 +106,9 @@ func TestAKnownImageCostsNoManifest(t *testing.T) {
 	c := testkit.Must(cache.Open(t.TempDir()))
 	find := func(suffix string, used []image.Medium) source {
 		asked = nil
-		return testkit.Must(open(t.Context(), bootable.Request{Spec: image.Spec{Ref: inRegistry + host + "/app" + suffix},
-			Used: image.Provenance{Media: used}, Cache: c, Progress: func(string) {}}))
+		return testkit.Must(open(t.Context(),
+			bootable.Request{Spec: image.Spec{Ref: inRegistry + host + "/app" + suffix},
+				Used: image.Provenance{Media: used}, Cache: c, Progress: func(string) {}}))
 	}
 	first := find(":1", nil)
 	for _, again := range []struct {
@@ -119,7 +120,8 @@ func TestAKnownImageCostsNoManifest(t *testing.T) {
 		{":1", first.media, nil},
 		{"@" + testkit.Must(index.Digest()).String(), nil, nil},
 	} {
-		if got := find(again.suffix, again.used); !slices.Equal(got.media, first.media) || !slices.Equal(asked, again.want) {
+		if got := find(again.suffix, again.used); !slices.Equal(got.media, first.media) ||
+			!slices.Equal(asked, again.want) {
 			t.Errorf("%s: got %v by asking %q", again.suffix, got.media, asked)
 		}
 	}

@@ -67,7 +67,8 @@ func (s *source) readManifest() error {
 		size += float64(layer.Size)
 	}
 	if size > layers.MaxBytes {
-		return fmt.Errorf("%w: its layers hold %.0f GiB, and the limit is %d GiB", layers.ErrTooLarge, size/(1<<30), layers.MaxBytes>>30)
+		return fmt.Errorf("%w: its layers hold %.0f GiB, and the limit is %d GiB", layers.ErrTooLarge, size/(1<<30),
+			layers.MaxBytes>>30)
 	}
 	digest, err := s.Digest()
 	s.media = append(s.media, image.Medium{Name: manifestMedium, SHA256: digest.Hex})
@@ -91,14 +92,17 @@ func (s *source) readConfig() error {
 }
 
 func wrongPlatform(found ...string) error {
-	return fmt.Errorf("it is an image for %.300q, and only linux/%s can be run", strings.Join(found, ", "), architecture)
+	return fmt.Errorf("it is an image for %.300q, and only linux/%s can be run", strings.Join(found, ", "),
+		architecture)
 }
 
 // forPlatform returns the image for our guests among some entries of an index.
 // Of several for amd64, the one that asks for the least of the CPU comes first.
 func forPlatform(index v1.ImageIndex, entries []v1.Descriptor, depth int) (v1.Image, error) {
 	variant := func(d v1.Descriptor) string { return cmp.Or(d.Platform, &v1.Platform{}).Variant }
-	entries = slices.SortedStableFunc(slices.Values(entries), func(a, b v1.Descriptor) int { return cmp.Compare(variant(a), variant(b)) })
+	entries = slices.SortedStableFunc(slices.Values(entries), func(a, b v1.Descriptor) int {
+		return cmp.Compare(variant(a), variant(b))
+	})
 	var others []string
 	for _, d := range entries {
 		switch p := d.Platform; {

@@ -43,7 +43,8 @@ func imageFor(arch string) v1.Image {
 func indexOf(images map[string]v1.Image, order ...string) v1.ImageIndex {
 	var index v1.ImageIndex = empty.Index
 	for _, platform := range order {
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: images[platform], Descriptor: v1.Descriptor{Platform: testkit.Must(v1.ParsePlatform(platform))}})
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: images[platform],
+			Descriptor: v1.Descriptor{Platform: testkit.Must(v1.ParsePlatform(platform))}})
 	}
 	return index
 }
@@ -88,7 +89,8 @@ func newRegistry(t *testing.T, faults ...fault) (host string, push func(tag stri
 
 func TestImagesAreFoundOrRefused(t *testing.T) {
 	ours, arm := imageFor("amd64"), imageFor("arm64")
-	platforms := map[string]v1.Image{"linux/amd64": ours, "linux/arm64": arm, "linux/amd64/v4": imageFor("amd64"), "unknown/unknown": imageFor("unknown")}
+	platforms := map[string]v1.Image{"linux/amd64": ours, "linux/arm64": arm, "linux/amd64/v4": imageFor("amd64"),
+		"unknown/unknown": imageFor("unknown")}
 	multi := indexOf(platforms, "unknown/unknown", "linux/arm64", "linux/amd64/v4", "linux/amd64")
 	host, push := newRegistry(t)
 	push("one", ours)
@@ -99,19 +101,22 @@ func TestImagesAreFoundOrRefused(t *testing.T) {
 	dir := t.TempDir()
 	at := func(file string) string { return filepath.Join(dir, file) }
 	tagged := func(tag string) layout.Option { return layout.WithAnnotations(map[string]string{layoutTag: tag}) }
-	oci, spoilt := testkit.Must(layout.Write(at("layout"), empty.Index)), testkit.Must(layout.Write(at("spoilt"), empty.Index))
+	oci, spoilt := testkit.Must(layout.Write(at("layout"), empty.Index)),
+		testkit.Must(layout.Write(at("spoilt"), empty.Index))
 	blob := func(i int) string {
 		return at("spoilt/blobs/sha256/" + testkit.Must(testkit.Must(ours.Layers())[i].Digest()).Hex)
 	}
 	err := errors.Join(oci.AppendIndex(multi, tagged("multi")), oci.AppendImage(arm, tagged("arm")),
 		spoilt.AppendImage(ours), os.WriteFile(blob(1), testkit.Must(os.ReadFile(blob(0))), 0o600),
 		tarball.WriteToFile(at("one.tar"), testkit.Must(name.NewTag("app:1")), ours),
-		tarball.MultiWriteToFile(at("two.tar"), map[name.Tag]v1.Image{testkit.Must(name.NewTag("docker.io/library/app:1")): ours, testkit.Must(name.NewTag("app:2")): arm}))
+		tarball.MultiWriteToFile(at("two.tar"), map[name.Tag]v1.Image{
+			testkit.Must(name.NewTag("docker.io/library/app:1")): ours, testkit.Must(name.NewTag("app:2")): arm}))
 	whole := testkit.Must(os.ReadFile(at("one.tar")))
 	var zipped bytes.Buffer
 	w := gzip.NewWriter(&zipped)
 	testkit.Must(w.Write(whole))
-	if err := errors.Join(err, w.Close(), os.WriteFile(at("one.tar.gz"), zipped.Bytes(), 0o600), os.WriteFile(at("short.tar"), whole[:len(whole)/2], 0o600)); err != nil {
+	if err := errors.Join(err, w.Close(), os.WriteFile(at("one.tar.gz"), zipped.Bytes(), 0o600),
+		os.WriteFile(at("short.tar"), whole[:len(whole)/2], 0o600)); err != nil {
 		t.Fatal(err)
 	}
 
@@ -135,7 +140,8 @@ func TestImagesAreFoundOrRefused(t *testing.T) {
 	} {
 		_, file, _ := split(ref)
 		src, err := load(t, image.Spec{Ref: ref, Path: at(file)}, image.Provenance{})
-		if want == "" && (err != nil || src.id != testkit.Must(ours.ConfigName()).Hex) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
+		if want == "" && (err != nil || src.id != testkit.Must(ours.ConfigName()).Hex) ||
+			want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%s: got the image %.12s and %v, want %q", ref, src.id, err, want)
 		}
 	}
@@ -147,7 +153,8 @@ func TestARunKeepsItsImageWhenTheTagMoves(t *testing.T) {
 	push("latest", imageFor("amd64"))
 	first := testkit.Must(load(t, spec, image.Provenance{}))
 	push("latest", imageFor("amd64"))
-	if testkit.Must(load(t, spec, image.Provenance{Media: first.media})).id != first.id || testkit.Must(load(t, spec, image.Provenance{})).id == first.id {
+	if testkit.Must(load(t, spec, image.Provenance{Media: first.media})).id != first.id ||
+		testkit.Must(load(t, spec, image.Provenance{})).id == first.id {
 		t.Error("the run's image and the tag's are mixed up")
 	}
 }

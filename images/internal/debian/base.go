@@ -42,7 +42,8 @@ func GetBase(ctx context.Context, req bootable.Request) (*Base, error) {
 		return nil, err
 	}
 	req.Spec = image.Spec{Kind: image.Debian, Version: "bookworm", Arch: "amd64", Media: req.Spec.Media}
-	entry, err := req.Entry(ctx, "the kernel for container images", []string{req.Spec.Name(), secret.URL(req.Spec.Media), recipe()},
+	entry, err := req.Entry(ctx, "the kernel for container images",
+		[]string{req.Spec.Name(), secret.URL(req.Spec.Media), recipe()},
 		func(dir string) error { return buildBase(ctx, req, dir) })
 	if err != nil {
 		return nil, err
@@ -72,12 +73,14 @@ func buildBase(ctx context.Context, req bootable.Request, dir string) error {
 	for _, sub := range []string{"boot", rootfs.ToolDir} {
 		err = errors.Join(err, b.tree.MkdirAll(sub, 0o755))
 	}
-	if err = errors.Join(err, b.addKernel(ctx), os.Mkdir(filepath.Join(dir, "bin"), 0o700), os.Mkdir(filepath.Join(dir, "lib"), 0o700),
+	if err = errors.Join(err, b.addKernel(ctx), os.Mkdir(filepath.Join(dir, "bin"), 0o700),
+		os.Mkdir(filepath.Join(dir, "lib"), 0o700),
 		os.WriteFile(filepath.Join(dir, "mount.sh"), script("mount.sh"), 0o600),
 		os.WriteFile(filepath.Join(dir, "sshd_config"), script("sshd_config"), 0o600)); err != nil {
 		return err
 	}
-	for _, program := range []string{"usr/sbin/sshd", "usr/bin/strace", "usr/bin/bash-static", rootfs.ToolDir + "/busybox"} {
+	for _, program := range []string{"usr/sbin/sshd", "usr/bin/strace", "usr/bin/bash-static",
+		rootfs.ToolDir + "/busybox"} {
 		if err := b.copyWithLibraries(program, "bin"); err != nil {
 			return err
 		}
@@ -90,7 +93,8 @@ func buildBase(ctx context.Context, req bootable.Request, dir string) error {
 	if err != nil {
 		return err
 	}
-	data, _ := json.Marshal(Base{Digest: digest, Kernel: strings.TrimPrefix(kernel, rootfs.KernelFile+"-"), Packages: b.provenance.Packages})
+	data, _ := json.Marshal(Base{Digest: digest, Kernel: strings.TrimPrefix(kernel, rootfs.KernelFile+"-"),
+		Packages: b.provenance.Packages})
 	return os.WriteFile(filepath.Join(dir, baseFile), data, 0o600)
 }
 

@@ -106,7 +106,8 @@ func (db *database) add(ctx context.Context, deb string) error {
 }
 
 // scan returns a package's list of files and its Conffiles field.
-func (db *database) scan(ctx context.Context, deb string, conffiles []string) (list []byte, conffilesField string, err error) {
+func (db *database) scan(ctx context.Context, deb string,
+	conffiles []string) (list []byte, conffilesField string, err error) {
 	err = eachMember(ctx, deb, "--fsys-tarfile", func(name string, h *tar.Header, body io.Reader) error {
 		if name == "/" {
 			name = "/."

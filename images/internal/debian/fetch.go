@@ -49,7 +49,8 @@ func extractions(spec image.Spec) ([]extraction, []string) {
 		system.kernelPackage = "linux-image-686-pae"
 	default:
 		// mmdebstrap wants something to unpack; this package is tiny and needs no other.
-		kernel := extraction{suite: "bookworm", arch: "i386", tree: "unused", include: []string{"sensible-utils"}, kernelPackage: "linux-image-686-pae"}
+		kernel := extraction{suite: "bookworm", arch: "i386", tree: "unused", include: []string{"sensible-utils"},
+			kernelPackage: "linux-image-686-pae"}
 		if spec.Kernel != nil && spec.Kernel.Path != "" { // only its modules are used
 			return []extraction{system, kernel}, nil
 		}

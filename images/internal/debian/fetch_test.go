@@ -14,7 +14,8 @@ import (
 )
 
 func TestOnlyWhatIsGoneIsLookedForElsewhere(t *testing.T) {
-	noSuite := errors.New("E: The repository 'http://mirror.example/debian bullseye Release' does not have a Release file.")
+	noSuite := errors.New("E: The repository 'http://mirror.example/debian bullseye Release' does not have a Release " +
+		"file.")
 	noFile := errors.New("E: Failed to fetch http://mirror.example/pool/libc6.deb  404  Not Found")
 	for _, c := range []struct {
 		own     string

@@ -32,7 +32,8 @@ Get:2 http://mirror.example bookworm/main amd64 mawk amd64 1.3.4 [119 kB]
 I: extracting archives...
 I: running --extract-hook in shell: sh -c 'sh fetch.sh extract "$1"' exec tree`
 	dir := t.TempDir()
-	script := fmt.Sprintf("#!/bin/sh\ncase \"$*\" in *--keyring=%s*) ;; *) exit 1 ;; esac\ncat <<'END'\n%s\nEND\n", keyring, log)
+	script := fmt.Sprintf("#!/bin/sh\ncase \"$*\" in *--keyring=%s*) ;; *) exit 1 ;; esac\ncat <<'END'\n%s\nEND\n",
+		keyring, log)
 	if err := os.WriteFile(filepath.Join(dir, "mmdebstrap"), []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -40,7 +41,8 @@ I: running --extract-hook in shell: sh -c 'sh fetch.sh extract "$1"' exec tree`
 	all, _ := extractions(image.Spec{Version: "bookworm", Arch: "amd64"})
 	var stages []string
 	err := all[0].fetch(t.Context(), dir, source{}, func(stage string) { stages = append(stages, stage) })
-	if want := []string{"download packages 1/2", "download packages 2/2", "build: unpack the packages", "download the kernel"}; err != nil || !slices.Equal(stages, want) {
+	if want := []string{"download packages 1/2", "download packages 2/2", "build: unpack the packages",
+		"download the kernel"}; err != nil || !slices.Equal(stages, want) {
 		t.Errorf("got %q, %v", stages, err)
 	}
 }

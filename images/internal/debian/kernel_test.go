@@ -20,7 +20,8 @@ func TestAModuleIsReadWhateverItsCompression(t *testing.T) {
 	if _, err := w.Write(module); errors.Join(err, w.Close()) != nil {
 		t.Fatal("cannot compress the module")
 	}
-	for name, data := range map[string][]byte{"a.ko": module, "a.ko.xz": inXZ.Bytes(), "a.ko.zst": zstd.EncodeTo(nil, module)} {
+	for name, data := range map[string][]byte{"a.ko": module, "a.ko.xz": inXZ.Bytes(),
+		"a.ko.zst": zstd.EncodeTo(nil, module)} {
 		file := filepath.Join(t.TempDir(), name)
 		if err := os.WriteFile(file, data, 0o600); err != nil {
 			t.Fatal(err)

@@ -13,7 +13,8 @@ var releases = []struct{ name, number string }{{"bullseye", "11"}, {"bookworm", 
 
 // Kind returns the rules of Debian images.
 func Kind() bootable.Kind {
-	kind := bootable.Kind{Name: image.Debian, Title: "Debian", Keys: []string{"image", "arch", "media", "kernel", "append"},
+	kind := bootable.Kind{Name: image.Debian, Title: "Debian",
+		Keys:   []string{"image", "arch", "media", "kernel", "append"},
 		Memory: bootable.LinuxMemory, Packages: true, Needs: Needs(), Read: read, Get: get}
 	for _, r := range releases {
 		kind.Catalogue = append(kind.Catalogue, image.Spec{Kind: image.Debian, Version: r.name, Arch: "amd64"})

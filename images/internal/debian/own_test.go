@@ -70,7 +70,8 @@ func TestAnExpiredSuiteCountsAsGone(t *testing.T) {
 			http.NotFound(w, r)
 			return
 		}
-		fmt.Fprintf(w, "Codename: bullseye\nComponents: main\nArchitectures: amd64\nDate: Mon, 01 Jan 2024 00:00:00 UTC\n"+
+		fmt.Fprintf(w, "Codename: bullseye\nComponents: main\nArchitectures: amd64\nDate: Mon, "+
+			"01 Jan 2024 00:00:00 UTC\n"+
 			"Valid-Until: Mon, 08 Jan 2024 00:00:00 UTC\nSHA256:\n %064d 1 main/binary-amd64/Packages\n", 0)
 	}))
 	defer mirror.Close()

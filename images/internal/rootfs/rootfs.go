@@ -90,7 +90,8 @@ func AddKeys(tree Tree, dir string) error {
 func Format(ctx context.Context, work string, size int64, archive io.Reader) (string, error) {
 	script := `PATH=$PATH:/usr/sbin:/sbin; exec mke2fs "$@"`
 	if archive != nil { // fakeroot remembers owners only while it runs
-		script = "mkdir tree && tar -x -p -f - --numeric-owner --same-owner --warning=no-timestamp -C tree || exit; " + script
+		script = "mkdir tree && tar -x -p -f - --numeric-owner --same-owner --warning=no-timestamp -C tree || " +
+			"exit; " + script
 	}
 	// The fixed hash seed gives a directory the same order in every image. The
 	// features are named, since a new mke2fs would choose some that an old kernel

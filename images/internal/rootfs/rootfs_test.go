@@ -18,7 +18,8 @@ func TestFakerootGetsAModestLimitOfOpenFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "fakeroot"), []byte("#!/bin/sh\necho \"limit $(ulimit -n).\" >&2; exit 1\n"), 0o755); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "fakeroot"),
+		[]byte("#!/bin/sh\necho \"limit $(ulimit -n).\" >&2; exit 1\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))

@@ -60,7 +60,8 @@ func (l *Libraries) add(file place, inherited []place) error {
 		if other := l.Files[found.guest]; !ok || sameFile(other, found.host) {
 			continue
 		} else if other != "" {
-			return fmt.Errorf("%s and %s would both be %s in the guest; keep each program in a folder with its libraries",
+			return fmt.Errorf("%s and %s would both be %s in the guest; "+
+				"keep each program in a folder with its libraries",
 				other, found.host, found.guest)
 		}
 		l.Files[found.guest] = found.host
@@ -102,7 +103,7 @@ func searchPath(object *elf.File, tag elf.DynTag, file place) (folders []place) 
 			return strings.NewReplacer("$ORIGIN", path.Dir(file), "${ORIGIN}", path.Dir(file)).Replace(folder)
 		}
 		host, guest := path.Clean(from(real)), path.Clean(from(file.guest))
-		if !slices.ContainsFunc(system, func(folder string) bool { return host == folder || host == folder+multiarch }) {
+		if !slices.Contains(system, strings.TrimSuffix(host, multiarch)) {
 			folders = append(folders, place{host, guest})
 		}
 	}

@@ -18,7 +18,8 @@ func inFolderWith(t *testing.T, files map[string]string) string {
 	dir := testkit.Must(filepath.EvalSymlinks(t.TempDir()))
 	t.Chdir(dir)
 	for name, text := range files {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o755)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755),
+			os.WriteFile(name, []byte(text), 0o755)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -58,22 +59,26 @@ func TestEachProgramGetsItsOwnLibraries(t *testing.T) {
 	if _, err := exec.LookPath("gcc"); err != nil || runtime.GOOS+runtime.GOARCH != "linuxamd64" {
 		t.Skip("needs a gcc for linux/amd64")
 	}
-	dir := inFolderWith(t, map[string]string{"f.c": "int f(void) { return 0; }", "main.c": "int f(void); int main() { return f(); }"})
+	dir := inFolderWith(t, map[string]string{"f.c": "int f(void) { return 0; }",
+		"main.c": "int f(void); int main() { return f(); }"})
 	t.Setenv("LD_LIBRARY_PATH", dir+"/system")
 	build := exec.Command("sh", "-ec", `mkdir old new system; gcc -shared -o system/libdeep.so f.c
 		gcc -shared -o old/libf.so f.c -Wl,--no-as-needed -Lsystem -ldeep; cp system/libdeep.so new/libf.so
-		gcc -o old/app main.c -Lold -lf '-Wl,-rpath,$ORIGIN'; cp old/app new; gcc -o fixed main.c -Lnew -lf "-Wl,-rpath,$PWD/new"`)
+		gcc -o old/app main.c -Lold -lf '-Wl,-rpath,$ORIGIN'; cp old/app new
+		gcc -o fixed main.c -Lnew -lf "-Wl,-rpath,$PWD/new"`)
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	l := Libraries{Files: map[string]string{}}
-	err := errors.Join(l.Add("old/app", "old/app"), l.Add("new/app", "/opt/app"), l.Add("fixed", "fixed"), l.Add("f.c", "f.c"))
+	err := errors.Join(l.Add("old/app", "old/app"), l.Add("new/app", "/opt/app"), l.Add("fixed", "fixed"),
+		l.Add("f.c", "f.c"))
 	want := map[string]string{"old/libf.so": dir + "/old/libf.so", "/opt/libf.so": dir + "/new/libf.so",
 		dir + "/new/libf.so": dir + "/new/libf.so", "/usr/lib/libdeep.so": dir + "/system/libdeep.so"}
 	if err != nil || !maps.Equal(l.Files, want) {
 		t.Errorf("got %v, %v", l.Files, err)
 	}
-	if err := l.Add("old/app", "/opt/other"); err == nil || !strings.Contains(err.Error(), "would both be /opt/libf.so") {
+	if err := l.Add("old/app", "/opt/other"); err == nil ||
+		!strings.Contains(err.Error(), "would both be /opt/libf.so") {
 		t.Errorf("two libraries in one place: got %v", err)
 	}
 }

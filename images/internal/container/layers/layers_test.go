@@ -61,28 +61,31 @@ func listing(t *testing.T, tree *Tree) string {
 			t.Fatal(err)
 		}
 		name, target := strings.TrimPrefix(h.Name, "./"), strings.TrimPrefix(h.Linkname, "./")
-		if kinds[name] != 0 || !filepath.IsLocal(name) || name != path.Clean(name) || name != "." && kinds[path.Dir(name)] != tar.TypeDir ||
+		if kinds[name] != 0 || !filepath.IsLocal(name) || name != path.Clean(name) ||
+			name != "." && kinds[path.Dir(name)] != tar.TypeDir ||
 			h.Typeflag == tar.TypeLink && kinds[target] != tar.TypeReg {
 			t.Fatalf("%q is not safe to unpack after %q", h.Name, words)
 		}
 		kinds[name] = h.Typeflag
 		content, _ := io.ReadAll(r)
-		words = append(words, name+map[byte]string{tar.TypeDir: "/", tar.TypeReg: "=" + string(content), tar.TypeSymlink: "->" + h.Linkname, tar.TypeLink: "=>" + target}[h.Typeflag])
+		words = append(words, name+map[byte]string{tar.TypeDir: "/", tar.TypeReg: "=" + string(content),
+			tar.TypeSymlink: "->" + h.Linkname, tar.TypeLink: "=>" + target}[h.Typeflag])
 	}
 }
 
 func TestLayersAreJoined(t *testing.T) {
 	for name, c := range map[string]struct{ layers, want string }{
-		"the later wins":               {"d/a=1 d/b=1 | d/ d/a=2", "d/ d/a=2 d/b=1"},
-		"a whiteout":                   {"d/a=1 d/e/b=1 c=1 | d/.wh.e .wh.c .wh.none", "d/ d/a=1"},
-		"a whiteout spares its layer":  {"a=1 d/old=1 | a=2 .wh.a d/new=2 .wh.d", "a=2 d/ d/new=2"},
-		"opaque, first":                {"d/a=1 d/e/b=1 f=1 | d/.wh..wh..opq d/e/c=2", "d/ d/e/ d/e/c=2 f=1"},
-		"opaque, last":                 {"d/a=1 d/e/b=1 f=1 | d/e/c=2 d/.wh..wh..opq", "d/ d/e/ d/e/c=2 f=1"},
-		"a folder comes back empty":    {"d/a=1 | .wh.d | d/", "d/"},
-		"a file replaces a folder":     {"d/a=1 | d=2 d/.wh.a", "d=2"},
-		"a folder replaces a link":     {"e/a=1 d->e | d/ d/b=2", "d/ d/b=2 e/ e/a=1"},
-		"through a link":               {"usr/lib/ lib->usr/lib | lib/a=2", "lib->usr/lib usr/ usr/lib/ usr/lib/a=2"},
-		"links stay inside":            {"a->/etc b->../../etc | a/x=1 b/y=2 /z=3", "a->/etc b->../../etc etc/ etc/x=1 etc/y=2 z=3"},
+		"the later wins":              {"d/a=1 d/b=1 | d/ d/a=2", "d/ d/a=2 d/b=1"},
+		"a whiteout":                  {"d/a=1 d/e/b=1 c=1 | d/.wh.e .wh.c .wh.none", "d/ d/a=1"},
+		"a whiteout spares its layer": {"a=1 d/old=1 | a=2 .wh.a d/new=2 .wh.d", "a=2 d/ d/new=2"},
+		"opaque, first":               {"d/a=1 d/e/b=1 f=1 | d/.wh..wh..opq d/e/c=2", "d/ d/e/ d/e/c=2 f=1"},
+		"opaque, last":                {"d/a=1 d/e/b=1 f=1 | d/e/c=2 d/.wh..wh..opq", "d/ d/e/ d/e/c=2 f=1"},
+		"a folder comes back empty":   {"d/a=1 | .wh.d | d/", "d/"},
+		"a file replaces a folder":    {"d/a=1 | d=2 d/.wh.a", "d=2"},
+		"a folder replaces a link":    {"e/a=1 d->e | d/ d/b=2", "d/ d/b=2 e/ e/a=1"},
+		"through a link":              {"usr/lib/ lib->usr/lib | lib/a=2", "lib->usr/lib usr/ usr/lib/ usr/lib/a=2"},
+		"links stay inside": {"a->/etc b->../../etc | a/x=1 b/y=2 /z=3",
+			"a->/etc b->../../etc etc/ etc/x=1 etc/y=2 z=3"},
 		"a file replaces a link":       {"a=1 l->a | l=2", "a=1 l=2"},
 		"hard links, in any order":     {"z=1 a=>z | m=>./z", "a=1 m=>a z=>a"},
 		"a hard link outlives a name":  {"a=1 b=>a c=>a | .wh.a c=2", "b=1 c=2"},
@@ -120,7 +123,8 @@ func TestAnyLayersGiveASafeArchive(t *testing.T) {
 	for range 500 {
 		tree := New(scratch)
 		for range 20 {
-			_ = tree.Apply(layer(name() + []string{"/", "=x", "->" + name(), "=>" + name()}[random.IntN(4)])) // many are refused
+			_ = tree.Apply(layer(name() +
+				[]string{"/", "=x", "->" + name(), "=>" + name()}[random.IntN(4)])) // many are refused
 		}
 		listing(t, tree)
 	}
@@ -133,7 +137,8 @@ func TestLimits(t *testing.T) {
 	}
 	crowded := newTree(t)
 	crowded.files = MaxFiles - 1
-	for want, err := range map[string]error{"32 GiB": newTree(t).Apply(&huge), fmt.Sprint(MaxFiles): crowded.Apply(layer("a b"))} {
+	for want, err := range map[string]error{"32 GiB": newTree(t).Apply(&huge),
+		fmt.Sprint(MaxFiles): crowded.Apply(layer("a b"))} {
 		if !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want the limit of %s", err, want)
 		}

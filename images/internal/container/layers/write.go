@@ -31,7 +31,8 @@ type archiver struct {
 
 func (a archiver) write(name string, n *node) (err error) {
 	// The GNU format takes names as bytes, where PAX would have tar convert them.
-	h := &tar.Header{Format: tar.FormatGNU, Name: name, Typeflag: n.kind, Mode: int64(n.mode), Uid: int(n.uid), Gid: int(n.gid),
+	h := &tar.Header{Format: tar.FormatGNU, Name: name, Typeflag: n.kind, Mode: int64(n.mode),
+		Uid: int(n.uid), Gid: int(n.gid),
 		ModTime: time.Unix(n.modified, 0), Devmajor: int64(n.major), Devminor: int64(n.minor)}
 	switch {
 	case n.kind == tar.TypeSymlink:
