@@ -59,11 +59,11 @@ func (g *Guest) interrupt(ctx context.Context) error {
 func (p *Provider) exceedsLimit(ctx context.Context, r plan.Recipe, c plan.Case) bool {
 	quiet := *p
 	quiet.Progress = func(string, string) {}
-	real, err := quiet.Processor(ctx, r)
+	processor, err := quiet.Processor(ctx, r)
 	if err != nil {
 		return false
 	}
-	g, err := real.open(ctx, r, 0, false)
+	g, err := processor.open(ctx, r, 0, false)
 	if err != nil {
 		return false
 	}

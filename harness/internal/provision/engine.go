@@ -57,7 +57,8 @@ func (p Provider) Processor(ctx context.Context, recipes ...plan.Recipe) (*Provi
 }
 
 // realEngine returns the best engine that runs all the recipes on the real processor.
-func (p *Provider) realEngine(ctx context.Context, recipes []plan.Recipe, noContainer *Unavailable) (plan.Engine, error) {
+func (p *Provider) realEngine(ctx context.Context, recipes []plan.Recipe,
+	noContainer *Unavailable) (plan.Engine, error) {
 	if p.Wanted == plan.TCG {
 		return "", &Unavailable{Reason: "the engine is set to tcg, which is the emulator", Cure: "leave the engine unset"}
 	}
@@ -124,7 +125,8 @@ func WhyNoContainerAlone(recipes ...plan.Recipe) *Unavailable {
 // containers returns what all containers share, after one trial.
 func (p *Provider) containers(ctx context.Context) (*container.Host, error) {
 	s := p.shelf
-	s.trial.Do(func() { s.host, s.hostErr = container.Open(ctx, p.Cache) })
+	// It takes milliseconds, and one caller's giving up must not be remembered for all.
+	s.trial.Do(func() { s.host, s.hostErr = container.Open(context.WithoutCancel(ctx), p.Cache) })
 	return s.host, s.hostErr
 }
 

@@ -90,13 +90,13 @@ func TestTheProcessorIsTheBestEngineThatWorks(t *testing.T) {
 		"other memory":        {change: func(r *plan.Recipe) { r.Memory *= 2 }, want: "differs in its memory"},
 	} {
 		recipes := []plan.Recipe{linux(nil), linux(c.change)}
-		real, err := c.host.provider(t, plan.Instructions, c.wanted, recipes...).Processor(t.Context(), recipes...)
+		got, err := c.host.provider(t, plan.Instructions, c.wanted, recipes...).Processor(t.Context(), recipes...)
 		if why, ok := errors.AsType[*Unavailable](err); ok && len(c.want) > len(plan.Host) {
 			if !strings.Contains(why.Error(), c.want) {
 				t.Errorf("%s: %q lacks %q", name, why, c.want)
 			}
-		} else if err != nil || string(real.Engine()) != c.want || real.Clock != plan.Wall {
-			t.Errorf("%s: got %+v, %v, want %s", name, real, err, c.want)
+		} else if err != nil || string(got.Engine()) != c.want || got.Clock != plan.Wall {
+			t.Errorf("%s: got %+v, %v, want %s", name, got, err, c.want)
 		}
 	}
 }

@@ -50,9 +50,8 @@ type Host struct {
 	// clearing is shared by all that is clearing up in the background.
 	clearing sync.RWMutex
 
-	mu     sync.Mutex
-	trees  map[string]func() (*cache.Entry, error) // by image
-	opened []*cache.Entry
+	mu    sync.Mutex
+	trees map[string]*cache.Entry // by image
 }
 
 // Open returns a Host, which must be closed, once a trial has shown that a container starts with all
@@ -67,13 +66,10 @@ func Open(ctx context.Context, c *cache.Cache) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{cache: c, ids: findIDs(), cores: cores, trees: map[string]func() (*cache.Entry, error){}}
+	h := &Host{cache: c, ids: findIDs(), cores: cores, trees: map[string]*cache.Entry{}}
 	h.clearUp(h.sweep)
 	if err := h.try(ctx); err != nil {
 		h.Close()
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
 		reason := strings.Join(strings.Fields(err.Error()), " ")
 		return nil, &Unavailable{"no container starts on this host: " + reason, cure(reason)}
 	}
@@ -140,7 +136,8 @@ func (h *Host) start(ctx context.Context, l launch) (*namespace, error) {
 		return nil, err
 	}
 	defer rules.Close()
-	if _, err := w.Write(filter(l.profiling)); errors.Join(err, w.Close()) != nil { // it fits into the pipe
+	_, err = w.Write(filter(l.profiling)) // it fits into the pipe
+	if err = errors.Join(err, w.Close()); err != nil {
 		return nil, fmt.Errorf("cannot pass the system call filter on: %w", err)
 	}
 	t := task{script: startScript, dir: l.scratch.dir, tree: l.tree, files: []*os.File{l.spool, rules},
@@ -193,7 +190,7 @@ func (h *Host) Close() {
 	h.Settle()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, entry := range h.opened {
+	for _, entry := range h.trees {
 		_ = entry.Close() // only a lock, which ends with the process anyway
 	}
 }

@@ -1,7 +1,6 @@
 package container
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -78,19 +77,16 @@ func (m *Machine) Inputs() string {
 		fmt.Sprintf("%v %d %d %x", m.host.ids, m.Recipe.Memory, m.Recipe.Cores, sha256.Sum256(program))})
 }
 
-// Unpack makes the image's tree, unless the cache has it. Start does so too.
-func (m *Machine) Unpack(ctx context.Context) error {
-	entry, err := m.host.tree(ctx, m.Recipe.Image.Name(), m.Image)
-	if err != nil {
+func (m *Machine) unpack(ctx context.Context) (err error) {
+	if m.tree, err = m.host.tree(ctx, m.Recipe.Image.Name(), m.Image); err != nil {
 		return m.blame(ctx, fmt.Errorf("cannot unpack the image: %w", err))
 	}
-	m.tree = entry.Dir
 	return nil
 }
 
 func (m *Machine) Start(ctx context.Context) error {
 	program, err := m.agent()
-	if err = cmp.Or(err, m.Unpack(ctx)); err != nil {
+	if err = cmp.Or(err, m.unpack(ctx)); err != nil {
 		return err
 	}
 	if err := m.Restore(ctx, m.tree); err != nil {
@@ -98,7 +94,7 @@ func (m *Machine) Start(ctx context.Context) error {
 	}
 	install := fmt.Sprintf("%s\nmkdir -p %s; cat >%s; exec chmod 755 %[3]s", m.Image.Tree.Setup, agent.Dir, agent.Path)
 	return m.Feed(ctx, "-ec "+process.Quote(install), func(w io.Writer) error {
-		_, err := io.Copy(w, bytes.NewReader(program))
+		_, err := w.Write(program)
 		return err
 	})
 }
@@ -106,7 +102,7 @@ func (m *Machine) Start(ctx context.Context) error {
 // Restore copies the saved changes rather than stack them, so that a file costs the same whether or
 // not its setup was run again.
 func (m *Machine) Restore(ctx context.Context, dir string) (err error) {
-	if err := m.Unpack(ctx); err != nil {
+	if err := m.unpack(ctx); err != nil {
 		return err
 	}
 	if m.scratch, err = m.host.newScratch(); err != nil {

@@ -12,7 +12,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/slowsince/slowsince/harness/internal/provision/container/ext4"
 	"github.com/slowsince/slowsince/internal/bootable"
@@ -32,26 +31,27 @@ const (
 	unpack     = "exec tar -x -p --same-owner " + tarOptions + " -f -"
 )
 
-// tree returns the cache entry with an image's files, which stays open as long as the Host.
-func (h *Host) tree(ctx context.Context, name string, img *bootable.Image) (*cache.Entry, error) {
+// tree returns the folder of the cache entry with an image's files, which stays open as long as the Host.
+func (h *Host) tree(ctx context.Context, name string, img *bootable.Image) (string, error) {
 	h.mu.Lock()
-	get := h.trees[img.ID]
-	if get == nil {
-		key := cache.Key{Kind: cache.Snapshots, Label: name + " unpacked",
-			Inputs: []string{treeVersion, img.ID, fmt.Sprint(h.ids)}}
-		get = sync.OnceValues(func() (*cache.Entry, error) {
-			entry, err := h.cache.Get(ctx, key, func(dir string) error { return h.makeTree(ctx, img, dir) })
-			h.mu.Lock()
-			defer h.mu.Unlock()
-			if err == nil {
-				h.opened = append(h.opened, entry)
-			}
-			return entry, err
-		})
-		h.trees[img.ID] = get
-	}
+	entry := h.trees[img.ID]
 	h.mu.Unlock()
-	return get()
+	if entry != nil {
+		return entry.Dir, nil
+	}
+	key := cache.Key{Kind: cache.Snapshots, Label: name + " unpacked",
+		Inputs: []string{treeVersion, img.ID, fmt.Sprint(h.ids)}}
+	entry, err := h.cache.Get(ctx, key, func(dir string) error { return h.makeTree(ctx, img, dir) })
+	if err != nil {
+		return "", err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.trees[img.ID] != nil {
+		return entry.Dir, entry.Close()
+	}
+	h.trees[img.ID] = entry
+	return entry.Dir, nil
 }
 
 func (h *Host) makeTree(ctx context.Context, img *bootable.Image, dir string) error {

@@ -215,7 +215,12 @@ func (m *Machine) checkClock(ctx context.Context) error {
 		if m.Engine == qemu.ICount {
 			return first.CheckInstructions()
 		}
-		time.Sleep(time.Second)
+		// The check is as sharp as the pause is long beside a reading, which the emulator makes slowly.
+		if m.Engine.Accelerated() {
+			time.Sleep(200 * time.Millisecond)
+		} else {
+			time.Sleep(time.Second)
+		}
 		second, err := read(ctx)
 		if err != nil {
 			return err
