@@ -135,7 +135,8 @@ func diskArgs(c Config) []string {
 	var args []string
 	disk := fileNode("disk", c.Disk, false)
 	if c.Overlay != nil {
-		args = append(args, "-blockdev", fileNode("base", c.Disk, true).String(), "-add-fd", fmt.Sprintf("fd=%d,set=1", fdOverlay))
+		args = append(args, "-blockdev", fileNode("base", c.Disk, true).String(), "-add-fd",
+			fmt.Sprintf("fd=%d,set=1", fdOverlay))
 		disk = fileNode("disk", Disk{Path: "/dev/fdset/1", Format: "qcow2"}, false)
 		disk.Backing, disk.File.Locking = "base", "off"
 	}

@@ -29,7 +29,8 @@ func (vm *VM) debug(ctx context.Context) (*debugger, error) {
 	}
 	defer listener.Close()
 	id := "gdb" + rand.Text()
-	said, err := vm.human(ctx, fmt.Sprintf("chardev-add socket,id=%s,host=127.0.0.1,port=%d,nodelay=on", id, listener.Addr().(*net.TCPAddr).Port))
+	said, err := vm.human(ctx, fmt.Sprintf("chardev-add socket,id=%s,host=127.0.0.1,port=%d,nodelay=on", id,
+		listener.Addr().(*net.TCPAddr).Port))
 	if err == nil && said != "" {
 		err = errors.New(said)
 	}

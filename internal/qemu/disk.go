@@ -18,7 +18,8 @@ func (d Disk) checkUnchanged() error {
 		return nil
 	}
 	now, err := os.Stat(d.Path)
-	if err == nil && (!os.SameFile(now, d.Seen) || now.Size() != d.Seen.Size() || !now.ModTime().Equal(d.Seen.ModTime())) {
+	if err == nil && (!os.SameFile(now, d.Seen) || now.Size() != d.Seen.Size() ||
+		!now.ModTime().Equal(d.Seen.ModTime())) {
 		return fmt.Errorf("%s has changed during the run; start a new run", d.Path)
 	}
 	return err

@@ -20,7 +20,8 @@ func (vm *VM) forwarded(ctx context.Context, port int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	m := regexp.MustCompile(fmt.Sprintf(`HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)\s+\S+\s+%d\s`, port)).FindStringSubmatch(table)
+	m := regexp.MustCompile(fmt.Sprintf(`HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)\s+\S+\s+%d\s`,
+		port)).FindStringSubmatch(table)
 	if m == nil {
 		return "", fmt.Errorf("QEMU does not forward port %d: %s", port, table)
 	}

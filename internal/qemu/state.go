@@ -40,7 +40,8 @@ func (vm *VM) Save(ctx context.Context, w io.Writer) error {
 	}()
 	status := ""
 	if err = vm.monitor.do(ctx, "migrate", arguments{URI: "fd:state"}); err == nil {
-		status, err = vm.monitor.settle(ctx, "query-migrate", func(s string) bool { return s != "completed" && s != "failed" })
+		status, err = vm.monitor.settle(ctx, "query-migrate",
+			func(s string) bool { return s != "completed" && s != "failed" })
 	}
 	if err == nil && status == "failed" {
 		err = fmt.Errorf("QEMU could not save the guest's state")

@@ -77,7 +77,8 @@ func Start(ctx context.Context, c Config) (*VM, error) {
 	incoming.Close()
 	if err != nil {
 		end(err)
-		return nil, errors.Join(fmt.Errorf("cannot start QEMU (see \"slowsince doctor\"): %w", err), mon.conn.Disconnect())
+		return nil, errors.Join(fmt.Errorf("cannot start QEMU (see \"slowsince doctor\"): %w", err),
+			mon.conn.Disconnect())
 	}
 	go func() {
 		err := vm.process.Wait()
@@ -100,7 +101,8 @@ func Start(ctx context.Context, c Config) (*VM, error) {
 }
 
 var (
-	noMemory   = regexp.MustCompile(`(?i)cannot allocate memory|(failed|unable) to allocate|out of memory|cannot set up guest memory|failed to map segment`)
+	noMemory = regexp.MustCompile(`(?i)cannot allocate memory|(failed|unable) to allocate|` +
+		`out of memory|cannot set up guest memory|failed to map segment`)
 	badState   = regexp.MustCompile(`load of migration failed|error while loading state|Not a migration stream`)
 	terminated = regexp.MustCompile(`terminating on signal`) // QEMU's status is then 0
 )

@@ -43,17 +43,20 @@ func (p *Provider) accelerator(ctx context.Context, recipes []plan.Recipe) (engi
 		if engine = p.accelerators.find(r.Image.Arch); engine == "" {
 			return "", &Unavailable{Reason: "this host has no KVM or HVF for " + r.Image.Arch + " guests", Cure: cure}
 		} else if p.Wanted != "" && p.Wanted != engine {
-			return "", &Unavailable{Reason: fmt.Sprintf("this host has %s instead", engine), Cure: "leave the engine unset"}
+			return "", &Unavailable{Reason: fmt.Sprintf("this host has %s instead", engine),
+				Cure: "leave the engine unset"}
 		}
 		trouble, err := p.prove(ctx, r, engine)
 		if err != nil {
 			return "", err
 		}
 		if strings.Contains(trouble, "support requested feature") { // QEMU gives each a line
-			return "", &Unavailable{Reason: "this host's processor lacks features of " + r.CPU, Cure: `lower "machine.cpu"`}
+			return "", &Unavailable{Reason: "this host's processor lacks features of " + r.CPU,
+				Cure: `lower "machine.cpu"`}
 		} else if trouble != "" {
 			return "", &Unavailable{Cure: cure,
-				Reason: fmt.Sprintf("%s does not boot with %s (%s)", r.Unit.Release, strings.ToUpper(string(engine)), trouble)}
+				Reason: fmt.Sprintf("%s does not boot with %s (%s)", r.Unit.Release, strings.ToUpper(string(engine)),
+					trouble)}
 		}
 	}
 	return engine, nil
@@ -78,13 +81,14 @@ func (p *Provider) prove(ctx context.Context, r plan.Recipe, engine plan.Engine)
 		return "", context.Cause(ctx) // its cells will fail by themselves
 	}
 	defer g.Close()
-	return p.trial(ctx, fmt.Sprintf("%s trial of %s", engine, r.Image.Name()), g.machine.Inputs(), func() (string, error) {
-		err := p.accelerators.boot(ctx, g)
-		if f, ok := errors.AsType[*record.Failure](err); ok && !isHosts(err) {
-			return f.Stage + ": " + f.Message, nil
-		}
-		return "", err
-	})
+	return p.trial(ctx, fmt.Sprintf("%s trial of %s", engine, r.Image.Name()), g.machine.Inputs(),
+		func() (string, error) {
+			err := p.accelerators.boot(ctx, g)
+			if f, ok := errors.AsType[*record.Failure](err); ok && !isHosts(err) {
+				return f.Stage + ": " + f.Message, nil
+			}
+			return "", err
+		})
 }
 
 // trial returns the trouble that try finds. It tries once for each host and inputs.

@@ -33,7 +33,9 @@ folder() {
 // writes the new one, which a running program survives.
 func (g *Guest) pushArchive(ctx context.Context, owner string, files []plan.File) error {
 	stage := "files of " + owner
-	files = slices.SortedFunc(slices.Values(files), func(a, b plan.File) int { return strings.Compare(a.Guest, b.Guest) }) // folders before what goes into them
+	// Folders before what goes into them.
+	files = slices.SortedFunc(slices.Values(files),
+		func(a, b plan.File) int { return strings.Compare(a.Guest, b.Guest) })
 	var clear strings.Builder
 	clear.WriteString(clearScript)
 	for i, f := range files {
@@ -51,7 +53,8 @@ func (g *Guest) pushArchive(ctx context.Context, owner string, files []plan.File
 	if g.image.Tools != "" {
 		unpack = "cd / && exec tar -xpf -"
 	}
-	return g.feed(ctx, stage, unpack, func(w io.Writer) error { return pack(g.metered(w, owner, files), files, strings.Fields(existing)) })
+	return g.feed(ctx, stage, unpack,
+		func(w io.Writer) error { return pack(g.metered(w, owner, files), files, strings.Fields(existing)) })
 }
 
 func pack(w io.Writer, files []plan.File, existing []string) error {

@@ -60,7 +60,8 @@ func (p Provider) Processor(ctx context.Context, recipes ...plan.Recipe) (*Provi
 func (p *Provider) realEngine(ctx context.Context, recipes []plan.Recipe,
 	noContainer *Unavailable) (plan.Engine, error) {
 	if p.Wanted == plan.TCG {
-		return "", &Unavailable{Reason: "the engine is set to tcg, which is the emulator", Cure: "leave the engine unset"}
+		return "", &Unavailable{Reason: "the engine is set to tcg, which is the emulator",
+			Cure: "leave the engine unset"}
 	}
 	var noVM *Unavailable
 	if p.Wanted != plan.Host {
@@ -207,8 +208,9 @@ func (p *Provider) proveContainers(ctx context.Context, recipes []plan.Recipe) e
 			return err
 		} else if emulated == nil {
 			return &Unavailable{
-				Reason: fmt.Sprintf("%s fails in a container (%s: %s)", r.Unit.Label(), inContainer.Stage, inContainer.Message),
-				Cure:   "--engine host shows that failure in full"}
+				Reason: fmt.Sprintf("%s fails in a container (%s: %s)", r.Unit.Label(), inContainer.Stage,
+					inContainer.Message),
+				Cure: "--engine host shows that failure in full"}
 		}
 	}
 	return nil

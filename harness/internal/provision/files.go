@@ -45,7 +45,8 @@ chmod "$mode" "$to.slowsince"
 exec mv -f "$to.slowsince" "$to"`
 
 func (g *Guest) pushFile(ctx context.Context, owner string, f plan.File) error {
-	script := fmt.Sprintf("to=%s dir=%s mode=%o%s", process.Quote(f.Guest), process.Quote(path.Dir(f.Guest)), f.Mode, installScript)
+	script := fmt.Sprintf("to=%s dir=%s mode=%o%s", process.Quote(f.Guest), process.Quote(path.Dir(f.Guest)), f.Mode,
+		installScript)
 	return g.feed(ctx, fmt.Sprintf("files of %s: %s", owner, f.Guest), script, func(w io.Writer) error {
 		return hostfile.Copy(g.metered(w, owner, []plan.File{f}), f)
 	})
@@ -53,7 +54,8 @@ func (g *Guest) pushFile(ctx context.Context, owner string, f plan.File) error {
 
 // feed runs a script that puts files in place, with what write writes as its stdin.
 func (g *Guest) feed(ctx context.Context, stage, script string, write func(io.Writer) error) error {
-	if err := g.putScript(ctx, "receive", "set -e; umask 022; PATH="+cmp.Or(g.image.Tools, searchPath)+"; "+script); err != nil {
+	script = "set -e; umask 022; PATH=" + cmp.Or(g.image.Tools, searchPath) + "; " + script
+	if err := g.putScript(ctx, "receive", script); err != nil {
 		return err
 	}
 	return g.blameFiles(stage, g.machine.Feed(ctx, ScriptPath("receive"), write))

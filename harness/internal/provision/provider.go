@@ -134,8 +134,8 @@ func (p *Provider) UsedImage(ctx context.Context, r plan.Recipe, used image.Prov
 func (p *Provider) fetch(ctx context.Context, r plan.Recipe, used image.Provenance) (*bootable.Image, error) {
 	defer p.Progress(r.Unit.Release, "")
 	console := process.NewTail(maxInstallLog)
-	img, err := images.Get(ctx, bootable.Request{Spec: r.Image, Cache: p.Cache, Refresh: p.Refresh, Console: console, Used: used,
-		Progress: func(stage string) { p.Progress(r.Unit.Release, stage) }})
+	img, err := images.Get(ctx, bootable.Request{Spec: r.Image, Cache: p.Cache, Refresh: p.Refresh,
+		Console: console, Used: used, Progress: func(stage string) { p.Progress(r.Unit.Release, stage) }})
 	if isHosts(err) {
 		return nil, err
 	} else if err != nil {
@@ -208,7 +208,8 @@ func (p *Provider) guest(ctx context.Context, r plan.Recipe, engine plan.Engine,
 		return nil, err
 	}
 	g := &Guest{provider: p, recipe: r, image: img, engine: engine, setup: setup, idles: true,
-		cases: map[plan.Case]*agent.Transcript{plan.Subject: {}, plan.Control: {}}, warmUpTrouble: map[plan.Case]attempt{}}
+		cases:         map[plan.Case]*agent.Transcript{plan.Subject: {}, plan.Control: {}},
+		warmUpTrouble: map[plan.Case]attempt{}}
 	if engine == plan.Host {
 		host, err := p.containers(ctx)
 		if why := WhyNoContainer(r); why != nil || err != nil {
@@ -220,7 +221,8 @@ func (p *Provider) guest(ctx context.Context, r plan.Recipe, engine plan.Engine,
 	if p.allCores && r.Cores == 0 && r.Image.Arch == "amd64" { // the old systems' kernels know one CPU
 		r.CPUs = runtime.GOMAXPROCS(0)
 	}
-	c := vm.Config{Recipe: r, Image: img, Engine: qemu.Engine(engine), Cache: p.Cache, Watchdog: p.Watchdog, OnLine: g.hear}
+	c := vm.Config{Recipe: r, Image: img, Engine: qemu.Engine(engine), Cache: p.Cache, Watchdog: p.Watchdog,
+		OnLine: g.hear}
 	if p.use.RunDir != "" {
 		if g.log, err = store.OpenConsole(p.use.RunDir, r.Unit); err != nil {
 			return nil, err

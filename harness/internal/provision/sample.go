@@ -41,7 +41,8 @@ func (g *Guest) warmUp(ctx context.Context) error {
 			o, err = g.call(ctx, c, output)
 		}
 		if err == nil && !o.TimedOut && output != "" {
-			err = g.runUsers(ctx, g.untimed("verify", "verify", append(g.workloadEnv(), "SLOWSINCE_OUTPUT="+output)), w.Verify)
+			env := append(g.workloadEnv(), "SLOWSINCE_OUTPUT="+output)
+			err = g.runUsers(ctx, g.untimed("verify", "verify", env), w.Verify)
 		}
 		if err == nil && !o.TimedOut && (o.Real < brief && g.engine.OwnKernel() || state.Long()) {
 			o, err = g.call(ctx, c, "")
@@ -96,7 +97,8 @@ func (g *Guest) call(ctx context.Context, c plan.Case, output string) (o agent.R
 			return o, err
 		}
 	}
-	j, script := job{stage: string(c), script: string(c), timed: true, limit: w.Timeout, output: output, env: env}, w.Control
+	j := job{stage: string(c), script: string(c), timed: true, limit: w.Timeout, output: output, env: env}
+	script := w.Control
 	if c == plan.Subject {
 		script, j.fetch = w.Run, state.Request()
 	}

@@ -89,7 +89,8 @@ func asUser(env []string) string {
 
 // withTools lets a script of ours find its programs in an image that lacks them.
 func (g *Guest) withTools(env []string) []string {
-	if i := slices.IndexFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "PATH=") }); g.image.Tools != "" {
+	isPath := func(pair string) bool { return strings.HasPrefix(pair, "PATH=") }
+	if i := slices.IndexFunc(env, isPath); g.image.Tools != "" {
 		env[i] += ":" + g.image.Tools
 	}
 	return env
@@ -163,7 +164,8 @@ func (g *Guest) run(ctx context.Context, j job) (agent.Result, error) {
 	return g.runBy(ctx, j, g.machine.Run)
 }
 
-func (g *Guest) runBy(ctx context.Context, j job, send func(context.Context, string) (string, error)) (outcome agent.Result, err error) {
+func (g *Guest) runBy(ctx context.Context, j job,
+	send func(context.Context, string) (string, error)) (outcome agent.Result, err error) {
 	limit := min(j.limit, maxAgentLimit)*hostSlowdown + 2*g.provider.Watchdog
 	err = g.within(ctx, j.stage, limit, func(ctx context.Context) error {
 		g.crash.Store(nil)
@@ -248,7 +250,8 @@ func (g *Guest) Stream(ctx context.Context, script string, limit time.Duration, 
 
 // Interact gives the user a root shell in the workload's environment.
 func (g *Guest) Interact(ctx context.Context, t remote.Terminal) error {
-	script := fmt.Sprintf("cd %s; export %s; [ ! -x /bin/bash ] || exec /bin/bash; exec %s", g.workDir(), process.Quote(g.withTools(g.workloadEnv())...), g.shell())
+	script := fmt.Sprintf("cd %s; export %s; [ ! -x /bin/bash ] || exec /bin/bash; exec %s",
+		g.workDir(), process.Quote(g.withTools(g.workloadEnv())...), g.shell())
 	if err := g.putScript(ctx, "shell", script); err != nil {
 		return err
 	}

@@ -48,7 +48,8 @@ func (g *Guest) trySpinner(ctx context.Context) error {
 		return nil
 	}
 	// With autogroup, as on trixie, the spinner's session would get as much CPU as the command's.
-	if err := g.ask(ctx, "set the scheduler up", "f=/proc/sys/kernel/sched_autogroup_enabled; [ ! -f $f ] || echo 0 >$f"); err != nil {
+	const noAutogroup = "f=/proc/sys/kernel/sched_autogroup_enabled; [ ! -f $f ] || echo 0 >$f"
+	if err := g.ask(ctx, "set the scheduler up", noAutogroup); err != nil {
 		return err
 	}
 	g.idles = false
@@ -58,7 +59,8 @@ func (g *Guest) trySpinner(ctx context.Context) error {
 }
 
 func (g *Guest) runQuiet(ctx context.Context) (agent.Result, error) {
-	j := job{stage: "wait for quiet", script: "quiet", timed: true, limit: time.Minute, env: g.withTools(g.releaseEnv())}
+	j := job{stage: "wait for quiet", script: "quiet", timed: true, limit: time.Minute,
+		env: g.withTools(g.releaseEnv())}
 	o, err := g.run(ctx, j)
 	if err == nil {
 		err = g.demand(j, o)

@@ -35,14 +35,16 @@ const (
 // stages lists the steps of a recipe. Files are a stage of their own, so that
 // they are pushed once for all the sizes and set-ups above them.
 func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
-	all := []stage{{r.Image.Name() + " booted", snapshotVersion + boot, always, (*Guest).boot, false}}
+	all := []stage{{label: r.Image.Name() + " booted", inputs: snapshotVersion + boot, reuse: always,
+		apply: (*Guest).boot}}
 	if r.KernelOf != nil {
 		all[0].label += " with the kernel of " + r.KernelOf.Name()
 	}
 	addFiles := func(owner string, files []plan.File) {
 		if len(files) > 0 {
-			all = append(all, stage{r.Unit.Release + " with the files of " + owner, plan.Digest(plan.Layer{Files: files}.Portable()), likely,
-				func(g *Guest, ctx context.Context) error { return g.push(ctx, owner, files) }, false})
+			all = append(all, stage{label: r.Unit.Release + " with the files of " + owner, reuse: likely,
+				inputs: plan.Digest(plan.Layer{Files: files}.Portable()),
+				apply:  func(g *Guest, ctx context.Context) error { return g.push(ctx, owner, files) }})
 		}
 	}
 	env := strings.Join(r.Env, "\x00") + r.Image.User // what scripts see beside the disk
@@ -51,8 +53,9 @@ func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 		if l.Setup == "" && !l.Reboot {
 			continue
 		}
-		s := stage{r.Unit.Release + " after " + l.Name, plan.Digest([]string{r.Unit.Release, l.Setup, strconv.FormatBool(l.Reboot)}), unlikely,
-			func(g *Guest, ctx context.Context) error { return g.setUp(ctx, l.Name, l.Layer, g.releaseEnv()) }, l.Setup != ""}
+		s := stage{label: r.Unit.Release + " after " + l.Name, reuse: unlikely, script: l.Setup != "",
+			inputs: plan.Digest([]string{r.Unit.Release, l.Setup, strconv.FormatBool(l.Reboot)}),
+			apply:  func(g *Guest, ctx context.Context) error { return g.setUp(ctx, l.Name, l.Layer, g.releaseEnv()) }}
 		if l.Setup != "" {
 			s.inputs += strconv.Itoa(setup) + env
 		}
@@ -64,15 +67,17 @@ func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 
 	w := r.Workload
 	addFiles("workload "+w.Name, w.Files)
-	w.Files, w.Only, w.Params, w.Size, w.Threshold, w.MemoryThreshold = nil, nil, nil, "", 0, 0 // none of these shapes the last stage
+	// None of these shapes the last stage.
+	w.Files, w.Only, w.Params, w.Size, w.Threshold, w.MemoryThreshold = nil, nil, nil, "", 0, 0
 	w.OutputMayDiffer = false
-	top := stage{r.Unit.Label(), plan.Digest([]string{plan.Digest(w), r.Unit.Release, r.Unit.Params.String(), strconv.Itoa(setup)}), always,
-		func(g *Guest, ctx context.Context) error {
+	top := stage{label: r.Unit.Label(), reuse: always, script: w.Setup != "",
+		inputs: plan.Digest([]string{plan.Digest(w), r.Unit.Release, r.Unit.Params.String(), strconv.Itoa(setup)}),
+		apply: func(g *Guest, ctx context.Context) error {
 			if err := g.setUpWorkload(ctx); err != nil || !warm {
 				return err
 			}
 			return g.warmUp(ctx)
-		}, w.Setup != ""}
+		}}
 	top.inputs += env
 	if !warm {
 		top.reuse = never

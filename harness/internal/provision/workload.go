@@ -39,7 +39,8 @@ func (g *Guest) setUp(ctx context.Context, owner string, l plan.Layer, env []str
 // setUpWorkload pushes the workload's scripts and runs its setup.
 func (g *Guest) setUpWorkload(ctx context.Context) error {
 	w := &g.recipe.Workload
-	for _, s := range [][2]string{{string(plan.Subject), w.Run}, {string(plan.Control), w.Control}, {"prepare", w.Prepare}, {"verify", w.Verify}} {
+	for _, s := range [][2]string{{string(plan.Subject), w.Run}, {string(plan.Control), w.Control},
+		{"prepare", w.Prepare}, {"verify", w.Verify}} {
 		if s[1] == "" {
 			continue
 		}

@@ -122,7 +122,8 @@ func (g guests) withImage(ctx context.Context, u plan.Unit) (plan.Recipe, error)
 	}
 	err = g.out.Update(func(m *record.Manifest) {
 		if _, known := m.Image(u.Release, u.Workload); !known {
-			m.Images = append(m.Images, record.ImageUse{Release: u.Release, Workload: u.Workload, Provenance: img.Provenance})
+			m.Images = append(m.Images, record.ImageUse{Release: u.Release, Workload: u.Workload,
+				Provenance: img.Provenance})
 		}
 	})
 	if err != nil {

@@ -78,7 +78,8 @@ func TestTheNetworkIsTheContainersOwnLoopback(t *testing.T) {
 	for network, address := range map[string]string{"tcp": "127.0.0.1:0", "unix": "@slowsince-test-" + rand.Text()} {
 		server := testkit.Must(net.Listen(network, address))
 		defer server.Close()
-		outside := testkit.Must(exec.Command(filepath.Join(workDir, "probe"), "dial", network, server.Addr().String()).Output())
+		outside := testkit.Must(exec.Command(filepath.Join(workDir, "probe"), "dial", network,
+			server.Addr().String()).Output())
 		if string(outside) != "true\n" {
 			t.Fatalf("the probe cannot reach the %s server even from the host", network)
 		}
@@ -112,7 +113,8 @@ func TestSystemCallsAreFiltered(t *testing.T) {
 	} {
 		s.expect(command, want)
 	}
-	started(t, func(m *Machine) { m.Profiling = true }).expect(call(unix.SYS_PERF_EVENT_OPEN, 0, 0, 0)+" | grep -c EPERM || :", "0")
+	profiled := started(t, func(m *Machine) { m.Profiling = true })
+	profiled.expect(call(unix.SYS_PERF_EVENT_OPEN)+" | grep -c EPERM || :", "0")
 }
 
 func TestMemoryAndProcessesAreLimited(t *testing.T) {
@@ -123,7 +125,8 @@ func TestMemoryAndProcessesAreLimited(t *testing.T) {
 		"for i in $(seq 50); do sleep 60 & done; wait": "more than 40 processes",
 	} {
 		_, err := started(t, fewTasks).Run(t.Context(), command)
-		if f, ok := errors.AsType[*record.Failure](err); !ok || f.Fault != record.CommandFault || !strings.Contains(f.Message, want) {
+		if f, ok := errors.AsType[*record.Failure](err); !ok || f.Fault != record.CommandFault ||
+			!strings.Contains(f.Message, want) {
 			t.Errorf("%s ends with %v, want %q", command, err, want)
 		}
 	}

@@ -11,7 +11,8 @@ import (
 // from read closes the connection.
 func (c *Conn) Consume(ctx context.Context, command string, read func(io.Reader) error) error {
 	return c.guard(ctx, func(context.Context) error {
-		if _, err := fmt.Fprintf(c.commands, "%s </dev/null 2>/dev/null; echo \"%s$?\"\n", command, endMark); err != nil {
+		_, err := fmt.Fprintf(c.commands, "%s </dev/null 2>/dev/null; echo \"%s$?\"\n", command, endMark)
+		if err != nil {
 			return fmt.Errorf("the connection to the guest broke: %w", err)
 		}
 		start, err := c.replies.Peek(len(endMark))

@@ -70,7 +70,8 @@ func (r refusal) Unwrap() error { return r.error }
 // Dial logs in, trying until ctx ends or a started sshd has had its time.
 func Dial(ctx context.Context, t Target) (*Conn, error) {
 	c := newConn(t)
-	c.ping = func(context.Context) { _, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) } // a refusal is an answer too
+	// A refusal is an answer too.
+	c.ping = func(context.Context) { _, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) }
 	if err := c.logIn(ctx); err != nil {
 		return nil, err
 	}
@@ -91,7 +92,8 @@ func (c *Conn) logIn(ctx context.Context) error {
 	}
 	if limit := c.target.Watchdog; c.target.Started {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the guest started its sshd, but no login succeeded in %v", limit))
+		ctx, cancel = context.WithTimeoutCause(ctx, limit,
+			fmt.Errorf("the guest started its sshd, but no login succeeded in %v", limit))
 		defer cancel()
 	}
 	for last := errors.New("no answer"); ; {
@@ -118,12 +120,14 @@ func (c *Conn) config(login image.Login) (*ssh.ClientConfig, error) {
 		return nil, fmt.Errorf("the SSH key must be a private key without a passphrase: %w", err)
 	}
 	known := ssh.SupportedAlgorithms()
-	config := &ssh.ClientConfig{User: login.User, Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)}, HostKeyAlgorithms: known.HostKeys}
+	config := &ssh.ClientConfig{User: login.User, Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)},
+		HostKeyAlgorithms: known.HostKeys}
 	// X25519 goes first: the post-quantum default costs an emulated guest more.
 	config.KeyExchanges = append([]string{ssh.KeyExchangeCurve25519}, known.KeyExchanges...)
 	if login.Legacy {
 		// Group 1 and not group exchange, which would offer a group too small to accept.
-		config.KeyExchanges = append(config.KeyExchanges, ssh.InsecureKeyExchangeDH1SHA1, ssh.InsecureKeyExchangeDH14SHA1)
+		config.KeyExchanges = append(config.KeyExchanges, ssh.InsecureKeyExchangeDH1SHA1,
+			ssh.InsecureKeyExchangeDH14SHA1)
 		config.Ciphers = append(known.Ciphers, ssh.InsecureCipherAES128CBC)
 		config.MACs = append(known.MACs, ssh.HMACSHA1)
 		config.HostKeyAlgorithms = append(config.HostKeyAlgorithms, ssh.KeyAlgoRSA)
@@ -135,7 +139,8 @@ func (c *Conn) config(login image.Login) (*ssh.ClientConfig, error) {
 		}
 		// A guest with several keys must show this one.
 		config.HostKeyAlgorithms = slices.DeleteFunc(config.HostKeyAlgorithms, func(name string) bool {
-			return name != pinned.Type() && (pinned.Type() != ssh.KeyAlgoRSA || name != ssh.KeyAlgoRSASHA256 && name != ssh.KeyAlgoRSASHA512)
+			return name != pinned.Type() &&
+				(pinned.Type() != ssh.KeyAlgoRSA || name != ssh.KeyAlgoRSASHA256 && name != ssh.KeyAlgoRSASHA512)
 		})
 	}
 	config.HostKeyCallback = func(host string, addr net.Addr, key ssh.PublicKey) error {
@@ -172,7 +177,8 @@ func asRefusal(err error, login image.Login) error {
 	}
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		if slices.Equal(mismatch.RequestedAlgorithms, []string{"ssh-dss"}) {
-			return fmt.Errorf("the guest offers only a DSA host key: add \"HostKey /etc/ssh/ssh_host_rsa_key\" to its sshd_config: %w", err)
+			return fmt.Errorf("the guest offers only a DSA host key: "+
+				"add \"HostKey /etc/ssh/ssh_host_rsa_key\" to its sshd_config: %w", err)
 		}
 		return err
 	}
@@ -218,7 +224,8 @@ func (c *Conn) guard(ctx context.Context, f func(context.Context) error) error {
 				return
 			case <-time.After(watchdog / 4):
 			}
-			silent := time.AfterFunc(watchdog, func() { cancel(fmt.Errorf("the guest has not answered for %v", watchdog)) })
+			silent := time.AfterFunc(watchdog,
+				func() { cancel(fmt.Errorf("the guest has not answered for %v", watchdog)) })
 			c.ping(ctx)
 			silent.Stop()
 		}

@@ -60,7 +60,8 @@ func (c *Conn) Feed(ctx context.Context, script string, write func(io.Writer) er
 func (c *Conn) feedDirectly(shell *net.TCPConn, script string, write func(io.Writer) error) error {
 	// The shell reads ahead, so data may follow only when it has answered. It then stays,
 	// since closing a socket with unread data would discard the reply.
-	_, err := fmt.Fprintf(shell, "echo; %s %s 2>&1; echo \"%s$?\"; while read -r rest; do :; done; exit\n", c.shell, script, endMark)
+	_, err := fmt.Fprintf(shell, "echo; %s %s 2>&1; echo \"%s$?\"; while read -r rest; do :; done; exit\n", c.shell,
+		script, endMark)
 	replies := bufio.NewReaderSize(shell, maxLine)
 	if err == nil {
 		_, err = replies.ReadSlice('\n')
@@ -75,7 +76,8 @@ func (c *Conn) feedDirectly(shell *net.TCPConn, script string, write func(io.Wri
 	}()
 	_, err = readReply(replies)
 	shell.Close()
-	if writeErr := <-written; writeErr != nil && !errors.As(writeErr, new(*net.OpError)) { // which says only that the script ended first
+	// An error of the socket says only that the script ended first.
+	if writeErr := <-written; writeErr != nil && !errors.As(writeErr, new(*net.OpError)) {
 		return writeErr
 	}
 	return err

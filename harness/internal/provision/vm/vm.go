@@ -155,7 +155,8 @@ func (m *Machine) try(ctx context.Context, stage string, step func(context.Conte
 	} else if !errors.As(err, new(*remote.StatusError)) {
 		err = m.Cache.Explain(m.vm.Blame(ctx, err))
 	}
-	return &record.Failure{Fault: record.GuestFault, Stage: stage, Message: err.Error(), Console: m.vm.Console(), Cause: err}
+	return &record.Failure{Fault: record.GuestFault, Stage: stage, Message: err.Error(), Console: m.vm.Console(),
+		Cause: err}
 }
 
 // ask runs a command of the boot.

@@ -97,7 +97,8 @@ func (d *Disk) extents(node []byte) (all []extent, err error) {
 	}
 	for e := range slices.Chunk(node[entrySize:(count+1)*entrySize], entrySize) {
 		if blocks := int64(u16(e[4:])); isLeaf && blocks <= longestWritten { // a longer one reads as zeros
-			all = append(all, extent{int64(u32(e)) * d.blockSize, int64(u32(e[8:])) * d.blockSize, blocks * d.blockSize})
+			all = append(all, extent{int64(u32(e)) * d.blockSize, int64(u32(e[8:])) * d.blockSize,
+				blocks * d.blockSize})
 		} else if !isLeaf {
 			child, err := d.read(int64(u32(e[4:]))*d.blockSize, d.blockSize)
 			if err != nil {

@@ -76,7 +76,8 @@ func TestEveryFileComesBack(t *testing.T) {
 }
 
 func TestWhatItCannotReadIsRefused(t *testing.T) {
-	if _, err := Open(format(t, t.TempDir(), "extent,64bit")); err == nil || !strings.Contains(err.Error(), "unknown features") {
+	if _, err := Open(format(t, t.TempDir(), "extent,64bit")); err == nil ||
+		!strings.Contains(err.Error(), "unknown features") {
 		t.Errorf("a disk with 64-bit block numbers gives %v", err)
 	}
 	if _, err := Open(bytes.NewReader(make([]byte, 4096))); err == nil {
