@@ -103,7 +103,8 @@ func (c *Conn) logIn(ctx context.Context) error {
 		if refused := asRefusal(err, c.target.Login); refused != nil {
 			return refused
 		}
-		if ctx.Err() == nil { // or else we cut the attempt short ourselves
+		// Otherwise we cut the attempt short ourselves. The dialler can see a deadline pass before ctx does.
+		if dial, ok := errors.AsType[*net.OpError](err); ctx.Err() == nil && (!ok || !dial.Timeout()) {
 			last = err
 		}
 		select {
