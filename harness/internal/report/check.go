@@ -46,7 +46,7 @@ func (s *Sheet) Check() (*Check, error) {
 	}
 	p, res := &s.run.Plan, gate.Check(s.run, s.result, s.against)
 	c := &Check{Format: verdict.ResultFormat, Status: res.Status, NoEvidence: res.NoEvidence, Summary: s.gateSummary(res), Clock: p.Clock,
-		Complete: s.shortfall == "", Pairs: len(s.result.Steps), Baseline: s.against,
+		Complete: s.shortfall == "", Pairs: len(s.result.Pairs()), Baseline: s.against,
 		ByMetric: verdict.NoSteps[ruledStep](), Drifts: []ruledStep{}, Failed: s.Failed()}
 	for _, r := range s.rows {
 		for _, m := range r.metrics {
@@ -111,14 +111,14 @@ func (s *Sheet) gateSummary(res gate.Result) string {
 		return "The gate is undecided, for the reasons above."
 	}
 	var evidence []string
-	if n := len(s.result.Steps); n > 0 {
+	if n := len(s.result.Pairs()); n > 0 {
 		evidence = append(evidence, phrase.Count(n, "pair")+" of releases")
 	}
 	if s.against != nil {
 		evidence = append(evidence, phrase.Count(s.against.Compared(), "cell")+" against the baseline")
 	}
 	basis := phrase.Counting(s.run.Plan.Clock)
-	if s.against == nil && !slices.ContainsFunc(s.result.Steps, func(s verdict.Step) bool { return !phrase.OnProcessor(s.Comparison) }) {
+	if s.against == nil && !slices.ContainsFunc(s.result.Pairs(), func(s verdict.Step) bool { return !phrase.OnProcessor(s.Comparison) }) {
 		basis = ", checked on the real processor"
 	}
 	return "The gate passes: there is no new slowdown in " + phrase.List(evidence) + basis + "."

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,11 +40,14 @@ func (s *Sheet) gist() string {
 		return fmt.Sprintf("Shard %d of %d, not yet merged", s.run.Shard.Index, s.run.Shard.Count)
 	case s.run.Bisection != nil:
 		return strings.Join(s.baselineClauses(clauses{s.bisectionHeadline()}), "; ")
-	case s.run.Plan.Commands:
+	case s.run.Plan.Commands && len(s.result.MetricSteps) == 0:
 		return strings.Join(s.baselineClauses(clauses{s.commandsHeadline()}), "; ")
 	}
 	var byMetric groups[plan.Metric, *verdict.Step]
-	for _, step := range slices.Concat(s.result.AllSteps(), s.result.Drifts) {
+	reported := slices.SortedStableFunc(slices.Values(s.result.MetricSteps), func(a, b verdict.Step) int {
+		return cmp.Or(gravity(b.Change)-gravity(a.Change), cmp.Compare(b.Factor(), a.Factor()))
+	})
+	for _, step := range slices.Concat(s.result.Steps, s.result.MemorySteps, reported, s.result.Drifts) {
 		byMetric.add(step.Metric, &step)
 	}
 	all := byMetric.values[plan.Time]
@@ -52,6 +56,10 @@ func (s *Sheet) gist() string {
 	c := slices.Concat(s.baselineClauses(nil), stock, variants, others)
 	undecided := len(having(all, func(step *verdict.Step) bool { return step.Change == verdict.Undecided }))
 	switch {
+	case len(all) == 0 && len(c) == 0 && len(s.result.MetricSteps) > 0:
+		if len(open) == 0 {
+			c.say("no change in the numbers that were reported")
+		}
 	case len(all) == 0 && len(c) == 0:
 		return "No two releases to compare"
 	case len(c) == 0 && undecided > 0:

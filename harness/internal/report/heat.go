@@ -69,7 +69,7 @@ func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 		}
 	}
 	add("effect", func(c *column) (_, _ doc.Cell) { return doc.Cell{}, c.effectEntry() })
-	for _, m := range r.metrics[1:] {
+	for _, m := range r.unfolded()[1:] {
 		add(string(m.Name), func(c *column) (_, _ doc.Cell) { return c.figureEntry(m.Name), c.stepEntry(m.Name) })
 		add("servers", func(c *column) (_, _ doc.Cell) { return c.serversEntry(m.Name), doc.Cell{} })
 		against(plan.Subject, m.Name)

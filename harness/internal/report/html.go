@@ -23,7 +23,7 @@ type reportPage struct {
 	page.Frame
 	Heat          page.Heat
 	Plots, Sweeps []chart.Plot
-	Why           template.HTML
+	Numbers, Why  template.HTML
 	Failures      []phrase.Note
 	Samples       []sampleSheet
 	SplitNote     string
@@ -44,6 +44,9 @@ func (s *Sheet) html(w io.Writer) error {
 		Frame: page.Frame{Headline: s.headline(), Byline: s.started() + " · " + s.run.Plan.Clock.Name() + phrase.Counting(s.run.Plan.Clock), Notes: s.summary()},
 		Heat:  s.heat(), Plots: s.plots(), Sweeps: s.sweeps(), Failures: s.failures(), Samples: s.samples(),
 		Why: doc.Doc{s.why()}.HTML(2), Setting: s.setting(), Remarks: s.remarks(), Sheets: slices.Concat(images, s.planSheets()),
+	}
+	for _, r := range s.rows {
+		p.Numbers += doc.Doc{r.allNumbers()}.HTML(3)
 	}
 	if s.unsplit() {
 		p.SplitNote = splitKey

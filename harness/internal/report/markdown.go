@@ -14,7 +14,7 @@ import (
 func (s *Sheet) markdown(w io.Writer) error {
 	body := doc.Doc{doc.Notes(s.summary()), doc.Paragraph(strings.Join(s.key(), " "))}
 	for _, r := range s.rows {
-		body = append(body, doc.Section{Title: r.Label(), Body: doc.Doc{r.down()}})
+		body = append(body, doc.Section{Title: r.Label(), Body: doc.Doc{r.down(), r.allNumbers()}})
 	}
 	var setting doc.Notes
 	images, _ := s.images()
@@ -34,9 +34,11 @@ func (r *row) down() doc.Table {
 		table.Add(c.release)
 	}
 	for _, l := range r.table() {
-		if l.first {
+		switch {
+		case l.group == phrase.Reports: // its lines have the numbers' own names
+		case l.first:
 			l.figure = l.group
-		} else if l.group != phrase.Role(plan.Subject) {
+		case l.group != phrase.Role(plan.Subject):
 			l.figure = l.group + " " + l.figure
 		}
 		table.Columns = append(table.Columns, doc.Column{Title: l.figure, Numeric: true})

@@ -101,6 +101,12 @@ func (s *Sheet) planSheets() []factSheet {
 		f.add("verify", w.Verify)
 		f.add("timeout", w.Timeout.String())
 		f.add("threshold", phrase.Percent(w.Threshold))
+		for _, m := range w.Metrics {
+			f.add("metric", phrase.Pattern(m))
+		}
+		if w.OutputMayDiffer {
+			f.add("output_may_differ", "true")
+		}
 		if w.MemoryThreshold > 0 {
 			f.add("memory_threshold", phrase.Percent(w.MemoryThreshold))
 		}

@@ -15,7 +15,9 @@ import (
 // stepFindings gives each step that is news its own finding, and sums up the rest.
 func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
 	steps, in, bisection := r.steps(m.Name), phrase.For(m.Name).In, s.run.Bisection
-	if len(steps) == 0 {
+	if len(steps) == 0 && r.judgedByNumbers() {
+		return nil
+	} else if len(steps) == 0 {
 		if c := r.columns[0].subject; m.Name == plan.Time && s.run.Plan.Commands && c != nil && c.Status == verdict.OK {
 			return unranked([]phrase.Note{{Text: r.alone() + phrase.Counting(s.run.Plan.Clock) + "."}})
 		}

@@ -91,7 +91,7 @@ func (r *row) table() (lines []tableLine) {
 			add("ratio", (*column).processorRatio)
 		}
 	}
-	for _, m := range r.metrics[1:] {
+	for _, m := range r.unfolded()[1:] {
 		group = phrase.For(m.Name).Group
 		add(phrase.For(m.Name).Title, func(c *column) doc.Cell { return c.figureEntry(m.Name) })
 		add("servers", func(c *column) doc.Cell { return c.serversEntry(m.Name) })

@@ -52,11 +52,11 @@ func (s *Sheet) findings() []finding {
 	for _, r := range s.rows {
 		all = slices.Concat(all, s.effectFindings(r), unranked(r.timeoutNotes()))
 		for _, m := range r.metrics {
-			all = append(all, s.stepFindings(r, m)...)
-			for _, drift := range r.driftsIn(m.Name) {
-				all = append(all, s.driftFinding(r, drift))
+			if !isReported(m.Name) {
+				all = append(all, s.metricFindings(r, m)...)
 			}
 		}
+		all = append(all, s.suiteFindings(r)...)
 	}
 	return append(all, s.baselineFindings()...)
 }

@@ -126,6 +126,12 @@ func (d *description) workload(w plan.Workload) {
 		statuses = append(statuses, strconv.Itoa(status))
 	}
 	d.heading("workload %s: threshold %s, timeout %gs, ok_exit %s", w.Name, phrase.Percent(w.Threshold), w.Timeout.Seconds(), strings.Join(statuses, " "))
+	for _, m := range w.Metrics {
+		d.item("metric", phrase.Pattern(m))
+	}
+	if w.OutputMayDiffer {
+		d.item("output", "may differ")
+	}
 	if w.MemoryThreshold > 0 {
 		d.item("memory", "threshold "+phrase.Percent(w.MemoryThreshold))
 	}

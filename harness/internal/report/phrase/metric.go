@@ -18,6 +18,9 @@ type Words struct {
 	figure        func(verdict.Cell) string
 }
 
+// Reports is the Group of every number that a command reports.
+const Reports = "reports"
+
 // For returns the words for a metric. That of "" is time.
 func For(m plan.Metric) Words {
 	switch m {
@@ -27,7 +30,7 @@ func For(m plan.Metric) Words {
 		return Words{"more", "less", " memory", "needs", "need", "came to need", " in peak memory", "memory", "peak", peak}
 	}
 	in := " in " + string(m)
-	return Words{"worse", "better", in, "is", "are", "got", in, "reports", string(m), func(c verdict.Cell) string {
+	return Words{"worse", "better", in, "is", "are", "got", in, Reports, string(m), func(c verdict.Cell) string {
 		if r, has := c.Readings[m]; has {
 			return strings.TrimSpace(amount(r.Value) + " " + r.Unit)
 		}
@@ -73,4 +76,14 @@ func Spoken(m plan.Metric, c verdict.Cell) string {
 		return "a time-out at " + Seconds(*c.Limit)
 	}
 	return Figure(m, c)
+}
+
+// Pattern describes one of a workload's metrics.
+func Pattern(p plan.Pattern) string {
+	better := map[bool]string{false: "lower", true: "higher"}[p.Higher]
+	text := string(p.Name) + " from " + p.Pattern + "; " + better + " is better"
+	if p.Threshold > 0 {
+		text += "; threshold " + Percent(p.Threshold)
+	}
+	return text
 }
