@@ -10,12 +10,10 @@ func (r *reader) known(v value) plan.Known {
 		return plan.Known{}
 	}
 	workloads, releases := p.WorkloadNames(), p.ReleaseNames()
-	known := plan.Known{
-		Workload: f.require("workload", "workload: "+workloads[0]).reference("workload", workloads),
-		From:     f.require("from", "from: "+releases[0]).reference("release", releases),
-		To:       f.require("to", "to: "+releases[len(releases)-1]).reference("release", releases),
-	}
-	if !r.unlisted && p.ReleaseIndex(known.From) >= p.ReleaseIndex(known.To) {
+	known := plan.Known{Workload: f.require("workload", "workload: "+workloads[0]).reference("workload", workloads)}
+	known.From, known.Pin.From = r.knownEnd(f.require("from", "from: "+releases[0]))
+	known.To, known.Pin.To = r.knownEnd(f.require("to", "to: "+releases[len(releases)-1]))
+	if to := p.ReleaseIndex(known.To); to >= 0 && p.ReleaseIndex(known.From) >= to && known.Pin == (plan.Pin{}) {
 		f.get("to").failf("%q does not come after %q in the releases; \"from\" is the older one", known.To, known.From)
 	}
 	if metric := f.get("metric"); metric.present() {
@@ -39,6 +37,9 @@ func (r *reader) known(v value) plan.Known {
 		if known.MaxRatio, unit = limit.quantity(); unit != "" && unit != "x" || !(known.MaxRatio >= 1) {
 			limit.failf("expected a ratio of at least 1, such as 1.5 for half as slow again, found %s", limit.describe())
 		}
+	}
+	if r.err == nil {
+		known.Pin = r.pin(v, known)
 	}
 	return known
 }

@@ -125,11 +125,16 @@ func (p *Plan) Entries() iter.Seq[[]Release] {
 	}
 }
 
-// Twins reports whether two releases are one commit, built and set up alike. Comparing them shows nothing.
+// Twins reports whether two releases are one commit, built and set up alike, where the user cannot have meant that:
+// the plan has no other commit, or edits were left out. Among other commits, two tags of one are simply the same.
 func (p *Plan) Twins(a, b string) bool {
 	x, y := p.Release(a), p.Release(b)
-	x.Name = y.Name
-	return a != b && x.Commit != nil && x.Origin().ID() == y.Origin().ID() && Digest(x.Portable()) == Digest(y.Portable())
+	id := x.Origin().ID()
+	if x.Name = y.Name; a == b || id == "" || id != y.Origin().ID() || Digest(x.Portable()) != Digest(y.Portable()) {
+		return false
+	}
+	return y.Origin().LeftOut > 0 ||
+		!slices.ContainsFunc(p.Releases, func(r Release) bool { return r.Commit != nil && r.Origin().ID() != id })
 }
 
 // Length counts the releases of the main line, with those that the plan leaves out.

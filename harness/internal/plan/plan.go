@@ -115,6 +115,7 @@ type Known struct {
 	From     string  `json:"from"`
 	To       string  `json:"to"`
 	MaxRatio float64 `json:"max_ratio,omitempty"` // 0 for no limit
+	Pin      Pin     `json:"pin,omitzero"`
 }
 
 // Series returns the rows that the entry names.

@@ -132,8 +132,11 @@ func ruled(status gate.Status, text string, details ...string) phrase.Note {
 func unusedNotes(unused []gate.Unused) (notes []phrase.Note) {
 	for _, u := range unused {
 		notes = append(notes, phrase.Warn(fmt.Sprintf("%s: the known step %s %s.", u.Series().Label(), phrase.Bracket(u.From, u.To), map[gate.Reason]string{
-			gate.Gone:      "has gone, so its entry can be removed",
-			gate.TooWide:   "covers nothing, since an entry must name two neighbours or both ends of a drift",
+			gate.Gone:    "has gone, so its entry can be removed",
+			gate.TooWide: "covers nothing, since an entry must name two neighbours or both ends of a drift",
+			gate.Spent:   "was for an earlier change, so it accepts nothing and its entry can be removed",
+			gate.Loose: "accepts nothing, since its releases move; commit the entry with the change that it is for, " +
+				`or give the hash of the earlier commit as "from"`,
 			gate.Unchecked: "could not be checked in this run",
 		}[u.Reason])))
 	}

@@ -121,7 +121,8 @@ func (s *Sheet) planSheets() []factSheet {
 		r := s.run.Plan.Release(name)
 		f := factSheet{Title: "Release " + r.Name}
 		if r.Commit != nil {
-			f.add("commit", r.Commit.Hash+" "+r.Commit.Subject)
+			f.add("commit", strings.TrimSpace(r.Commit.Hash+" "+r.Commit.Subject))
+			f.add("version", r.Commit.Version)
 		}
 		f.add("image", r.Image.Name()+", "+r.Image.Arch)
 		for _, fact := range r.Image.PublicFacts() {

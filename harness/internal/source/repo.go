@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -112,4 +113,32 @@ func (r Repo) Has(ctx context.Context, hash, path string) bool {
 func (r Repo) Ignores(ctx context.Context, path string) bool {
 	_, err := gitIn(ctx, r.Top, "check-ignore", "--quiet", "--", "./"+path)
 	return err == nil
+}
+
+// Read returns the text that a file of the work tree had in a commit, under whatever name, or "" if it had none.
+// Without a hash it returns today's text, if git tracks the file.
+func (r Repo) Read(ctx context.Context, hash, file string) string {
+	file, _ = filepath.EvalSymlinks(file)
+	name, err := filepath.Rel(r.Top, file)
+	if err != nil || !within(r.Top, file) {
+		return ""
+	}
+	if hash == "" {
+		if tracked, _ := gitIn(ctx, r.Top, "--literal-pathspecs", "ls-files", "--", name); len(tracked) == 0 {
+			return ""
+		}
+		text, _ := os.ReadFile(file)
+		return string(text)
+	}
+	if !r.Has(ctx, hash, name) {
+		renames, _ := gitIn(ctx, r.Top, "diff-index", "-z", "--name-status", "--find-renames", "--diff-filter=R", hash)
+		for rename := range slices.Chunk(renames, 3) { // its status, the old name and the new
+			if rename[len(rename)-1] == name {
+				name = rename[1]
+				break
+			}
+		}
+	}
+	lines, _ := r.git(ctx, "cat-file", "blob", hash+":"+name)
+	return strings.Join(lines, "\n")
 }

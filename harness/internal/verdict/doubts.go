@@ -17,6 +17,8 @@ type Doubt string
 const (
 	TimeLimit    Doubt = "time-limit"    // a time-out hides the difference
 	OtherMachine Doubt = "other-machine" // wall-clock samples come from different hosts or engines
+	SameCommit   Doubt = "same-commit"   // a commit is compared with itself
+	BuiltApart   Doubt = "built-apart"   // the sides were built by shards whose surroundings differ
 	FixedTime    Doubt = "fixed-time"    // the command runs until a deadline, however much it gets done
 	ReadDisk     Doubt = "read-disk"     // the command read the disk, which instructions do not measure
 	Waited       Doubt = "waited"        // it mostly waited for something that follows the host's clock
@@ -59,6 +61,8 @@ var doubts = []struct {
 	test doubtTest
 }{
 	// The samples cannot be compared, whatever they show.
+	{SameCommit, when((*pair).sameCommit)},
+	{BuiltApart, when((*pair).builtApart)},
 	{TimeLimit, when((*pair).hiddenByLimit)},
 	{OtherMachine, when((*pair).otherMachine)},
 	{FixedTime, when((*pair).fixedTime)},

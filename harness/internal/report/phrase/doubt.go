@@ -15,6 +15,9 @@ var advice = map[verdict.Doubt]string{
 		`give the workload "output_may_differ: true", or compare --output-may-differ`,
 	verdict.FixedTime: "the command runs for a fixed time, so its time cannot tell; have it print how much it got " +
 		`done, and add a line such as "metrics: {ops: {pattern: '([0-9.]+) ops', better: higher}}" to the workload`,
+	verdict.SameCommit: `both releases are the same commit; name two in "refs", or add WORKTREE for uncommitted edits`,
+	verdict.BuiltApart: "the two were built by shards that make different bytes of one release; " +
+		"give the shards the same compiler and environment, or measure without --shard",
 	verdict.FirstCall: "the two differ in work that only the first call did; to time that work, undo it in prepare",
 	verdict.Entrypoint: "the images' entry points differ and could change the work, but were not run; " +
 		`begin the command with $SLOWSINCE_ENTRYPOINT, or give both releases "entrypoint: ignore"`,

@@ -38,7 +38,7 @@ func rule(p *plan.Plan, step verdict.Step, covers func(plan.Known) bool) Ruling 
 	var entries []int
 	var covering []plan.Known
 	for i, k := range p.Known {
-		if matches(k, step.Series) && cmp.Or(k.Metric, plan.Time) == step.Metric && covers(k) {
+		if matches(k, step.Series) && cmp.Or(k.Metric, plan.Time) == step.Metric && k.Holds(p) && covers(k) {
 			entries, covering = append(entries, i), append(covering, k)
 		}
 	}
@@ -90,6 +90,8 @@ const (
 	Gone      Reason = iota // its own two releases show that the step is no more
 	TooWide                 // they differ, but are neither neighbours nor the ends of a drift
 	Unchecked               // the run has no verdict on them
+	Spent                   // it was for other commits than its releases are now
+	Loose                   // its releases move, and nothing says which change it is for
 )
 
 // Unused is a known entry that covers nothing.
@@ -99,6 +101,11 @@ type Unused struct {
 }
 
 func whyUnused(run *record.Run, k plan.Known) Reason {
+	if k.Pin.Loose {
+		return Loose
+	} else if !k.Holds(&run.Plan) {
+		return Spent
+	}
 	seen := map[verdict.Change]bool{}
 	for _, s := range run.Plan.Series() {
 		if !matches(k, s) {
