@@ -83,9 +83,8 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Metric: m.Name, Cells: pair.Cells,
 		Comparison: v.Comparison, ControlRatio: v.ControlRatio, Warnings: v.Warnings, Basis: pair.basis(x.Run, x.Tool),
 		Unit: m.Unit, Engine: plan.Engine(b.Samples[0].Engine)}
-	commit := x.Run.Plan.Release(pair.Cells[1].Release).Commit
-	if commit != nil && pair.Cells[0].Release != pair.Cells[1].Release {
-		e.Subject = commit.Subject
+	if pair.Cells[0].Release != pair.Cells[1].Release {
+		e.Subject = x.Run.Plan.Release(pair.Cells[1].Release).Origin.Subject
 	}
 	var sides [2]*side
 	for i, cell := range pair.Cells {

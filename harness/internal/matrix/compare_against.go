@@ -79,7 +79,7 @@ func (c Comparison) planAgainst(ctx context.Context, file comparedFile, w compar
 		return nil, fmt.Errorf("there is nothing to compare, because the work tree has no edits and is at %s; "+
 			"for the last commit, use --against HEAD~1", c.Against)
 	}
-	p.Releases[0].Commit.Source.WithLibraries = true // which the two releases share
+	p.Releases[0].Origin.Source.WithLibraries = true // which the two releases share
 	return p, nil
 }
 

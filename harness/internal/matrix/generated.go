@@ -34,7 +34,7 @@ func (r *reader) generated(release fields, model plan.Release) []plan.Release {
 	var releases []plan.Release
 	for _, each := range list(f, from) {
 		each.Source = from
-		model.Name, model.Commit = from.Prefix+each.Name, &each.Commit
+		model.Name, model.Origin = from.Prefix+each.Name, each.Origin
 		releases = append(releases, model)
 	}
 	return releases

@@ -27,7 +27,7 @@ func (anyHost) list(s source.Source) (releases []source.Release, _ error) {
 		}
 	}
 	for _, name := range names {
-		releases = append(releases, source.Release{Name: name, Commit: plan.Commit{Hash: "hash of " + name}})
+		releases = append(releases, source.Release{Name: name, Origin: plan.Origin{Hash: "hash of " + name}})
 	}
 	return releases, nil
 }
@@ -40,9 +40,9 @@ func TestGit(t *testing.T) {
   files: {/bin/app: ./out/app, /data: /srv/folder}
 - {name: lto, image: debian/bookworm, git: {refs: [main, HEAD~1]}, files: {/opt/app: .}}`)
 	equal(t, "names", p.ReleaseNames(), []string{"bookworm", "c0", "c1", "c2", "lto@main", "lto@HEAD~1"})
-	equal(t, "commit", *p.Releases[2].Commit, plan.Commit{Hash: "hash of c1", Source: &plan.Source{Dir: "/project",
+	equal(t, "commit", p.Releases[2].Origin, plan.Origin{Hash: "hash of c1", Source: &plan.Source{Dir: "/project",
 		Repo: "https://example.org/app", Range: "a..b", Build: "make",
 		Timeout: defaultBuildTimeout, Outputs: []plan.Output{{Guest: "/bin/app", Path: "out/app"}}}})
 	equal(t, "host files", p.Releases[2].Files, []plan.File{{Guest: "/data", Host: "/srv/folder", Mode: 0o755, SHA256: "sum of folder", Folder: true}})
-	equal(t, "the default repository", p.Releases[5].Commit.Source.Repo, "/project")
+	equal(t, "the default repository", p.Releases[5].Origin.Source.Repo, "/project")
 }

@@ -20,12 +20,12 @@ var hashLike = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 // what to pin. A hash that no release has is no mistake: it is what an entry becomes once the branches have moved on.
 func (r *reader) knownEnd(v value) (release, pin string) {
 	text, p := v.text(), &r.plan
-	fromGit := func(each plan.Release) bool { return each.Origin().Hash != "" }
+	fromGit := func(each plan.Release) bool { return each.Origin.Hash != "" }
 	if p.ReleaseIndex(text) >= 0 || !hashLike.MatchString(text) || !slices.ContainsFunc(p.Releases, fromGit) {
 		return v.reference("release", p.ReleaseNames()), ""
 	}
 	for _, each := range p.Releases {
-		if hash := each.Origin().Hash; strings.HasPrefix(hash, text) {
+		if hash := each.Origin.Hash; strings.HasPrefix(hash, text) {
 			return each.Name, hash
 		}
 	}
@@ -36,11 +36,11 @@ func (r *reader) knownEnd(v value) (release, pin string) {
 // change that adds it to this file, so it stops counting once the earlier end has it too.
 func (r *reader) pin(entry value, k plan.Known) plan.Pin {
 	from, to := r.plan.Release(k.From), r.plan.Release(k.To)
-	repo, isCommit := from.Origin().Tree.(source.Repo)
+	repo, isCommit := from.Origin.Tree.(source.Repo)
 	if !isCommit || k.Pin != (plan.Pin{}) || !r.moves(to) {
 		return k.Pin
 	}
-	pin, before, after := plan.Pin{From: from.Origin().Hash}, from.Origin().Hash, to.Origin().Hash
+	pin, before, after := plan.Pin{From: from.Origin.Hash}, from.Origin.Hash, to.Origin.Hash
 	file := filepath.Join(r.dir, filepath.Base(r.file))
 	switch {
 	case hasEntry(repo.Read(r.ctx, before, file), entry):
@@ -56,7 +56,7 @@ func (r *reader) pin(entry value, k plan.Known) plan.Pin {
 
 // moves reports whether a release's name is one that will stand for other files later, as that of a branch will.
 func (r *reader) moves(release plan.Release) bool {
-	origin := release.Origin()
+	origin := release.Origin
 	repo, isCommit := origin.Tree.(source.Repo)
 	if !isCommit {
 		return origin.Edits != ""

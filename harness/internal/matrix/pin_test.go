@@ -66,7 +66,7 @@ func TestAKnownEntryAcceptsOneChange(t *testing.T) {
 			t.Errorf("%s: status %d, want %d", name, got, c.want)
 		}
 		// As when "check -f" holds today's file against a run of other commits.
-		p.Releases[0].Commit.Hash = "another"
+		p.Releases[0].Origin.Hash = "another"
 		if gate.OnStep(p, step).Status != gate.Slowdown {
 			t.Errorf("%s: it passes on another base", name)
 		}

@@ -24,7 +24,7 @@ func Warnings(p *plan.Plan) []string {
 	}
 	for releases := range p.Entries() {
 		r := releases[0] // the others of an entry would get the same warnings
-		if from := r.Origin().Source; from != nil {
+		if from := r.Origin.Source; from != nil {
 			for _, o := range from.Outputs {
 				r.Files = append(slices.Clone(r.Files), plan.File{Guest: o.Guest})
 			}
@@ -39,7 +39,7 @@ func Warnings(p *plan.Plan) []string {
 		if i > 0 && p.Twins(p.Releases[i-1].Name, r.Name) {
 			warnf("%s and %s are the same commit, so comparing them shows nothing", p.Releases[i-1].Name, r.Name)
 		}
-		if r.Origin().LeftOut > 0 {
+		if r.Origin.LeftOut > 0 {
 			warnf(`the uncommitted edits on top of %s are left out; to measure them, add WORKTREE to "refs"`, r.Name)
 		}
 	}

@@ -24,7 +24,7 @@ func Difference(a, b *Plan) string {
 	}
 	for i, r := range a.Releases {
 		if other := b.Releases[i]; Digest(r.Portable()) != Digest(other.Portable()) {
-			if x, y := r.Origin(), other.Origin(); x.ID() != y.ID() && x.ID() != "" && y.ID() != "" {
+			if x, y := r.Origin, other.Origin; x.ID() != y.ID() && x.ID() != "" && y.ID() != "" {
 				return fmt.Sprintf("release %q was %s, and is now %s", r.Name, x.Label(), y.Label())
 			}
 			return differs("release", r.Name, r.Files, other.Files)

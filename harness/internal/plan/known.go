@@ -11,6 +11,6 @@ type Pin struct {
 
 // Holds reports whether the entry is for the commits that its releases are in p.
 func (k Known) Holds(p *Plan) bool {
-	is := func(release, id string) bool { return id == "" || p.Release(release).Origin().ID() == id }
+	is := func(release, id string) bool { return id == "" || p.Release(release).Origin.ID() == id }
 	return !k.Pin.Loose && !k.Pin.Merged && is(k.From, k.Pin.From) && is(k.To, k.Pin.To)
 }

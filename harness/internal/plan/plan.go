@@ -49,7 +49,8 @@ type Release struct {
 	// and in runs from before the key existed, which had x86-64-v1.
 	CPU      string   `json:"cpu,omitempty"`
 	Packages []string `json:"packages,omitempty"`
-	Commit   *Commit  `json:"commit,omitempty"` // set if the release is built from a repository
+	// Origin is set if a source generates the release. Its key dates from when all such releases were commits.
+	Origin Origin `json:"commit,omitzero"`
 	Layer
 }
 
@@ -199,9 +200,7 @@ func (w Workload) Portable() Workload {
 // image's provenance, which knows them by content.
 func (r Release) Portable() Release {
 	r.Files = portableFiles(r.Files)
-	if r.Commit != nil {
-		r.Commit = r.Commit.portable()
-	}
+	r.Origin = r.Origin.portable()
 	r.Image = r.Image.Portable()
 	return r
 }

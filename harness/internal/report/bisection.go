@@ -143,7 +143,7 @@ func (s *Sheet) blame(b record.Bracket) []string {
 }
 
 func (s *Sheet) source(release string) *plan.Source {
-	return cmp.Or(s.run.Plan.Release(release).Origin().Source, &plan.Source{})
+	return cmp.Or(s.run.Plan.Release(release).Origin.Source, &plan.Source{})
 }
 
 func (s *Sheet) ref(release string) string {

@@ -33,7 +33,7 @@ func TestABisectionBlamesNoMoreThanItKnows(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			run := runtest.Line(1, 2, 1).With(func(b *runtest.Builder) {
 				c.found.Series, c.found.First, c.found.Last = b.Plan.Series()[0], "a", "c"
-				b.Bisection, b.Plan.Releases[1].Commit = &c.found, &plan.Commit{Hash: "0123", Source: &plan.Source{Range: c.span}}
+				b.Bisection, b.Plan.Releases[1].Origin = &c.found, plan.Origin{Hash: "0123", Source: &plan.Source{Range: c.span}}
 			}).Run(t)
 			s := &Sheet{run: run}
 			note := s.bisectionNote()

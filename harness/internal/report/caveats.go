@@ -36,7 +36,7 @@ func (s *Sheet) reuseNotes() []phrase.Note {
 func (s *Sheet) shortfalls() []phrase.Note {
 	var notes []phrase.Note
 	for _, r := range s.run.Plan.Releases {
-		if n := r.Origin().LeftOut; n > 0 {
+		if n := r.Origin.LeftOut; n > 0 {
 			notes = append(notes, phrase.Warn(fmt.Sprintf("The uncommitted edits to %s are left out of %s. "+
 				`To measure them, add WORKTREE to "refs".`, phrase.Count(n, "file"), r.Name)))
 		}

@@ -82,7 +82,7 @@ func (s *Sheet) csvRecord(col *column, c *verdict.Cell, steps map[plan.Metric]*v
 		csvNumber(c.Median), low, high, csvNumber(c.User), csvNumber(c.Sys), csvNumber(c.Limit),
 		csvText(step.From), string(step.Change), csvNumber(step.Ratio), ratioLow, ratioHigh, atLeast, csvText(failure),
 		csvSize(c.MaxRSS), servers, phrase.Word(plan.Memory, memory.Change), csvNumber(memory.Ratio),
-		csvNumber(c.Others), csvNumber(c.Idle), csvText(s.run.Plan.Release(c.Release).Origin().Hash), strconv.FormatBool(col.reused()),
+		csvNumber(c.Others), csvNumber(c.Idle), csvText(s.run.Plan.Release(c.Release).Origin.Hash), strconv.FormatBool(col.reused()),
 		csvNumber(was.Before.Median), string(was.Change), csvNumber(was.Ratio),
 		csvSize(was.Before.MaxRSS), phrase.Word(plan.Memory, wasMemory.Change), csvNumber(wasMemory.Ratio),
 		string(step.DecidedBy), csvNumber(step.Count().Ratio), string(checked.Change), csvNumber(checked.Ratio)}

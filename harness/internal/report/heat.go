@@ -20,8 +20,8 @@ func (s *Sheet) heat() page.Heat {
 	releases := s.releases()
 	for _, name := range releases {
 		head := page.Head{Name: name}
-		if c := s.run.Plan.Release(name).Commit; c != nil && !strings.HasPrefix(c.Hash, name) {
-			head.Below = phrase.Hash(c.Hash)
+		if hash := s.run.Plan.Release(name).Origin.Hash; !strings.HasPrefix(hash, name) {
+			head.Below = phrase.Hash(hash)
 		}
 		heat.Columns = append(heat.Columns, head)
 	}

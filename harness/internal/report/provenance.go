@@ -120,10 +120,8 @@ func (s *Sheet) planSheets() []factSheet {
 	for _, name := range s.releases() {
 		r := s.run.Plan.Release(name)
 		f := factSheet{Title: "Release " + r.Name}
-		if r.Commit != nil {
-			f.add("commit", strings.TrimSpace(r.Commit.Hash+" "+r.Commit.Subject))
-			f.add("version", r.Commit.Version)
-		}
+		f.add("commit", strings.TrimSpace(r.Origin.Hash+" "+r.Origin.Subject))
+		f.add("version", r.Origin.Version)
 		f.add("image", r.Image.Name()+", "+r.Image.Arch)
 		for _, fact := range r.Image.PublicFacts() {
 			f.add(fact.Label, fact.Text)

@@ -79,8 +79,8 @@ func (s *Sheet) stepFinding(r *row, step verdict.Step) finding {
 	f := s.pairFinding(r, phrase.Bracket(step.From, step.To), step, gate.OnStep(&s.run.Plan, step))
 	f.Details = append(f.Details, s.gaps(r, step)...)
 	// A bisection ends on its commit anyway.
-	if c := s.run.Plan.Release(step.To).Commit; c != nil && c.Hash != "" && step.Change.Moved() && s.run.Bisection == nil {
-		f.Details = append(f.Details, fmt.Sprintf("%s is commit %s.", step.To, phrase.Commit(*c)))
+	if c := s.run.Plan.Release(step.To).Origin; c.Hash != "" && step.Change.Moved() && s.run.Bisection == nil {
+		f.Details = append(f.Details, fmt.Sprintf("%s is commit %s.", step.To, phrase.Commit(c)))
 	}
 	return f
 }

@@ -150,9 +150,8 @@ func (b *bisection) bracket(ctx context.Context, found bisect.Bracket) (_ record
 	if found.Merge >= 0 && b.name(found.Merge) != to.Name {
 		bracket.Merge = b.name(found.Merge)
 	}
-	if c := p.Release(to.Name).Commit; c != nil {
-		bracket.Commit, bracket.Subject, bracket.Author = c.Hash, c.Subject, c.Author
-	}
+	origin := p.Release(to.Name).Origin
+	bracket.Commit, bracket.Subject, bracket.Author = origin.Hash, origin.Subject, origin.Author
 	if from.sameSource(to) {
 		bracket.Commits, err = to.repo().Apart(ctx, from.Hash, to.Hash)
 	}
@@ -162,7 +161,7 @@ func (b *bisection) bracket(ctx context.Context, found bisect.Bracket) (_ record
 func (b *bisection) buildAhead(next ...int) {
 	var releases []plan.Release
 	for _, i := range next {
-		if c := b.history.all[i]; c.Hash != "" {
+		if c := b.history.all[i]; c.model.Generated() {
 			releases = append(releases, c.release())
 		}
 	}

@@ -31,7 +31,7 @@ func (s *Session) settleBuilds(ctx context.Context, m record.Manifest) (err erro
 		}
 	})
 	for _, r := range s.plan.Releases {
-		if r.Commit == nil || measured[r.Name] == nil {
+		if !r.Generated() || measured[r.Name] == nil {
 			continue
 		}
 		build, err := s.builder.Get(ctx, r)
@@ -67,7 +67,7 @@ func (s *Session) voidSamples(cells []plan.CellID) error {
 func (s *Session) buildWitnesses(ctx context.Context, invocation string) (string, error) {
 	var digests []string
 	for entry := range s.plan.Entries() {
-		if last := entry[len(entry)-1]; last.Commit != nil {
+		if last := entry[len(entry)-1]; last.Generated() {
 			build, err := s.builder.Get(ctx, last)
 			if err != nil || build.Failure != nil {
 				return invocation, err
@@ -101,6 +101,6 @@ func (s *Session) recallBuilds(ctx context.Context, run *record.Run, pairs []exp
 	}
 	return s.builder.Recall(ctx, slices.DeleteFunc(slices.Clone(s.plan.Releases), func(r plan.Release) bool {
 		_, wanted := digests[r.Name]
-		return !wanted || r.Commit == nil
+		return !wanted || !r.Generated()
 	}), digests)
 }

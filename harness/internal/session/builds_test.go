@@ -88,7 +88,7 @@ func TestACommitAgainstItselfIsUndecided(t *testing.T) {
 	t.Setenv("SLOWSINCE_CACHE", t.TempDir())
 	run := sitting(t, t.TempDir(), "", nil)
 	for i := range run.Plan.Releases {
-		run.Plan.Releases[i].Commit.Hash, run.Plan.Releases[i].Commit.Version = "1111", ""
+		run.Plan.Releases[i].Origin.Hash, run.Plan.Releases[i].Origin.Version = "1111", ""
 	}
 	expect := func(what string, want verdict.Doubt) {
 		t.Helper()
@@ -98,9 +98,9 @@ func TestACommitAgainstItselfIsUndecided(t *testing.T) {
 		}
 	}
 	expect("alone", verdict.SameCommit)
-	run.Plan.Releases = append(run.Plan.Releases, plan.Release{Name: "c", Commit: &plan.Commit{Hash: "2222"}})
+	run.Plan.Releases = append(run.Plan.Releases, plan.Release{Name: "c", Origin: plan.Origin{Hash: "2222"}})
 	expect("as two tags among others", "")
-	run.Plan.Releases[1].Commit.LeftOut = 1
+	run.Plan.Releases[1].Origin.LeftOut = 1
 	expect("with edits left out", verdict.SameCommit)
 	run.Plan.Releases[1].Setup = "tune"
 	expect("set up differently", "")

@@ -39,11 +39,8 @@ func newHistory(ctx context.Context, p *plan.Plan, series plan.Series) (*history
 	h := &history{plan: p, main: &line{}, whole: limits == 0}
 	for _, name := range p.Line(series) {
 		r := p.Release(name)
-		c := candidate{source.Rev{Name: name}, &r, h.main}
-		if r.Commit != nil {
-			c.Hash = r.Commit.Hash
-		}
-		if c.Hash != "" && r.Commit.Unlisted > 0 && h.whole {
+		c := candidate{source.Rev{Name: name, Hash: r.Origin.Hash}, &r, h.main}
+		if r.Origin.Unlisted > 0 && h.whole {
 			revs, err := c.repo().Range(ctx, h.all[len(h.all)-1].Hash, c.Hash)
 			if err != nil {
 				return nil, err
@@ -57,18 +54,18 @@ func newHistory(ctx context.Context, p *plan.Plan, series plan.Series) (*history
 }
 
 // repo is that of a candidate with a hash.
-func (c candidate) repo() source.Repo { return c.model.Commit.Tree.(source.Repo) }
+func (c candidate) repo() source.Repo { return c.model.Origin.Tree.(source.Repo) }
 
 // sameSource reports whether two candidates are commits of one entry of the matrix file.
 func (c candidate) sameSource(other candidate) bool {
-	return c.Hash != "" && other.Hash != "" && c.model.Commit.Source == other.model.Commit.Source
+	return c.Hash != "" && other.Hash != "" && c.model.Origin.Source == other.model.Origin.Source
 }
 
 // release returns enough of the candidate to build it.
 func (c candidate) release() plan.Release {
 	r := *c.model
 	if c.Hash != "" {
-		r.Name, r.Commit = c.Name, &plan.Commit{Hash: c.Hash, Source: r.Commit.Source, Tree: r.Commit.Tree}
+		r.Name, r.Origin = c.Name, plan.Origin{Hash: c.Hash, Source: r.Origin.Source, Tree: r.Origin.Tree}
 	}
 	return r
 }
@@ -76,7 +73,7 @@ func (c candidate) release() plan.Release {
 func (h *history) add(revs []source.Rev, model *plan.Release, l *line) {
 	h.all = slices.Grow(h.all, len(revs)+1)
 	for _, rev := range revs {
-		rev.Name = model.Commit.Source.Prefix + rev.Name
+		rev.Name = model.Origin.Source.Prefix + rev.Name
 		h.all = append(h.all, candidate{rev, model, l})
 	}
 }
@@ -109,7 +106,7 @@ func (h *history) find(ctx context.Context, name string, series plan.Series) (in
 // inside opens the branches between two neighbours of a range.
 func (h *history) inside(ctx context.Context, pair bisect.Span) ([]bisect.Span, error) {
 	from, to := h.all[pair.From], h.all[pair.To]
-	if !h.whole || !from.sameSource(to) || to.model.Commit.Source.Range == "" {
+	if !h.whole || !from.sameSource(to) || to.model.Origin.Source.Range == "" {
 		return nil, nil
 	}
 	branches, err := to.repo().Inside(ctx, from.Hash, to.Hash)
@@ -149,10 +146,10 @@ func (h *history) list(ctx context.Context, i int) error {
 		return err
 	}
 	r := c.release()
-	r.Commit.Subject, r.Commit.Author = described.Subject, described.Author
-	r.Commit.Added, r.Commit.Branch = true, c.line.branch
+	r.Origin.Subject, r.Origin.Author = described.Subject, described.Author
+	r.Origin.Added, r.Origin.Branch = true, c.line.branch
 	for before := i - 1; before >= c.line.From && !listed(before); before-- {
-		r.Commit.Unlisted++
+		r.Origin.Unlisted++
 	}
 	after := i + 1
 	for after <= c.line.To && !listed(after) {
@@ -161,9 +158,8 @@ func (h *history) list(ctx context.Context, i int) error {
 	releases, at := slices.Clone(h.plan.Releases), position[c.line.merge]
 	if after <= c.line.To {
 		at = position[h.all[after].Name]
-		if next := *releases[at].Commit; next.Branch == c.line.branch {
+		if next := &releases[at].Origin; next.Branch == c.line.branch {
 			next.Unlisted = after - i - 1
-			releases[at].Commit = &next
 		}
 	}
 	h.plan.Releases = slices.Insert(releases, at, r)

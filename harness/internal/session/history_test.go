@@ -55,7 +55,7 @@ func subjects(p *plan.Plan) string {
 			if i > 0 {
 				words = append(words, p.Between(line[i-1], name)...)
 			}
-			words = append(words, p.Releases[p.ReleaseIndex(name)].Commit.Subject)
+			words = append(words, p.Releases[p.ReleaseIndex(name)].Origin.Subject)
 		}
 		lines = append(lines, []string{strings.Join(words, ", ")})
 	}
@@ -100,7 +100,7 @@ func TestThePlanHoldsWhatWasVisited(t *testing.T) {
 	same, changed := load("make"), load("make -O3")
 	same.Adopt(&stored)
 	changed.Adopt(&stored)
-	if d := plan.Difference(&stored, same); d != "" || subjects(same) != want || same.Releases[2].Commit.Tree == nil {
+	if d := plan.Difference(&stored, same); d != "" || subjects(same) != want || same.Releases[2].Origin.Tree == nil {
 		t.Errorf("taken up again: %s %s", d, subjects(same))
 	}
 	if plan.Difference(&stored, changed) == "" {

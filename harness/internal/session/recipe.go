@@ -17,7 +17,7 @@ import (
 // is built. An error that belongs in the unit's cells is a *record.Failure.
 func (s *Session) recipe(ctx context.Context, u plan.Unit) (plan.Recipe, error) {
 	release := s.plan.Release(u.Release)
-	if release.Commit == nil {
+	if !release.Generated() {
 		return s.plan.Recipe(u), nil
 	}
 	build, err := s.builder.Get(ctx, release)
@@ -39,7 +39,7 @@ func (s *Session) recipe(ctx context.Context, u plan.Unit) (plan.Recipe, error) 
 		}
 	}
 	var libraries []plan.File
-	if release.Commit.Source.WithLibraries && release.Image.OS() == image.OSLinux {
+	if release.Origin.Source.WithLibraries && release.Image.OS() == image.OSLinux {
 		if libraries, err = hostLibraries(build.Files); err != nil {
 			return plan.Recipe{}, err
 		}
@@ -55,7 +55,7 @@ func (s *Session) keepLog(r plan.Release, log string) (string, error) {
 	if s.out == nil || log == "" {
 		return "", nil
 	}
-	what := unsafeInName.ReplaceAllString(r.Commit.ID(), "-")
+	what := unsafeInName.ReplaceAllString(r.Origin.ID(), "-")
 	name := fmt.Sprintf("%s/build-%.12s-%.8s.log", store.ConsoleDir, what, plan.Digest(r.Name))
 	if err := os.MkdirAll(filepath.Join(s.out.Dir(), store.ConsoleDir), 0o777); err != nil {
 		return "", err

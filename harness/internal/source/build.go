@@ -49,12 +49,12 @@ func (b Build) close() {
 }
 
 // key names a build by what it made, so that builds from different surroundings never replace each other.
-func key(c plan.Commit, digest string) cache.Key {
+func key(c plan.Origin, digest string) cache.Key {
 	return cache.Key{Kind: cache.Builds, Label: c.Label(), Inputs: []string{c.ID(), digest}}
 }
 
 // find returns a build from the cache, or one without an entry.
-func find(ctx context.Context, store *cache.Cache, c plan.Commit, digest string) (Build, error) {
+func find(ctx context.Context, store *cache.Cache, c plan.Origin, digest string) (Build, error) {
 	entry, err := store.Find(ctx, key(c, digest))
 	if entry == nil {
 		return Build{}, err
@@ -96,7 +96,7 @@ func failf(format string, args ...any) *failure {
 
 // build builds a release and puts it into the cache. A failure is not cached, since it may be the host's after all:
 // a compiler that is missing, or a full disk.
-func build(ctx context.Context, store *cache.Cache, c plan.Commit) (b Build, err error) {
+func build(ctx context.Context, store *cache.Cache, c plan.Origin) (b Build, err error) {
 	// The path must not depend on where the repository lies, or two shards would build different bytes.
 	scratch := cache.Key{Kind: cache.Builds, Label: "build", Inputs: []string{c.ID(), c.Source.Build}}
 	err = store.Scratch(ctx, scratch, func(dir string) error {
@@ -118,7 +118,7 @@ func build(ctx context.Context, store *cache.Cache, c plan.Commit) (b Build, err
 
 // keep moves the outputs into the cache. If the same bytes are there already they stay, and so do their times,
 // which snapshots and --reuse depend on.
-func keep(ctx context.Context, store *cache.Cache, c plan.Commit, outputs, log string) (Build, error) {
+func keep(ctx context.Context, store *cache.Cache, c plan.Origin, outputs, log string) (Build, error) {
 	made, err := describe(outputs, len(c.Source.Outputs))
 	if err != nil {
 		return Build{}, err
@@ -146,7 +146,7 @@ func lastLines(log string) string {
 	return strings.Join(lines[max(len(lines)-endLines, 0):], "\n")
 }
 
-func makeOutputs(ctx context.Context, c plan.Commit, checkout, outputs string, log *process.Tail) error {
+func makeOutputs(ctx context.Context, c plan.Origin, checkout, outputs string, log *process.Tail) error {
 	if err := errors.Join(os.Mkdir(checkout, 0o777), os.Mkdir(outputs, 0o700)); err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func builderOn(t *testing.T, c *cache.Cache) *Builder {
 }
 
 func release(t *testing.T, repo Repo, ref, script, output string) plan.Release {
-	return plan.Release{Name: ref, Commit: &plan.Commit{Hash: testkit.Must(repo.Resolve(t.Context(), ref)),
+	return plan.Release{Name: ref, Origin: plan.Origin{Hash: testkit.Must(repo.Resolve(t.Context(), ref)),
 		Tree:   repo,
 		Source: &plan.Source{Build: script, Timeout: time.Minute, Outputs: []plan.Output{{Guest: "/out", Path: output}}}}}
 }
@@ -108,7 +108,7 @@ func TestFailedBuilds(t *testing.T) {
 	} {
 		r := release(t, repo, "a", script, "out")
 		if strings.Contains(script, "sleep") {
-			r.Commit.Source.Timeout = 2 * time.Second
+			r.Origin.Source.Timeout = 2 * time.Second
 		}
 		f := testkit.Must(newBuilder(t).Get(t.Context(), r)).Failure
 		if f == nil || !strings.Contains(f.Message, want[0]) || !strings.HasSuffix(f.Stderr, want[1]) || len(f.Stderr) > 100 {

@@ -38,11 +38,11 @@ type job struct {
 }
 
 // id is the same for releases that share a build.
-func id(r plan.Release) string { return recipe(r.Commit.Source) + " " + r.Commit.ID() }
+func id(r plan.Release) string { return recipe(r.Origin.Source) + " " + r.Origin.ID() }
 
 // Get returns the build of a generated release. An error is the host's, or an interrupt.
 func (b *Builder) Get(ctx context.Context, r plan.Release) (Build, error) {
-	if r.Commit.Source == nil {
+	if r.Origin.Source == nil {
 		return Build{}, fmt.Errorf("release %q: %w", r.Name, ErrNotBuilt)
 	}
 	b.mu.Lock()
@@ -68,7 +68,7 @@ func (b *Builder) Get(ctx context.Context, r plan.Release) (Build, error) {
 	build := j.build
 	build.Files = slices.Clone(build.Files)
 	for i := range build.Files {
-		build.Files[i].Guest = r.Commit.Source.Outputs[i].Guest
+		build.Files[i].Guest = r.Origin.Source.Outputs[i].Guest
 	}
 	return build, nil
 }
@@ -79,12 +79,12 @@ func (b *Builder) Recall(ctx context.Context, releases []plan.Release, digests m
 	found := map[string]*job{}
 	for _, r := range releases {
 		b.mu.Lock()
-		known := r.Commit.Source == nil || b.jobs[id(r)] != nil || found[id(r)] != nil
+		known := r.Origin.Source == nil || b.jobs[id(r)] != nil || found[id(r)] != nil
 		b.mu.Unlock()
 		if known {
 			continue
 		}
-		build, err := find(ctx, b.Cache, *r.Commit, digests[r.Name])
+		build, err := find(ctx, b.Cache, r.Origin, digests[r.Name])
 		if build.entry == nil {
 			for _, j := range found {
 				j.build.close()

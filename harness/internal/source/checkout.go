@@ -23,7 +23,7 @@ var whole = []string{
 //
 // The files are written by r itself, into dir's index. Only r has the filters, the LFS store and the remote of a
 // partial clone that it takes to get them.
-func (r Repo) CheckOut(ctx context.Context, c plan.Commit, dir string) error {
+func (r Repo) CheckOut(ctx context.Context, c plan.Origin, dir string) error {
 	if err := r.lend(ctx, c.Hash, dir); err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (r Repo) checkOutSubmodules(ctx context.Context, dir string) error {
 			return err
 		}
 		if _, err = sub.Resolve(ctx, hash); err == nil {
-			err = sub.CheckOut(ctx, plan.Commit{Hash: hash}, filepath.Join(dir, name))
+			err = sub.CheckOut(ctx, plan.Origin{Hash: hash}, filepath.Join(dir, name))
 		} else { // the user's copy has not fetched that commit
 			_, err = gitIn(ctx, dir, "--literal-pathspecs", "submodule", "update", "--init", "--recursive", "--", name)
 		}

@@ -190,10 +190,10 @@ func (r Repo) releases(ctx context.Context, revs ...Rev) ([]Release, error) {
 	}
 	lines, err := r.gitWith(ctx, gitCall{stdin: hashes.String()},
 		"log", "--no-walk=unsorted", "--stdin", "--encoding=UTF-8", "--format=%H%x00%an%x00%s")
-	byHash := map[string]plan.Commit{}
+	byHash := map[string]plan.Origin{}
 	for _, line := range lines {
 		if f := strings.SplitN(line, "\x00", 3); len(f) == 3 {
-			byHash[f[0]] = plan.Commit{Hash: f[0], Author: clip(f[1]), Subject: clip(f[2]), Tree: r}
+			byHash[f[0]] = plan.Origin{Hash: f[0], Author: clip(f[1]), Subject: clip(f[2]), Tree: r}
 		}
 	}
 	releases := make([]Release, len(revs))

@@ -54,7 +54,7 @@ func (b *Builder) ledger(name string) *ledger {
 	}
 	// The newest is the likeliest to depend on all that the others do, and is next to what is new.
 	for _, r := range slices.Backward(b.Listed) {
-		if r.Commit != nil && recipe(r.Commit.Source) == name && l.earlier[r.Commit.ID()] != "" {
+		if r.Generated() && recipe(r.Origin.Source) == name && l.earlier[r.Origin.ID()] != "" {
 			l.witness = &r
 			break
 		}
@@ -68,7 +68,7 @@ func (b *Builder) ledger(name string) *ledger {
 
 // obtain takes a release's build from the cache if the witness vouches for it, and otherwise makes it.
 func (b *Builder) obtain(ctx context.Context, r plan.Release) (Build, error) {
-	c := *r.Commit
+	c := r.Origin
 	if c.Tree == nil {
 		return Build{}, ErrNotBuilt
 	}

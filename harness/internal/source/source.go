@@ -20,7 +20,7 @@ type Source interface {
 // A Release is one that a source can build.
 type Release struct {
 	Name string
-	plan.Commit
+	plan.Origin
 }
 
 // held keeps cache entries open until the process ends, so that none is pruned between two builds.

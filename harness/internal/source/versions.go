@@ -35,7 +35,7 @@ func (v *Versions) List(ctx context.Context) (releases []Release, err error) {
 		}
 	}
 	for _, name := range names {
-		releases = append(releases, Release{name, plan.Commit{Version: name, Tree: v}})
+		releases = append(releases, Release{name, plan.Origin{Version: name, Tree: v}})
 	}
 	return releases, nil
 }
@@ -83,7 +83,7 @@ func said(output *process.Tail) error {
 }
 
 // CheckOut leaves the folder empty but for the helpers that the build starts.
-func (v *Versions) CheckOut(_ context.Context, c plan.Commit, dir string) error {
+func (v *Versions) CheckOut(_ context.Context, c plan.Origin, dir string) error {
 	for name, sha256 := range c.Source.Helpers {
 		to := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {

@@ -38,7 +38,7 @@ func (w WorkTree) List(ctx context.Context) ([]Release, error) {
 	if len(s.Edits) == 0 {
 		return w.Repo.releases(ctx, Rev{WorkTreeRef, s.Head})
 	}
-	origin := plan.Commit{Edits: plan.Digest(s), Tree: s,
+	origin := plan.Origin{Edits: plan.Digest(s), Tree: s,
 		Subject: fmt.Sprintf("%.*s and its uncommitted edits", shortHash, s.Head)}
 	return []Release{{WorkTreeRef, origin}}, nil
 }
@@ -180,8 +180,8 @@ func (e *edit) read(ctx context.Context, top string) error {
 }
 
 // CheckOut makes the edits again in a checkout of the commit that they were made on.
-func (s *snapshot) CheckOut(ctx context.Context, _ plan.Commit, dir string) error {
-	if err := s.repo.CheckOut(ctx, plan.Commit{Hash: s.Head}, dir); err != nil {
+func (s *snapshot) CheckOut(ctx context.Context, _ plan.Origin, dir string) error {
+	if err := s.repo.CheckOut(ctx, plan.Origin{Hash: s.Head}, dir); err != nil {
 		return err
 	}
 	// A path sorts before those below it. So a link that has become a folder is gone before anything is put there.
@@ -220,7 +220,7 @@ func (s *snapshot) write(ctx context.Context, e edit, path string) error {
 	}
 	switch {
 	case e.Nested != nil:
-		return e.Nested.CheckOut(ctx, plan.Commit{}, path)
+		return e.Nested.CheckOut(ctx, plan.Origin{}, path)
 	case e.Link != "":
 		return os.Symlink(e.Link, path)
 	}

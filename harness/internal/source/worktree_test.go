@@ -16,7 +16,7 @@ func first(t *testing.T, s Source, script string) plan.Release {
 	t.Helper()
 	r := testkit.Must(s.List(t.Context()))[0]
 	r.Source = &plan.Source{Build: script, Timeout: time.Minute, Outputs: []plan.Output{{Guest: "/out", Path: "out"}}}
-	return plan.Release{Name: r.Name, Commit: &r.Commit}
+	return plan.Release{Name: r.Name, Origin: r.Origin}
 }
 
 func TestTheWorkTreeIsBuiltAsItIs(t *testing.T) {
@@ -45,8 +45,8 @@ func TestTheWorkTreeIsBuiltAsItIs(t *testing.T) {
 	if after := testkit.Must(hostfile.Describe(dir)); after.SHA256 != before.SHA256 {
 		t.Error("building has changed the repository")
 	}
-	if later := first(t, WorkTree{repo}, ""); later.Commit.ID() == r.Commit.ID() || r.Commit.Hash != "" {
-		t.Errorf("%+v is taken for %+v", later.Commit, r.Commit)
+	if later := first(t, WorkTree{repo}, ""); later.Origin.ID() == r.Origin.ID() || r.Origin.Hash != "" {
+		t.Errorf("%+v is taken for %+v", later.Origin, r.Origin)
 	}
 }
 
@@ -63,8 +63,8 @@ func TestAWorkTreeWithoutEditsIsHEAD(t *testing.T) {
 	dir := inShell(t, `git init -q; echo '*.o' > .gitignore; commit one; touch a.o`)
 	repo := testkit.Must(Open(t.Context(), dir))
 	head := testkit.Must(repo.Resolve(t.Context(), "HEAD"))
-	if r := first(t, WorkTree{repo}, ""); r.Commit.Hash != head || r.Name != WorkTreeRef || repo.Edited(t.Context(), head) != 0 {
-		t.Errorf("%+v", r.Commit)
+	if r := first(t, WorkTree{repo}, ""); r.Origin.Hash != head || r.Name != WorkTreeRef || repo.Edited(t.Context(), head) != 0 {
+		t.Errorf("%+v", r.Origin)
 	}
 	shell(t, dir, "echo >> .gitignore; touch untracked")
 	if n := repo.Edited(t.Context(), head); n != 1 {

@@ -157,7 +157,7 @@ func label(t *history.Track) string {
 func (h *History) commits(t *history.Track) []string {
 	hashes := make([]string, len(h.Runs))
 	for i, run := range h.Runs {
-		hashes[i] = phrase.Hash(run.Plan.Release(t.Release).Origin().Hash)
+		hashes[i] = phrase.Hash(run.Plan.Release(t.Release).Origin.Hash)
 	}
 	if t.Case != plan.Subject || t.Metric != plan.Time || slices.Max(hashes) == "" {
 		return nil

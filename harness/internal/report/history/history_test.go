@@ -35,7 +35,7 @@ func TestMoves(t *testing.T) {
 	walls[1].Wall("y")
 	built, grown := nights(nil, 1, 2), nights(nil, 1, 1)
 	for i := range 2 {
-		built[i].Plan.Releases[0].Commit = &plan.Commit{Hash: strings.Repeat(fmt.Sprint(i+1), 40)}
+		built[i].Plan.Releases[0].Origin = plan.Origin{Hash: strings.Repeat(fmt.Sprint(i+1), 40)}
 		grown[i].Memory(int64(10 + 20*i))
 	}
 	for name, c := range map[string]struct {

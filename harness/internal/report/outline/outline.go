@@ -71,7 +71,7 @@ func (d *description) entry(releases []plan.Release) {
 		d.item(fact.Label, fact.Text)
 	}
 	d.item("packages", strings.Join(r.Packages, ", "))
-	if r.Commit != nil {
+	if r.Generated() {
 		d.commits(releases)
 	}
 	d.change(r.Layer)
@@ -79,14 +79,14 @@ func (d *description) entry(releases []plan.Release) {
 
 func (d *description) commits(releases []plan.Release) {
 	const ends = 10
-	from := releases[0].Commit.Source
+	from := releases[0].Origin.Source
 	var lines []string
 	for i, r := range releases {
-		if r.Commit.Unlisted > 0 {
-			lines = append(lines, fmt.Sprintf("(%d more)", r.Commit.Unlisted))
+		if r.Origin.Unlisted > 0 {
+			lines = append(lines, fmt.Sprintf("(%d more)", r.Origin.Unlisted))
 		}
 		if i < ends || i >= len(releases)-ends {
-			lines = append(lines, sanitize.Line(r.Name+" "+r.Commit.Subject))
+			lines = append(lines, sanitize.Line(r.Name+" "+r.Origin.Subject))
 		} else if i == ends {
 			lines = append(lines, fmt.Sprintf("(%d more)", len(releases)-2*ends))
 		}

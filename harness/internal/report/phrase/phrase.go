@@ -134,7 +134,7 @@ func Bracket(from, to string) string { return from + " -> " + to }
 func Hash(hash string) string { return fmt.Sprintf("%.12s", hash) }
 
 // Commit names a commit with its subject and author.
-func Commit(c plan.Commit) string {
+func Commit(c plan.Origin) string {
 	text := Hash(c.Hash)
 	if c.Subject != "" {
 		text += `, "` + c.Subject + `"`

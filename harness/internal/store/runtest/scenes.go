@@ -50,7 +50,7 @@ func Sweep() *Builder {
 func Served() *Builder {
 	b := New("bullseye-backports", "bookworm-backports", "trixie-backports").Subject(0.4, 49.6, 0.4).Control(0.1, 0.1, 0.01).Memory(6, 20, 20)
 	for i := range b.Plan.Releases {
-		b.Plan.Releases[i].Commit = &plan.Commit{Hash: strings.Repeat(fmt.Sprint(i+1), 40), Subject: "Index the keys", Author: "Ann"}
+		b.Plan.Releases[i].Origin = plan.Origin{Hash: strings.Repeat(fmt.Sprint(i+1), 40), Subject: "Index the keys", Author: "Ann"}
 	}
 	return b.Each("", func(s *record.Sample) { s.User, s.Sys, s.Idle, s.ServerRSS = 0.01, 0.01, new(0.02), 2<<10 })
 }
@@ -69,7 +69,7 @@ func Hostile() *Builder {
 	for _, s := range b.Plan.Series() {
 		b.Row(s, plan.Subject, 1, Fails, 2)
 	}
-	b.Plan.Releases[2].Commit = &plan.Commit{Hash: Awkward, Subject: Awkward, Author: Awkward}
+	b.Plan.Releases[2].Origin = plan.Origin{Hash: Awkward, Subject: Awkward, Author: Awkward}
 	for _, rec := range b.Records {
 		if rec.Failure != nil {
 			*rec.Failure = record.Failure{Stage: Awkward, Message: Awkward + "\n" + Awkward, Stderr: "```\n" + Awkward, Console: Awkward, Log: Awkward}

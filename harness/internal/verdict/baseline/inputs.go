@@ -58,7 +58,7 @@ func Changed(before, after *record.Manifest, u plan.Unit) Changes {
 	oldImage, _ := before.Image(u.Release, u.Workload)
 	newImage, _ := after.Image(u.Release, u.Workload)
 	return Changes{
-		Commit: change(was.Origin().Hash, now.Origin().Hash),
+		Commit: change(was.Origin.Hash, now.Origin.Hash),
 		Image: oldImage.Digest != newImage.Digest || plan.Digest(was.Image) != plan.Digest(now.Image) ||
 			!slices.Equal(was.Packages, now.Packages),
 		Packages: differing(oldImage.Packages, newImage.Packages),

@@ -16,8 +16,8 @@ import (
 // commits it lists the ends, and a bisection adds those that it visits.
 const MaxReleases = 1000
 
-// A Commit is what a generated release is built from. Exactly one of Hash, Edits and Version is set.
-type Commit struct {
+// An Origin is what a generated release is built from. Exactly one of Hash, Edits and Version is set.
+type Origin struct {
 	Hash    string  `json:"hash,omitempty"`
 	Edits   string  `json:"edits,omitempty"` // the digest of an edited work tree
 	Version string  `json:"version,omitempty"`
@@ -39,21 +39,21 @@ type Commit struct {
 
 // A Tree fills the empty folder in which a release is built.
 type Tree interface {
-	CheckOut(ctx context.Context, c Commit, dir string) error
+	CheckOut(ctx context.Context, o Origin, dir string) error
 }
 
 // ID is the same for two releases exactly if they are built from the same thing.
-func (c Commit) ID() string { return cmp.Or(c.Hash, c.Edits, c.Version) }
+func (o Origin) ID() string { return cmp.Or(o.Hash, o.Edits, o.Version) }
 
 // Label says what a release is built from, such as "commit 0123456789ab".
-func (c Commit) Label() string {
+func (o Origin) Label() string {
 	switch {
-	case c.Version != "":
-		return "version " + c.Version
-	case c.Edits != "":
-		return fmt.Sprintf("work tree %.12s", c.Edits)
+	case o.Version != "":
+		return "version " + o.Version
+	case o.Edits != "":
+		return fmt.Sprintf("work tree %.12s", o.Edits)
 	}
-	return fmt.Sprintf("commit %.12s", c.Hash)
+	return fmt.Sprintf("commit %.12s", o.Hash)
 }
 
 // A Branch is a line of commits beside the plan's main line.
@@ -93,28 +93,23 @@ type Output struct {
 }
 
 // portable leaves out where the repository lies, and how the commit was come by.
-func (c Commit) portable() *Commit {
-	p := &Commit{Hash: c.Hash, Edits: c.Edits, Version: c.Version}
-	if c.Source != nil {
-		p.Source = &Source{Build: c.Source.Build, Outputs: c.Source.Outputs, Helpers: c.Source.Helpers}
+func (o Origin) portable() Origin {
+	p := Origin{Hash: o.Hash, Edits: o.Edits, Version: o.Version}
+	if o.Source != nil {
+		p.Source = &Source{Build: o.Source.Build, Outputs: o.Source.Outputs, Helpers: o.Source.Helpers}
 	}
 	return p
 }
 
-// Origin returns the commit that the release is built from, or an empty one.
-func (r Release) Origin() Commit {
-	if r.Commit == nil {
-		return Commit{}
-	}
-	return *r.Commit
-}
+// Generated reports whether a source builds the release.
+func (r Release) Generated() bool { return r.Origin.ID() != "" }
 
 // Entries yields the releases in runs: all that one source generates, or one that is not generated.
 func (p *Plan) Entries() iter.Seq[[]Release] {
 	return func(yield func([]Release) bool) {
 		for rest := p.Releases; len(rest) > 0; {
-			n, from := 1, rest[0].Origin().Source
-			for from != nil && n < len(rest) && rest[n].Origin().Source == from {
+			n, from := 1, rest[0].Origin.Source
+			for from != nil && n < len(rest) && rest[n].Origin.Source == from {
 				n++
 			}
 			if !yield(rest[:n]) {
@@ -129,19 +124,19 @@ func (p *Plan) Entries() iter.Seq[[]Release] {
 // the plan has no other commit, or edits were left out. Among other commits, two tags of one are simply the same.
 func (p *Plan) Twins(a, b string) bool {
 	x, y := p.Release(a), p.Release(b)
-	id := x.Origin().ID()
-	if x.Name = y.Name; a == b || id == "" || id != y.Origin().ID() || Digest(x.Portable()) != Digest(y.Portable()) {
+	id := x.Origin.ID()
+	if x.Name = y.Name; a == b || id == "" || id != y.Origin.ID() || Digest(x.Portable()) != Digest(y.Portable()) {
 		return false
 	}
-	return y.Origin().LeftOut > 0 ||
-		!slices.ContainsFunc(p.Releases, func(r Release) bool { return r.Commit != nil && r.Origin().ID() != id })
+	return y.Origin.LeftOut > 0 ||
+		!slices.ContainsFunc(p.Releases, func(r Release) bool { return r.Generated() && r.Origin.ID() != id })
 }
 
 // Length counts the releases of the main line, with those that the plan leaves out.
 func (p *Plan) Length() (n int) {
 	for _, r := range p.Releases {
-		if c := r.Origin(); c.Branch == (Branch{}) {
-			n += 1 + c.Unlisted
+		if o := r.Origin; o.Branch == (Branch{}) {
+			n += 1 + o.Unlisted
 		}
 	}
 	return n
@@ -152,14 +147,14 @@ func (p *Plan) Length() (n int) {
 func (p *Plan) Between(from, to string) []string {
 	names, end := []string{}, p.ReleaseIndex(to)
 	for i := p.ReleaseIndex(from) + 1; i <= end; i++ {
-		c := p.Releases[i].Origin()
-		if c.Branch != p.Releases[end].Origin().Branch {
+		o := p.Releases[i].Origin
+		if o.Branch != p.Releases[end].Origin.Branch {
 			continue
 		}
-		if c.Unlisted == 1 {
+		if o.Unlisted == 1 {
 			names = append(names, "1 commit")
-		} else if c.Unlisted > 1 {
-			names = append(names, fmt.Sprintf("%d commits", c.Unlisted))
+		} else if o.Unlisted > 1 {
+			names = append(names, fmt.Sprintf("%d commits", o.Unlisted))
 		}
 		if i < end {
 			names = append(names, p.Releases[i].Name)
@@ -173,7 +168,7 @@ func (p *Plan) Between(from, to string) []string {
 func (p *Plan) Lines(releases []string) [][]string {
 	branchOf := map[string]Branch{}
 	for _, r := range p.Releases {
-		branchOf[r.Name] = r.Origin().Branch
+		branchOf[r.Name] = r.Origin.Branch
 	}
 	lines, index := [][]string{nil}, map[Branch]int{{}: 0}
 	for _, name := range releases {
@@ -193,23 +188,22 @@ func (p *Plan) Lines(releases []string) [][]string {
 // added to the stored plan. They get the file's image, files and build, so that
 // Difference still shows what has changed.
 func (p *Plan) Adopt(stored *Plan) {
-	listed := slices.DeleteFunc(slices.Clone(stored.Releases), func(r Release) bool { return r.Origin().Added })
+	listed := slices.DeleteFunc(slices.Clone(stored.Releases), func(r Release) bool { return r.Origin.Added })
 	if !slices.Equal((&Plan{Releases: listed}).ReleaseNames(), p.ReleaseNames()) {
 		return
 	}
 	var all []Release
 	next := 0 // an added commit lies before a listed one of its own range
 	for _, old := range stored.Releases {
-		if next == len(p.Releases) || old.Origin().Added && p.Releases[next].Commit == nil {
+		if next == len(p.Releases) || old.Origin.Added && !p.Releases[next].Generated() {
 			return
 		}
 		r := p.Releases[next]
-		if old.Commit != nil && r.Commit != nil && (old.Commit.Added || old.Commit.ID() == r.Commit.ID()) {
-			source, tree := r.Commit.Source, r.Commit.Tree
-			r.Name, r.Commit = old.Name, new(*old.Commit)
-			r.Commit.Source, r.Commit.Tree = source, tree
+		if old.Origin.Added || old.Origin.ID() == r.Origin.ID() {
+			old.Origin.Source, old.Origin.Tree = r.Origin.Source, r.Origin.Tree
+			r.Name, r.Origin = old.Name, old.Origin
 		}
-		if all = append(all, r); !old.Origin().Added {
+		if all = append(all, r); !old.Origin.Added {
 			next++
 		}
 	}
