@@ -14,6 +14,10 @@ type Work struct {
 	Busy bool    `json:"busy,omitempty"`
 	// Left names the first few that then had to be killed.
 	Left []string `json:"left,omitempty"`
+
+	// Ready is the mean number of threads that wanted a CPU meanwhile, the agent's included, or 0 if that is
+	// not known. In a container they are those of the whole host.
+	Ready float64 `json:"ready,omitempty"`
 }
 
 // An Exit is how one program ended.

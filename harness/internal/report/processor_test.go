@@ -29,7 +29,9 @@ func TestTwoMeasurementsGiveOneVerdict(t *testing.T) {
 	rare := scale(func(round int) float64 { return map[bool]float64{true: 20, false: 1}[round%7 == 0] })
 	spike := scale(func(round int) float64 { return map[bool]float64{true: 20, false: 1}[round == 7] })
 	crowded := func(s *record.Sample) { s.Real *= 3 }
-	threaded := func(s *record.Sample) { s.Forced = 200 }
+	threads := func(n float64) func(*record.Sample) {
+		return func(s *record.Sample) { s.Work = &record.Work{Ready: 2 + n} }
+	}
 	unavailable := func(b *builder) {
 		for _, rec := range b.Records {
 			if rec.Failure != nil {
@@ -60,7 +62,7 @@ func TestTwoMeasurementsGiveOneVerdict(t *testing.T) {
 		"a rare cost": {line(1, 1).OnProcessor(1, 1).Checked("b", rare), verdict.Undecided, by, "2 of 16 calls on the later side"},
 		"one spike":   {line(1, 1).OnProcessor(1, 1).Checked("b", spike), verdict.Same, count, "is the same"},
 		"a busy host": {line(1, 1).OnProcessor(1, 1).Checked("b", crowded), verdict.Same, count, "on the processor"},
-		"threads on one": {line(1, 1).OnProcessor(1, 1).Each("a", threaded).Checked("", crowded), verdict.Undecided, by,
+		"threads on one": {line(1, 1).OnProcessor(1, 1).Each("a", threads(2)).Each("b", threads(1)).Checked("", crowded), verdict.Undecided, by,
 			"the host had none to spare"},
 		"threads": {line(1, 1).OnProcessor(1, 1).Checked("a", func(s *record.Sample) { s.Real /= 2 }), verdict.Slower, by, "2.00x slower"},
 		"gave up": {line(1, 2).OnProcessor(1, 1).Checked("", func(s *record.Sample) { s.Output = 0 }), verdict.Slower, count,

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"math"
 	"slices"
 
 	"github.com/aclements/go-moremath/stats"
@@ -142,24 +141,28 @@ func differs(a, b record.Cell) bool {
 	return slices.ContainsFunc(OtherWork(a.Samples, b.Samples), func(r Remark) bool { return !allowed(r, b.Definition()) })
 }
 
-// rareCost finds calls on one side that took far longer than any on the other, and so move
-// its mean by a quarter. It also returns their number.
+// rareCost finds calls on one side that stand out three times as far as any on the other, and
+// add a tenth to its mean. It also returns their number.
 func (p *pair) rareCost() (*Remark, int) {
-	const far, weight = 3, 1.25
+	const far = 3
 	if p.Name != plan.Time {
 		return nil, 0
 	}
 	x, y := p.values(p.a), p.values(p.b)
-	ratio := stats.Mean(y) / stats.Mean(x)
-	heavy, light, lead := y, x, ratio/math.Exp(p.centre)
-	if lead < 1 {
-		heavy, light, lead = x, y, 1/lead
+	peak := func(xs []float64) float64 { return slices.Max(xs) / median(xs) }
+	heavy, light := y, x
+	if peak(x) > peak(y) {
+		heavy, light = x, y
 	}
-	limit := far * median(heavy) * slices.Max(light) / median(light)
-	calls := len(slices.DeleteFunc(slices.Clone(heavy), func(s float64) bool { return s < limit }))
-	if calls == 0 || lead < weight {
+	usual, limit, calls, excess := median(heavy), far*peak(light), 0, 0.0
+	for _, call := range heavy {
+		if call > limit*usual {
+			calls, excess = calls+1, excess+call/usual-1
+		}
+	}
+	if excess < leastOverruling*float64(len(heavy)) {
 		return nil, 0
 	}
-	return &Remark{Kind: CostlyCalls,
-		Figures: []float64{float64(calls), float64(len(heavy)), slices.Max(heavy) / median(heavy), ratio}}, calls
+	figures := []float64{float64(calls), float64(len(heavy)), peak(heavy), stats.Mean(y) / stats.Mean(x)}
+	return &Remark{Kind: CostlyCalls, Figures: figures}, calls
 }

@@ -41,16 +41,16 @@ func onProcessor(a, b record.Cell, m Metric, s standard, like [2]record.Cell) (*
 		return nil, &Remark{Kind: NotAskedOtherWork}
 	}
 	m.Floor = plan.Wall.Floor()
-	// CPU time is as steady on a busy host as on an idle one, but leaves out waiting, servers and parallel work.
+	// CPU time is as steady on a busy host as on an idle one, but leaves out waiting and parallel work.
 	if m.Name == plan.Time && !slices.ContainsFunc(like[:], waits) && !parallel(x.Samples) && !parallel(y.Samples) {
-		m.Unit, m.Of = cpuSeconds, func(s record.Sample) (float64, bool) { return own(s), true }
+		m.Unit, m.Of = cpuSeconds, func(s record.Sample) (float64, bool) { return s.CPU(), true }
 	}
 	return newPair(x, y, m, s, plan.Wall), nil
 }
 
-// busyShare returns how much of its time a command kept a CPU busy: 2 for two CPUs all the time.
+// busyShare returns how much of its time a command and its servers kept a CPU busy: 2 for two CPUs all the time.
 func busyShare(samples []record.Sample) float64 {
-	return medianOf(samples, func(s record.Sample) float64 { return own(s) / s.Real })
+	return medianOf(samples, func(s record.Sample) float64 { return s.CPU() / s.Real })
 }
 
 // waits reports whether a counted command waits for the disk, or for over a tenth of its time for anything.
@@ -62,20 +62,19 @@ func waits(c record.Cell) bool {
 // parallel reports whether a command used several CPUs for enough of its time to matter.
 func parallel(samples []record.Sample) bool { return busyShare(samples) > 1+leastOverruling }
 
-// takesTurns reports whether a counted command has several threads that are ready to run. On the
-// guest's one CPU they push each other off it every few milliseconds, which nothing else does.
-func takesTurns(c record.Cell) bool {
-	const least, perSecond = 10, 50
-	forced := medianOf(c.Samples, func(s record.Sample) float64 { return float64(s.Forced) })
-	return forced >= max(least, perSecond*medianOf(c.Samples, seconds))
-}
-
-// hidesParallelism reports whether only one side has work for several CPUs, on a host that
-// was too busy to give it more than one, and whether those CPUs could overturn the verdict.
+// hidesParallelism reports whether one side has more work for a second CPU than the other, on a host
+// that was too busy to give it one, and whether idle CPUs could overturn the verdict.
 func (p *pair) hidesParallelism(count Comparison, counted [2]record.Cell) bool {
+	const least = 0.3 // threads on average, which is well above what a tool in a pipeline adds
+	var ready [2]float64
+	for i, c := range counted {
+		if watched(c.Samples) {
+			ready[i] = medianOf(c.Samples, func(s record.Sample) float64 { return s.Work.Ready })
+		}
+	}
+	gain := map[bool]Change{true: Slower, false: Faster}[ready[0] > ready[1]] // what idle CPUs would add
 	cores := float64(p.cells[0].Manifest.Host(p.a[0].Invocation).Cores)
-	a, b := takesTurns(counted[0]), takesTurns(counted[1])
-	gain := map[bool]Change{true: Slower, false: Faster}[a] // what idle CPUs would add
-	return p.Unit == cpuSeconds && a != b && count.Change != gain && math.Abs(p.centre) < math.Log(cores) &&
-		min(busyShare(p.a), busyShare(p.b)) < 0.9
+	return min(ready[0], ready[1]) > 0 && math.Abs(ready[1]-ready[0]) > least && count.Change != gain &&
+		math.Abs(p.centre) < math.Log(min(cores, 1+math.Abs(ready[1]-ready[0]))) &&
+		p.Unit == cpuSeconds && min(busyShare(p.a), busyShare(p.b)) < 0.9
 }

@@ -70,6 +70,9 @@ func (r *Result) readTimed(l *line) {
 	if together := l.count("together"); together > r.MaxRSS {
 		r.MaxRSS, r.LargestRSS = together, r.MaxRSS
 	}
+	if l.has("looks") && l.count("looks") > 0 {
+		r.Work.Ready = float64(l.count("ready")) / float64(l.count("looks"))
+	}
 	if l.has("withheld") {
 		r.withheld = min(l.nanoseconds("withheld"), r.Real/2)
 		r.Real -= r.withheld
