@@ -32,6 +32,7 @@ type Comparison struct {
 	Interval *[2]float64 `json:"interval"` // nil if the samples are too few, or one side timed out or is zero
 	// AtLeast marks a ratio bounded by a time-out: the true one is further from 1.
 	AtLeast   bool    `json:"at_least"`
+	ByMeans   bool    `json:"by_means,omitempty"` // the ratio is that of the means, and not of the medians
 	Higher    bool    `json:"higher_is_better,omitempty"`
 	DecidedBy Basis   `json:"decided_by,omitempty"`
 	Doubt     Doubt   `json:"doubt,omitempty"`

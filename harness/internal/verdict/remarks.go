@@ -40,6 +40,7 @@ const (
 	NotAskedKernel    // the step may lie in the releases' own kernels
 	NotAskedMemory    // the releases differ in the size of their memory
 	NotAskedOtherWork // the command did other work in a container than in its guest
+	SeveralCosts      // it has no share
 	OtherConfig       // it has no share; its texts are each setting that differs, followed by its two values
 )
 
@@ -79,6 +80,8 @@ func cautions(c Comparison, from, to record.Cell) (warnings []Remark) {
 // whereabouts says where a step in time lies, if that is mostly outside the command.
 func whereabouts(c Comparison, a, b []record.Sample) []Remark {
 	switch {
+	case c.ByMeans:
+		return []Remark{{Kind: SeveralCosts}}
 	case c.Counted != nil || !c.Change.Moved() || shareOfStep(a, b, own) >= 0.5 || !countsIdle(a) || !countsIdle(b):
 	case shareOfStep(a, b, idle) < shareOfStep(a, b, others):
 		return []Remark{{Kind: InOthers, Figures: []float64{min(shareOfStep(a, b, others), 1)}}}

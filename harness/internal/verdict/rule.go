@@ -46,6 +46,7 @@ type pair struct {
 	groups     [2]grouping     // empty for samples that were taken in pairs
 
 	medians [2]float64 // as a report prints them
+	byMeans bool       // they are geometric means instead
 
 	// These are logarithms of b over a.
 	centre, floor float64
@@ -74,6 +75,7 @@ func newPair(a, b record.Cell, m Metric, s standard, clock plan.Clock) *pair {
 	printed := math.Log(max(p.medians[1], tiny) / max(p.medians[0], tiny)) // the interval must hold it
 	p.span = p.interval().widen(p.centre, p.floor).hull(span{printed, printed})
 	p.change = m.judge(p.span)
+	p.sameByMeans()
 	return p
 }
 
@@ -110,7 +112,7 @@ func (p *pair) interval() span {
 
 // verdict is the interval's, unless one of the doubts applies.
 func (p *pair) verdict() Comparison {
-	c := Comparison{Change: p.change, Higher: p.Higher}
+	c := Comparison{Change: p.change, Higher: p.Higher, ByMeans: p.byMeans}
 	if p.Clocked && !p.drifts {
 		c.DecidedBy = Instructions
 	}

@@ -39,6 +39,8 @@ func Remark(r verdict.Remark) string {
 			"it waited, or something else in the guest took the CPU"
 	case verdict.InOthers:
 		return fmt.Sprintf("%.0f%% of the difference is the work of other processes in the guest, such as a server", 100*x[0])
+	case verdict.SeveralCosts:
+		return "the calls vary on both sides, as a garbage collector makes them, so this compares their means"
 	case verdict.OtherConfig:
 		return configChanges(r.Texts)
 	case verdict.InSleep:
