@@ -63,6 +63,7 @@ type (
 		Samples   map[string]int     `json:"samples,omitempty"`
 		Releases  []comparedRelease  `json:"releases"`
 		Workloads []comparedWorkload `json:"workloads"`
+		warmup    int                // which a matrix file has no key for
 	}
 )
 
@@ -72,7 +73,7 @@ func (c Comparison) Plan(ctx context.Context) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := comparedFile{Clock: c.Clock, Samples: map[string]int{}}
+	file := comparedFile{Clock: c.Clock, Samples: map[string]int{}, warmup: int(min(c.Warmup, maxSamples))}
 	for key, n := range map[string]int{"min": c.MinRuns, "max": c.MaxRuns} {
 		if n != 0 {
 			file.Samples[key] = n
@@ -100,9 +101,6 @@ func (c Comparison) Plan(ctx context.Context) (*plan.Plan, error) {
 	p, err := file.plan(ctx)
 	if err != nil {
 		return nil, flagError(err)
-	}
-	for i := range p.Workloads {
-		p.Workloads[i].Warmup = int(min(c.Warmup, maxSamples))
 	}
 	p.Commands = len(c.Images) <= 1
 	return p, nil
@@ -165,7 +163,11 @@ func (f comparedFile) plan(ctx context.Context) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseHere(ctx, "compare", data)
+	p, err := parseHere(ctx, "compare", data)
+	for i := 0; err == nil && i < len(p.Workloads); i++ {
+		p.Workloads[i].Warmup = f.warmup
+	}
+	return p, err
 }
 
 var (

@@ -103,8 +103,9 @@ func TestCommandsGetWhatTheyName(t *testing.T) {
 	var said []string
 	c := Comparison{Commands: []string{"python3 a.py data", "python3 b.py | jq ."},
 		Say:   func(s string) { said = append(said, s) },
-		Files: []string{"/root/data=other", "/usr/bin/jq=other"}}
+		Files: []string{"/root/data=other", "/usr/bin/jq=other"}, Warmup: 3}
 	p := testkit.Must(c.Plan(t.Context()))
+	equal(t, "warm-up", p.Workloads[0].Warmup, 3)
 	equal(t, "files", each(p.Releases[1].Files, func(f plan.File) string { return f.Guest }),
 		[]string{"/root/a.py", "/root/b.py"})
 	equal(t, "packages", p.Workloads[0].Packages, []string{"python3"})
