@@ -22,8 +22,8 @@ type benchmark struct {
 // on both sides, so each profile is scaled to what the same number of operations took.
 func (x *Explainer) profileBenchmark(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	a, b := x.Run.Cell(sides[0].cell), x.Run.Cell(sides[1].cell)
-	before, _ := verdict.Summarize(a)
-	after, _ := verdict.Summarize(b)
+	before, _ := verdict.Summarize(sides[0].measured)
+	after, _ := verdict.Summarize(sides[1].measured)
 	pace, known := suite.Pace(e.Metric, before.Readings)
 	if _, also := suite.Pace(e.Metric, after.Readings); !known || !also ||
 		before.Readings[pace].Suite == "" && !verdict.RunsForFixedTime(a) ||

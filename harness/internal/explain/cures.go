@@ -44,6 +44,9 @@ func (x *Explainer) compare(a, b timing) verdict.Comparison {
 // cures compares the slower side's other variants with both sides, and with
 // themselves on the faster side's release: one that speeds both up cures nothing.
 func (x *Explainer) cures(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
+	if e.OnProcessor() { // the report has the variants' effects, but their times do not compare with these
+		return nil
+	}
 	f, s := e.Sides()
 	fast, slow := timing{x.Run, e.Cells[f]}, timing{x.Run, e.Cells[s]}
 	for _, cell := range otherVariants(&x.Run.Plan, slow.cell) {

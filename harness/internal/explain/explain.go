@@ -53,7 +53,7 @@ type Explainer struct {
 	// StoreProfile keeps one side's profile, and returns its path within the run folder.
 	StoreProfile func(cells [2]plan.CellID, side int, write func(io.Writer) error) (string, error)
 	Progress     func(release, stage string)
-	// Together lets the two sides' guests run at the same time.
+	// Together lets the two sides' guests run at the same time, where instructions are counted.
 	Together bool
 
 	mu        sync.Mutex
@@ -82,24 +82,28 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 	v, m := pair.Verdict, verdict.MetricOf(pair.Verdict.Metric, a, b)
 	e := evidence.Explanation{Tool: x.Tool, Clock: x.Run.Plan.Clock, Metric: m.Name, Cells: pair.Cells,
 		Comparison: v.Comparison, ControlRatio: v.ControlRatio, Warnings: v.Warnings, Basis: pair.basis(x.Run, x.Tool),
-		Unit: m.Unit, Engine: plan.Engine(b.Samples[0].Engine)}
+		Unit: m.Unit}
 	if pair.Cells[0].Release != pair.Cells[1].Release {
 		e.Subject = x.Run.Plan.Release(pair.Cells[1].Release).Origin.Subject
 	}
 	var sides [2]*side
 	for i, cell := range pair.Cells {
 		var err error
-		if sides[i], err = x.newSide(ctx, cell, e.Engine); err != nil {
+		if sides[i], err = x.newSide(ctx, cell, plan.Engine(b.Samples[0].Engine)); err != nil {
 			return e, err
 		}
+		e.Medians[i] = m.Median(sides[i].measured.Samples)
+		if e.OnProcessor() {
+			sides[i].moveToProcessor(v.Processor)
+		}
 		e.Usage[i], e.Commands[i] = sides[i].usage, sides[i].workload.Run
-		e.Medians[i] = m.Median(sides[i].samples())
 		if cell.Case == plan.Control {
 			e.Commands[i] = sides[i].workload.Control
 		}
 	}
+	e.Engine = sides[1].engine
 	if !e.Usage[0].TimedOut && !e.Usage[1].TimedOut && e.Commands[0] == e.Commands[1] {
-		e.OtherWork = len(verdict.OtherWork(sides[0].samples(), sides[1].samples())) > 0
+		e.OtherWork = len(verdict.OtherWork(a.Samples, b.Samples)) > 0
 	}
 	own, builtIn := methods[m.Name]
 	if !builtIn {
@@ -120,7 +124,7 @@ func (x *Explainer) Explain(ctx context.Context, pair Pair) (evidence.Explanatio
 // both does the same work for each side.
 func (x *Explainer) both(sides [2]*side, work func(i int, s *side) error) error {
 	var group errgroup.Group
-	if !x.Together {
+	if !x.Together || sides[0].engine != plan.ICount { // in real time they would disturb each other
 		group.SetLimit(1)
 	}
 	for i, s := range sides {

@@ -92,7 +92,36 @@ func TestAReportedNumberIsFollowedToItsCulprit(t *testing.T) {
 		if fmt.Sprint(metrics) != want {
 			t.Errorf("%+v explains %v", q, metrics)
 		}
-		runtest.Says(t, doc.Doc{explanation.Page(&e)}.Markdown(1), "4.00x worse in tps, from 200 to 50",
+		runtest.Says(t, doc.Doc{explanation.Page(&e)}.Markdown(1), "4.00x worse in tps", "from 200 to 50",
 			"The pushed /opt/slow alone gives 100% of the step.", "!Where the time went", "!memory")
 	}
+}
+
+func TestAStepThatOnlyTheProcessorShowsIsExplainedThere(t *testing.T) {
+	b := runtest.Line(1, 1)
+	b.Plan.CrossCheck = true
+	b.Row(b.Plan.Series()[0], plan.Checked, 0.1, 0.4)
+	for _, r := range b.Records {
+		if r.Case == plan.Checked { // on a busy host
+			r.Sample.Engine, r.Sample.Real = string(plan.Host), 3*r.Sample.Real
+		}
+	}
+	b.Plan.Releases[1].Files = []plan.File{{Guest: "/opt/note", Host: "."}, {Guest: "/opt/slow", Host: "."}}
+	x := explainerOf(b.Run(t), func(r plan.Recipe) record.Sample {
+		if strings.Contains(fmt.Sprint(r.Layers), "/opt/slow") {
+			return record.Sample{Real: 0.5, User: 0.4, Output: 100}
+		}
+		return record.Sample{Real: 0.5, User: 0.1, Output: 100}
+	})
+	open := x.Open
+	x.Open = func(ctx context.Context, r plan.Recipe, use Use) (Guest, error) {
+		if use.Engine != plan.Host {
+			t.Errorf("a guest on the engine %q", use.Engine)
+		}
+		return open(ctx, r, use)
+	}
+	e := testkit.Must(x.Explain(t.Context(), testkit.Must(Pairs(x.Run, Query{}))[0]))
+	runtest.Says(t, doc.Doc{explanation.Page(&e)}.Markdown(1), "is 4.00x slower", "on the processor",
+		"The instructions did not grow", "from 100.0 ms to 400.0 ms of CPU time",
+		"The pushed /opt/slow alone gives 100% of the step.", "!instruction clock", "!## Growth")
 }

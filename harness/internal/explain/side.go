@@ -28,6 +28,8 @@ type side struct {
 	workload *plan.Workload
 	recipe   plan.Recipe
 	engine   plan.Engine // the one that the run's samples are from
+	cpuTime  bool        // its times leave waiting out
+	measured record.Cell // by the run, on that engine
 	usage    evidence.Usage
 	sizes    []timedSize // smallest first
 	profiled *profile.Profile
@@ -43,15 +45,12 @@ type side struct {
 
 func (x *Explainer) newSide(ctx context.Context, cell plan.CellID, engine plan.Engine) (s *side, err error) {
 	s = &side{Explainer: x, engine: engine, cell: cell, workload: x.Run.Plan.Workload(cell.Workload)}
-	if len(s.samples()) > 0 {
-		s.usage = usageOf(s.samples())
+	if s.measured = x.Run.Cell(cell); len(s.measured.Samples) > 0 {
+		s.usage = usageOf(s.measured.Samples)
 	}
 	s.recipe, err = x.Recipe(ctx, cell.Unit)
 	return s, err
 }
-
-// samples returns the run's samples of the side.
-func (s *side) samples() []record.Sample { return s.Run.Cell(s.cell).Samples }
 
 // with opens the side's guest at a point of the sweep for as long as use takes.
 // A guest that did not come up is not waited for a second time.
@@ -95,6 +94,9 @@ func (s *side) withRecipe(ctx context.Context, r plan.Recipe, setup int, stage s
 		return err
 	}
 	defer g.Close()
+	if s.cpuTime {
+		g = cpuTimed{g}
+	}
 	s.Progress(r.Unit.Place(), stage+" "+r.Unit.Series.Label())
 	return use(g)
 }

@@ -14,7 +14,7 @@ func (p Pair) basis(run *record.Run, tool string) string {
 	var counts []int
 	for _, cell := range p.Cells {
 		for _, c := range append(otherVariants(&run.Plan, cell), cell) {
-			counts = append(counts, len(run.Cell(c).Samples))
+			counts = append(counts, len(run.Cell(c).Samples), len(run.Cell(c).OnProcessor().Samples))
 		}
 	}
 	return plan.Digest([]any{tool, p.Verdict.Metric, p.Cells[0].Key(), p.Cells[1].Key(), counts})

@@ -72,7 +72,8 @@ func (s *side) forSwap(ctx context.Context) (swap.Side, error) {
 		return swap.Side{}, s.down
 	}
 	img, err := s.Image(ctx, s.recipe)
-	result := swap.Side{Recipe: s.recipe, Image: img, Samples: s.samples(), Loaded: s.software.Loaded, Used: s.used}
+	result := swap.Side{Recipe: s.recipe, Image: img, Samples: s.measured.Samples, Loaded: s.software.Loaded,
+		Used: s.used}
 	varied := slices.ContainsFunc(result.Samples, func(s record.Sample) bool { return s.Steady || s.Setup > 0 })
 	if err != nil || s.engine != plan.ICount || varied || !s.recipe.HasSetup() {
 		return result, err

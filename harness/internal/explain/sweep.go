@@ -87,6 +87,9 @@ func sweepSizes(listed []plan.Value) []plan.Value {
 
 // sweep times both sides at several sizes, and fits a curve to each.
 func (x *Explainer) sweep(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
+	if e.OnProcessor() { // the run's other sizes were not timed beside this one
+		return nil
+	}
 	a, b := axis(sides[0].workload), axis(sides[1].workload)
 	if a == nil || b == nil || a.Name != b.Name {
 		e.Gaps = append(e.Gaps, evidence.Gap{Topic: evidence.OfGrowth, Cause: evidence.NoSize})

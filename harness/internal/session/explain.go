@@ -47,7 +47,7 @@ func (s *Session) ExplainPairs(ctx context.Context, run *record.Run, pairs []exp
 	}
 	jobs, _ := s.capacity()
 	x := &explain.Explainer{Run: run, Tool: s.Tool, Cache: s.provider.Cache, Progress: s.board.Set,
-		Together: run.Plan.Clock.Repeatable() && jobs > 1,
+		Together: jobs > 1,
 		Recipe:   s.recipe, Image: provider.Image,
 		Open: func(ctx context.Context, r plan.Recipe, use explain.Use) (explain.Guest, error) {
 			p, err := onEngine(ctx, provider.For(provision.Use{RunDir: run.Dir, Profile: use.Profile}), use.Engine, r)

@@ -21,7 +21,7 @@ type Explanation struct {
 	Clock      plan.Clock         `json:"clock"`
 	Engine     plan.Engine        `json:"engine,omitempty"` // that the evidence was gathered on
 	Metric     plan.Metric        `json:"metric,omitempty"` // see Stepped
-	Medians    [2]float64         `json:"medians,omitzero"` // see Figures
+	Medians    [2]float64         `json:"medians,omitzero"` // on the run's clock; see Figures
 	Unit       string             `json:"unit,omitempty"`
 	Cells      [2]plan.CellID     `json:"cells"`
 	Subject    string             `json:"subject,omitempty"` // of the later release's commit, if it is one
@@ -48,7 +48,8 @@ type Explanation struct {
 	GuestFailed bool   `json:"guest_failed,omitempty"`
 }
 
-// Usage is what one run of a command takes. Times are seconds on the guest's clock.
+// Usage is what one run of a command takes. Times are seconds on the guest's clock. For a step
+// in the processor's CPU time, Real is that.
 type Usage struct {
 	Samples  int     `json:"samples"`
 	TimedOut bool    `json:"timed_out,omitempty"` // Real is the limit, and the rest may be far too low
@@ -127,9 +128,17 @@ type Target struct {
 // Stepped returns the metric that is explained. Early releases gave time no name.
 func (e *Explanation) Stepped() plan.Metric { return cmp.Or(e.Metric, plan.Time) }
 
-// Figures returns the two medians of that metric. Early releases, which knew two metrics, had them only in Usage.
+// OnProcessor reports whether only the real processor shows the step. The evidence is then from there.
+func (e *Explanation) OnProcessor() bool {
+	c := e.Comparison
+	return c.Change.Moved() && c.Counted != nil && c.Processor != nil
+}
+
+// Figures returns the two medians between which the step lies. Early releases had them only in Usage.
 func (e *Explanation) Figures() [2]float64 {
 	switch {
+	case e.OnProcessor():
+		return [2]float64{e.Comparison.Processor.Before, e.Comparison.Processor.After}
 	case e.Medians != [2]float64{}:
 		return e.Medians
 	case e.Metric == plan.Memory:

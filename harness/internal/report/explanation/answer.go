@@ -16,10 +16,10 @@ import (
 // in other metrics first, and the largest slowdown last.
 func Answers(found []evidence.Explanation) []phrase.Note {
 	weight := func(e evidence.Explanation) float64 {
-		if e.Stepped() != plan.Time {
-			return 1
+		if f := e.Figures(); e.Stepped() == plan.Time {
+			return f[1] / f[0]
 		}
-		return e.Usage[1].Real / e.Usage[0].Real
+		return 1
 	}
 	lighter := func(a, b evidence.Explanation) int { return cmp.Compare(weight(a), weight(b)) }
 	var notes []phrase.Note
@@ -35,6 +35,9 @@ func Answers(found []evidence.Explanation) []phrase.Note {
 // Cause returns the sentences that follow the verdict: the culprit, where the difference lies, and what to do.
 func Cause(found *evidence.Explanation) (sentences []string) {
 	if found.Comparison.Change.Moved() {
+		if found.OnProcessor() {
+			sentences = append(sentences, writer{found}.processorSentence())
+		}
 		for _, s := range (writer{found}).sections() {
 			sentences = append(sentences, s.findings...)
 		}
@@ -43,24 +46,43 @@ func Cause(found *evidence.Explanation) (sentences []string) {
 }
 
 func (e writer) verdict() string {
-	caveat := phrase.Basis(e.Comparison)
-	if e.Metric == "" { // an early release stored no basis
-		caveat = phrase.Counting(e.Clock)
+	c, title := e.Comparison, e.title()
+	if e.Metric == "" && e.Clock.Repeatable() { // an early release stored no basis
+		c.DecidedBy = verdict.Instructions
 	}
-	if e.OtherWork {
-		caveat += ", but the two may not have done the same work"
-	}
-	title := e.title()
 	if e.Subject != "" {
 		title += ` ("` + e.Subject + `")`
 	}
-	predicate := phrase.Predicate(e.Stepped(), e.Comparison)
-	return fmt.Sprintf("%s %s, from %s to %s%s.", title, predicate, e.figure(0), e.figure(1), caveat)
+	before, after := e.figure(0), e.figure(1)
+	if e.OnProcessor() {
+		before, after = e.amount(e.Medians[0]), e.amount(e.Medians[1])
+	}
+	sentence := title + " " + phrase.FindingWith(e.Stepped(), c, before, after)
+	if e.OtherWork {
+		sentence += ", but the two may not have done the same work"
+	}
+	return sentence + "."
+}
+
+// processorSentence says what kind of cause is left when the count does not show a step.
+func (e writer) processorSentence() string {
+	verb, running, waiting := "grow", "take longer to run", "more"
+	if e.Comparison.Change == verdict.Faster {
+		verb, running, waiting = "shrink", "run faster", "less"
+	}
+	if e.Comparison.Counted.Change == verdict.Undecided {
+		verb = "clearly " + verb
+	}
+	start := "The instructions did not " + verb + " in number, but they " + running
+	if e.Comparison.Processor.CPUTime {
+		return fmt.Sprintf("%s, from %s to %s of CPU time.", start, e.figure(0), e.figure(1))
+	}
+	return fmt.Sprintf("%s or the command waits %s, from %s to %s.", start, waiting, e.figure(0), e.figure(1))
 }
 
 // figure gives a side's median of the metric that stepped.
 func (e writer) figure(side int) string {
-	if e.Stepped() == plan.Time {
+	if e.Stepped() == plan.Time && e.Usage[side].TimedOut {
 		return timeOf(e.Usage[side])
 	}
 	return e.amount(e.Figures()[side])

@@ -220,9 +220,9 @@ func (e writer) weighCalls() (sentence string, account bool) {
 }
 
 func (e writer) clockCaveat() string {
-	if !e.Clock.Repeatable() || e.Software[0].Kernel == e.Software[1].Kernel {
+	if !e.Clock.Repeatable() || phrase.OnProcessor(e.Comparison) || e.Software[0].Kernel == e.Software[1].Kernel {
 		return ""
 	}
 	return " The kernels differ, and the instruction clock counts cheap and costly instructions alike: " +
-		"confirm this with --clock wall."
+		"confirm this on a host that has KVM."
 }

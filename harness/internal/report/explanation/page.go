@@ -51,7 +51,11 @@ func (e writer) page(body doc.Doc) doc.Section {
 		body = append(body, doc.Section{Title: s.title, Folded: true,
 			Body: slices.Concat(doc.Doc{opening}, s.figures, doc.Doc{ending})})
 	}
-	footer := doc.Aside(fmt.Sprintf("Measured by slowsince %s, on the %s.", e.Tool, e.Clock.Name()))
+	where := e.Clock.Name()
+	if e.OnProcessor() {
+		where = "real processor (engine: " + string(e.Engine) + ")"
+	}
+	footer := doc.Aside(fmt.Sprintf("Measured by slowsince %s, on the %s.", e.Tool, where))
 	return doc.Section{Title: e.title(), Body: append(body, footer)}
 }
 

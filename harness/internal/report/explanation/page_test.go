@@ -81,9 +81,10 @@ func TestWording(t *testing.T) {
 		"system time without more calls": {func(e *evidence.Explanation) {
 			e.Calls.Traces[1].Total, e.Calls.Rows, e.Software[1].Kernel = 2010, nil, "Linux 2"
 		},
-			[]string{"The number of system calls does not account", "confirm this with --clock wall", "!extra calls"}},
+			[]string{"The number of system calls does not account", "confirm this on a host that has KVM",
+				"!extra calls"}},
 		"too few extra calls for the time": {func(e *evidence.Explanation) { e.Calls.Traces[1].Total = 3000 },
-			[]string{"only if the extra ones are costly", "!can account", "!--clock wall"}},
+			[]string{"only if the extra ones are costly", "!can account", "!KVM"}},
 		"a step of a few ticks": {func(e *evidence.Explanation) {
 			e.Usage = [2]evidence.Usage{{Real: 0.02, User: 0.02, SplitError: 0.005},
 				{Real: 0.04, User: 0.01, Sys: 0.03, SplitError: 0.005}}

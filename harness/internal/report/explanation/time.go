@@ -22,7 +22,11 @@ func (e writer) timeSection() section {
 	}
 	split := e.Split()
 	table := e.newTable("", true, number("difference"))
-	table.Add("real", timeOf(a), timeOf(b), signedSeconds(b.Real-a.Real))
+	whole := "real"
+	if e.OnProcessor() && e.Comparison.Processor.CPUTime {
+		whole = "CPU time"
+	}
+	table.Add(whole, timeOf(a), timeOf(b), signedSeconds(b.Real-a.Real))
 	part := func(label string, x, y float64) {
 		difference := ""
 		if split.Resolved() && a.Splits() && b.Splits() {
@@ -35,13 +39,13 @@ func (e writer) timeSection() section {
 		part("system", a.Sys, b.Sys)
 	}
 	if a.Idle != nil && b.Idle != nil {
-		whole := func(label string, x, y float64) {
+		rest := func(label string, x, y float64) {
 			if max(x/a.Real, y/b.Real) >= leastShown {
 				table.Add(label, phrase.Seconds(x), phrase.Seconds(y), signedSeconds(y-x))
 			}
 		}
-		whole("other processes, such as servers", a.Others(), b.Others())
-		whole("idle", *a.Idle, *b.Idle)
+		rest("other processes, such as servers", a.Others(), b.Others())
+		rest("idle", *a.Idle, *b.Idle)
 	}
 	figure := func(label string, x, y int64) {
 		table.Add(label, phrase.Number(x), phrase.Number(y), signedCount(y-x))
