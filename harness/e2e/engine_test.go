@@ -47,7 +47,7 @@ func TestLongTheWallClockBootsWhatCannotWorkInAContainer(t *testing.T) {
 clock: wall
 samples: {min: 1, max: 1}
 releases: [debian/bookworm]
-workloads: [{name: w, setup: "mkdir /ram; mount -t tmpfs ram /ram", run: ls /ram}]
+workloads: [{name: w, setup: "mkdir /ram; /usr/lib/slowsince/busybox mount -t tmpfs ram /ram", run: ls /ram}]
 `)
 	run := command(t, dir, "run", "--json").expect(0)
 	engine, said := subject(t, run.result(), "bookworm", "w").Engine, run.stderr.String()

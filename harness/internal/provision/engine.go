@@ -19,6 +19,9 @@ import (
 // Unavailable says why the real processor cannot be asked, and what would help.
 type Unavailable = container.Unavailable
 
+// notFound is a shell's status for a program that is missing or cannot be loaded.
+const notFound = 127
+
 // A choice is the engine of all guests whose times are compared.
 type choice struct {
 	mu     sync.Mutex
@@ -200,6 +203,8 @@ func (p *Provider) proveContainers(ctx context.Context, recipes []plan.Recipe) e
 		} else if inContainer == nil {
 			_ = os.WriteFile(memo, nil, 0o600) // without it, the recipe is only tried again
 			continue
+		} else if inContainer.Exit != nil && *inContainer.Exit == notFound {
+			continue // a virtual machine has the same files
 		}
 		if g, err = p.guest(ctx, r, plan.TCG, 0); err != nil {
 			return err
