@@ -66,12 +66,16 @@ static void end_line(struct blocks *b)
 	b->line = b->line_without_digits = b->has_text = b->has_date = 0;
 }
 
+static inline __attribute__((always_inline)) int is_digit(unsigned char c) { return c >= '0' && c <= '9'; }
+
 /* Spacing does not count, nor do the digits of a line with something like 1:2, 1-2 or 1/2 in it. */
 static void digest_lines(struct blocks *b, const unsigned char *text, long count)
 {
 	for (const unsigned char *end = text + count; text < end; b->previous = *text++) {
 		unsigned char c = *text;
 
+		b->has_date |= b->after_separator && is_digit(c);
+		b->after_separator = is_digit(b->previous) && (c == ':' || c == '-' || c == '/');
 		if (c == '\n' || c == '\r') {
 			if (b->has_text)
 				end_line(b);
@@ -81,12 +85,8 @@ static void digest_lines(struct blocks *b, const unsigned char *text, long count
 		if (c == ' ' || c == '\t')
 			continue;
 		b->line = mix(b->line, c) + 1;
-		if (c >= '0' && c <= '9') {
-			b->has_date |= b->after_separator;
-		} else {
-			b->after_separator = (c == ':' || c == '-' || c == '/') && b->previous >= '0' && b->previous <= '9';
+		if (!is_digit(c))
 			b->line_without_digits = mix(b->line_without_digits, c) + 1;
-		}
 	}
 }
 
