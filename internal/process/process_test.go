@@ -35,7 +35,8 @@ func TestGrandchildrenDieWithTheChild(t *testing.T) {
 }
 
 func TestErrorsNameTheirCause(t *testing.T) {
-	if _, err := Output(t.Context(), "sh", "-c", "echo no luck >&2; exit 3"); err == nil || !strings.Contains(err.Error(), "status 3\nno luck") {
+	if _, err := Output(t.Context(), "sh", "-c", "echo no luck >&2; exit 3"); err == nil ||
+		!strings.Contains(err.Error(), "status 3\nno luck") {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

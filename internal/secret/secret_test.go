@@ -56,11 +56,12 @@ func TestMask(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	for text, want := range map[string]string{
-		"+ curl -H 'Token: abc+def/ghi' x?t=abc%2Bdef%2Fghi":                           "+ curl -H 'Token: ***' x?t=***",
-		"swordfish c3dvcmRmaXNo xk_4fQ9zLw27TbVn81RsYd0":                               "*** *** ***",
-		"9f8e7d6c5b4a39281706f5e4":                                                     "***",
-		"> second line of it; refused: letmein":                                        "> ***; refused: ***",
-		"GET https://me:p/w^@host/a and https://t@host/b":                              "GET https://***@host/a and https://***@host/b",
+		"+ curl -H 'Token: abc+def/ghi' x?t=abc%2Bdef%2Fghi": "+ curl -H 'Token: ***' x?t=***",
+		"swordfish c3dvcmRmaXNo xk_4fQ9zLw27TbVn81RsYd0":     "*** *** ***",
+		"9f8e7d6c5b4a39281706f5e4":                           "***",
+		"> second line of it; refused: letmein":              "> ***; refused: ***",
+		"GET https://me:p/w^@host/a and https://t@host/b":    "GET https://***@host/a and https://***@host/b",
+
 		"true dvorak 0123456789abcdef0123456789abcdef01234567 http://host:80/@scope/x": "",
 	} {
 		if got := Mask(text); got != want && (want != "" || got != text) {

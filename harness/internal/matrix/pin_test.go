@@ -46,18 +46,20 @@ func TestAKnownEntryAcceptsOneChange(t *testing.T) {
 		script string
 		want   gate.Status
 	}{
-		"the change that adds it":   {add + "commit", gate.Pass},
-		"more commits of that":      {add + "commit; commit", gate.Pass},
-		"the next change":           {add + "commit; " + next, gate.Slowdown},
-		"one that moves the file":   {add + "mv m.yaml old.yaml; commit; " + next + "mv old.yaml m.yaml; commit", gate.Slowdown},
-		"one that only lays it out": {add + "commit; " + next + "sed 's/from: base, to: HEAD/to: HEAD,  from: base/' m.yaml > n; mv n m.yaml; commit", gate.Slowdown},
-		"a file that is untracked":  {"commit; " + add, gate.Slowdown},
-		"a hash":                    {byHash, gate.Pass},
-		"a hash that is past":       {byHash + next, gate.Slowdown},
-		"an edit":                   {edit, gate.Pass},
-		"the next edit":             {edit + "commit; echo > a", gate.Slowdown},
-		"a tag":                     {onTag + "commit", gate.Pass},
-		"a tag that was moved":      {onTag + "git tag -f v1; commit", gate.Slowdown},
+		"the change that adds it": {add + "commit", gate.Pass},
+		"more commits of that":    {add + "commit; commit", gate.Pass},
+		"the next change":         {add + "commit; " + next, gate.Slowdown},
+		"one that moves the file": {add + "mv m.yaml a.yaml; commit; " + next + "mv a.yaml m.yaml; commit",
+			gate.Slowdown},
+		"one that only lays it out": {add + "commit; " + next +
+			"sed 's/from: base, to: HEAD/to: HEAD,  from: base/' m.yaml > n; mv n m.yaml; commit", gate.Slowdown},
+		"a file that is untracked": {"commit; " + add, gate.Slowdown},
+		"a hash":                   {byHash, gate.Pass},
+		"a hash that is past":      {byHash + next, gate.Slowdown},
+		"an edit":                  {edit, gate.Pass},
+		"the next edit":            {edit + "commit; echo > a", gate.Slowdown},
+		"a tag":                    {onTag + "commit", gate.Pass},
+		"a tag that was moved":     {onTag + "git tag -f v1; commit", gate.Slowdown},
 	} {
 		p := testkit.Must(Load(t.Context(), filepath.Join(project(t, c.script), "m.yaml")))
 		step := verdict.Step{Series: p.Series()[0], Metric: plan.Time, From: p.Releases[0].Name, To: p.Releases[1].Name,

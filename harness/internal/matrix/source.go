@@ -41,7 +41,8 @@ func (r *reader) failAt(line int, key, format string, args ...any) {
 // document returns the root of the file's one YAML document.
 func (r *reader) document(data []byte) value {
 	if len(data) > maxFileBytes {
-		r.failAt(0, "", "the file is larger than the limit of %s; push long scripts and data with \"files\"", plan.FormatBytes(maxFileBytes))
+		r.failAt(0, "", "the file is larger than the limit of %s; push long scripts and data with \"files\"",
+			plan.FormatBytes(maxFileBytes))
 		return value{}
 	}
 	// Messages and the check for tags need the lines as yaml.v3 sees them.

@@ -36,7 +36,9 @@ func longRange(t *testing.T) (load func(build string) *plan.Plan) {
 	}
 	return func(build string) *plan.Plan {
 		file := filepath.Join(dir, "m.yaml")
-		if err := os.WriteFile(file, []byte("releases: [{image: debian/12, git: {range: first..main, build: "+build+"}, files: {/a: a}}]\nworkloads: [{name: w, run: a}]"), 0o600); err != nil {
+		text := "releases: [{image: debian/12, git: {range: first..main, build: " + build + "}, files: {/a: a}}]\n" +
+			"workloads: [{name: w, run: a}]"
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		p, err := matrix.Load(t.Context(), file)

@@ -48,7 +48,8 @@ func TestABuildLeavesTheRepositoryAlone(t *testing.T) {
 	t.Setenv("GIT_DIR", repo.gitDir) // as within a hook
 	t.Setenv("GIT_INDEX_FILE", filepath.Join(repo.gitDir, "index"))
 	before := testkit.Must(hostfile.Describe(dir))
-	const script = "cat name > real; git describe --tags >> real; ln -s real out; git tag mine; git add real; mkdir -p ro/x; chmod 500 ro"
+	const script = "cat name > real; git describe --tags >> real; ln -s real out; " +
+		"git tag mine; git add real; mkdir -p ro/x; chmod 500 ro"
 	if got := content(t, newBuilder(t), release(t, repo, "q", script, "out")); got != "qq\n" {
 		t.Errorf("the build gave %q", got)
 	}

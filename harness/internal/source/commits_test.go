@@ -80,7 +80,8 @@ func TestInside(t *testing.T) {
 		{"x", "b"}: "[a b]",
 	} {
 		got := ""
-		for _, line := range testkit.Must(repo.Inside(t.Context(), testkit.Must(repo.Resolve(t.Context(), pair[0])), testkit.Must(repo.Resolve(t.Context(), pair[1])))) {
+		for _, line := range testkit.Must(repo.Inside(t.Context(), testkit.Must(repo.Resolve(t.Context(), pair[0])),
+			testkit.Must(repo.Resolve(t.Context(), pair[1])))) {
 			got += "[" + names(line) + "]"
 		}
 		if got != want {
@@ -102,7 +103,8 @@ func TestALinkedWorkTree(t *testing.T) {
 	_, dir := written(t, tangled())
 	linked := filepath.Join(t.TempDir(), "linked")
 	testkit.Must(gitIn(t.Context(), dir, "worktree", "add", "--detach", linked, "q"))
-	if got := content(t, newBuilder(t), release(t, testkit.Must(Open(t.Context(), linked)), "HEAD", "", "name")); got != "q" {
+	repo := testkit.Must(Open(t.Context(), linked))
+	if got := content(t, newBuilder(t), release(t, repo, "HEAD", "", "name")); got != "q" {
 		t.Errorf("its HEAD gave %q", got)
 	}
 }
@@ -149,7 +151,8 @@ func TestURL(t *testing.T) {
 	for _, tip := range []string{"z", "b"} {
 		testkit.Must(gitIn(t.Context(), dir, "reset", "--hard", tip))
 		repo := testkit.Must(Open(t.Context(), "file://"+dir))
-		if testkit.Must(repo.Resolve(t.Context(), "HEAD")) != testkit.Must(upstream.Resolve(t.Context(), tip)) || strings.HasPrefix(repo.gitDir, dir) {
+		if testkit.Must(repo.Resolve(t.Context(), "HEAD")) != testkit.Must(upstream.Resolve(t.Context(), tip)) ||
+			strings.HasPrefix(repo.gitDir, dir) {
 			t.Errorf("%s is not a copy at %s", repo, tip)
 		}
 	}

@@ -33,7 +33,8 @@ func TestTheWorkTreeIsBuiltAsItIs(t *testing.T) {
 		{ `+list+`; } > ../want`)
 	repo := testkit.Must(Open(t.Context(), dir+"/app/file"))
 	before := testkit.Must(hostfile.Describe(dir))
-	r := first(t, WorkTree{repo}, "git submodule update --init; test ! -e ignored.o; test ! -e results; { "+list+"; } > out")
+	r := first(t, WorkTree{repo},
+		"git submodule update --init; test ! -e ignored.o; test ! -e results; { "+list+"; } > out")
 	if after := testkit.Must(hostfile.Describe(dir)); after.SHA256 != before.SHA256 {
 		t.Error("listing has changed the repository")
 	}
@@ -63,7 +64,8 @@ func TestAWorkTreeWithoutEditsIsHEAD(t *testing.T) {
 	dir := inShell(t, `git init -q; echo '*.o' > .gitignore; commit one; touch a.o`)
 	repo := testkit.Must(Open(t.Context(), dir))
 	head := testkit.Must(repo.Resolve(t.Context(), "HEAD"))
-	if r := first(t, WorkTree{repo}, ""); r.Origin.Hash != head || r.Name != WorkTreeRef || repo.Edited(t.Context(), head) != 0 {
+	if r := first(t, WorkTree{repo}, ""); r.Origin.Hash != head || r.Name != WorkTreeRef ||
+		repo.Edited(t.Context(), head) != 0 {
 		t.Errorf("%+v", r.Origin)
 	}
 	shell(t, dir, "echo >> .gitignore; touch untracked")

@@ -19,8 +19,9 @@ type History struct {
 // Commit adds a commit that writes some executable files over those of its first parent.
 func (h *History) Commit(subject string, files map[string]string, parents ...int) int {
 	h.count++
-	fmt.Fprintf(&h.stream, "reset refs/heads/main\ncommit refs/heads/main\nmark :%d\ncommitter Ada Lovelace <ada@example.org> %d +0000\ndata %d\n%s\n",
-		h.count, 1_600_000_000+h.count, len(subject), subject)
+	fmt.Fprintf(&h.stream, "reset refs/heads/main\ncommit refs/heads/main\nmark :%d\n", h.count)
+	fmt.Fprintf(&h.stream, "committer Ada Lovelace <ada@example.org> %d +0000\ndata %d\n%s\n",
+		1_600_000_000+h.count, len(subject), subject)
 	for i, parent := range parents {
 		fmt.Fprintf(&h.stream, "%s :%d\n", map[bool]string{true: "from", false: "merge"}[i == 0], parent)
 	}
@@ -45,7 +46,11 @@ func (h *History) Tag(name string, commit int) {
 
 // Write makes the repository at dir, with the last commit checked out as main.
 func (h *History) Write(dir string) error {
-	for _, args := range [][]string{{"init", "--quiet", "--initial-branch=main", dir}, {"-C", dir, "fast-import", "--quiet"}, {"-C", dir, "reset", "--quiet", "--hard"}} {
+	for _, args := range [][]string{
+		{"init", "--quiet", "--initial-branch=main", dir},
+		{"-C", dir, "fast-import", "--quiet"},
+		{"-C", dir, "reset", "--quiet", "--hard"},
+	} {
 		cmd := exec.Command("git", args...)
 		cmd.Stdin, cmd.Stderr = strings.NewReader(h.stream.String()), os.Stderr
 		if err := cmd.Run(); err != nil {
