@@ -62,7 +62,7 @@ func (c *Cache) Drop(item Item) (bool, error) {
 		}
 		defer l.Close()
 	}
-	return true, os.RemoveAll(item.path)
+	return true, RemoveAll(item.path)
 }
 
 // Prune deletes all snapshots, whatever is unfinished or damaged, and all else that

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -17,10 +18,18 @@ func (c *Cache) Scratch(ctx context.Context, k Key, work func(dir string) error)
 	}
 	defer lock.Close()
 	dir := c.path(k) + partialSuffix // which a sweep removes, should this process be killed
-	if err := errors.Join(RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+	if err := errors.Join(vacate(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return c.Explain(err)
 	}
-	return c.Explain(errors.Join(work(dir), RemoveAll(dir)))
+	return c.Explain(errors.Join(work(dir), vacate(dir)))
+}
+
+// vacate frees a path. What cannot be removed, such as the files that a build in Docker leaves as root, is set aside.
+func vacate(dir string) error {
+	if RemoveAll(dir) == nil {
+		return nil
+	}
+	return os.Rename(dir, dir+"-"+rand.Text()+partialSuffix)
 }
 
 // RemoveAll is os.RemoveAll that also removes read-only folders, which Go's and Bazel's builds leave.

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Hidden stands where a secret stood.
@@ -28,9 +29,10 @@ var (
 	secretName = regexp.MustCompile(`TOKEN|SECRET|PASS(WORD|WD|PHRASE)|CREDENTIAL|COOKIE|WEBHOOK|APIKEY|` +
 		`(^|_)(KEY|PASS|PW|PAT|AUTH|AUTHORIZATION|BEARER|JWT|DSN)(_|$)|_PWD$`)
 	// publicName is that of a value that looks random, and that a reader of the log wants to see.
-	publicName = regexp.MustCompile(`SHA|HASH|COMMIT|REV|REF|BRANCH|VERSION`)
-	unbroken   = regexp.MustCompile(`[[:alnum:]]{16}`)
-	oneWord    = regexp.MustCompile(`^[\w+=.~-][\w+=./~-]*$`)
+	publicName   = regexp.MustCompile(`SHA|HASH|COMMIT|REV|REF|BRANCH|VERSION`)
+	unbroken     = regexp.MustCompile(`[[:alnum:]]{16}`)
+	oneWord      = regexp.MustCompile(`^[\w+=.~-][\w+=./~-]*$`)
+	tokenInQuery = regexp.MustCompile(`(?i)([?&][\w-]*(?:token|key|secret|password|sig|signature)=)[^\s&"']+`)
 	// loginInText also takes a password with a slash in it, but not the port and path of "://host:80/@scope".
 	loginInText = regexp.MustCompile(`://([^/\s]*|[^/\s:@\[]*:(\d*[^\d/\s]|/)\S*)@`)
 )
@@ -46,21 +48,35 @@ func Variable(name, value string) string {
 	return Mask(value)
 }
 
-// masker reads the environment once, for callers with many texts.
+// known spares each of a run's many records the search of the environment.
+var known struct {
+	sync.Mutex
+	environment, secrets []string
+}
+
 func masker() func(string) string {
-	values := fromEnvironment()
-	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may hold another
+	known.Lock()
+	defer known.Unlock()
+	if now := os.Environ(); !slices.Equal(now, known.environment) {
+		known.environment, known.secrets = now, secretsOf(now)
+		slices.SortFunc(known.secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
+	}
+	values := known.secrets
 	return func(text string) string {
 		for _, value := range values {
 			text = strings.ReplaceAll(text, value, Hidden)
 		}
-		return loginInText.ReplaceAllLiteralString(text, "://"+Hidden+"@")
+		if !strings.Contains(text, "://") {
+			return text
+		}
+		text = loginInText.ReplaceAllLiteralString(text, "://"+Hidden+"@")
+		return tokenInQuery.ReplaceAllString(text, "${1}"+Hidden)
 	}
 }
 
-// fromEnvironment returns the secrets, and the forms in which programs commonly print them.
-func fromEnvironment() (forms []string) {
-	for _, pair := range os.Environ() {
+// secretsOf returns an environment's secrets, and the forms in which programs commonly print them.
+func secretsOf(environment []string) (forms []string) {
+	for _, pair := range environment {
 		name, value, _ := strings.Cut(pair, "=")
 		_, login, _ := split(value)
 		if user, password, both := strings.Cut(login, ":"); login != "" {

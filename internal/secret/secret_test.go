@@ -59,6 +59,7 @@ func TestMask(t *testing.T) {
 		"+ curl -H 'Token: abc+def/ghi' x?t=abc%2Bdef%2Fghi": "+ curl -H 'Token: ***' x?t=***",
 		"swordfish c3dvcmRmaXNo xk_4fQ9zLw27TbVn81RsYd0":     "*** *** ***",
 		"9f8e7d6c5b4a39281706f5e4":                           "***",
+		"https://host/a?v=1&private_token=abc failed":        "https://host/a?v=1&private_token=*** failed",
 		"> second line of it; refused: letmein":              "> ***; refused: ***",
 		"GET https://me:p/w^@host/a and https://t@host/b":    "GET https://***@host/a and https://***@host/b",
 

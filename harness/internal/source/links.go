@@ -45,7 +45,8 @@ func CheckLinks(ctx context.Context, path string) error {
 		if err != nil {
 			return err
 		}
-		if !within(repo.Top, target) || within(repo.gitDir, target) {
+		annexed := within(filepath.Join(repo.gitDir, "annex", "objects"), target) // git-annex keeps data files so
+		if !within(repo.Top, target) || within(repo.gitDir, target) && !annexed {
 			return fmt.Errorf("%s is a link that git tracks, and it leads out of the checkout, to %s; "+
 				"if you mean that file, give its own path", path, target)
 		}

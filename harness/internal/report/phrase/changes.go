@@ -20,6 +20,7 @@ func Changes(c baseline.Changes) (sentences []string) {
 	if c.Commit != nil {
 		sentences = append(sentences, "Its commit changed: "+between(Hash(c.Commit.From), Hash(c.Commit.To))+".")
 	}
+	add(c.Build, "Its source is the same but its build is not, as after a change of compiler or flags.")
 	add(c.Image, strings.TrimSuffix("Its image changed: "+packages, ": ")+".")
 	add(len(c.Files) > 0, "Its files changed: "+files+".")
 	add(c.Setup, "Its setup changed.")

@@ -43,6 +43,7 @@ type Change struct {
 // They are the first suspects when it has moved.
 type Changes struct {
 	Commit   *Change  `json:"commit,omitempty"`
+	Build    bool     `json:"build,omitempty"` // the same commit or version was built to other bytes
 	Image    bool     `json:"image,omitempty"`
 	Packages []Change `json:"packages,omitempty"`
 	Files    []Change `json:"files,omitempty"`
@@ -57,7 +58,9 @@ func Changed(before, after *record.Manifest, u plan.Unit) Changes {
 	was, now := before.Plan.Release(u.Release).Portable(), after.Plan.Release(u.Release).Portable()
 	oldImage, _ := before.Image(u.Release, u.Workload)
 	newImage, _ := after.Image(u.Release, u.Workload)
+	oldBuild, newBuild := before.Builds[u.Release].Digest, after.Builds[u.Release].Digest
 	return Changes{
+		Build:  was.Origin.ID() == now.Origin.ID() && oldBuild != "" && newBuild != "" && oldBuild != newBuild,
 		Commit: change(was.Origin.Hash, now.Origin.Hash),
 		Image: oldImage.Digest != newImage.Digest || plan.Digest(was.Image) != plan.Digest(now.Image) ||
 			!slices.Equal(was.Packages, now.Packages),
