@@ -10,6 +10,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/slot"
 )
 
 // A Guest is set up and warmed up for one unit.
@@ -101,6 +102,17 @@ func (s *Sampler) Run(ctx context.Context, units []plan.Unit) error {
 	if err := s.RetryFailed(units); err != nil {
 		return err
 	}
+	if s.counted { // a unit takes its own samples in one go, while its guest is at hand
+		var done atomic.Int64
+		s.Count(0, len(units))
+		err := slot.Each(ctx, s.Jobs, units, func(ctx context.Context, u plan.Unit) error {
+			defer func() { s.Count(int(done.Add(1)), len(units)) }()
+			return s.fromOneGuest(ctx, u)
+		})
+		if err != nil {
+			return err
+		}
+	}
 	// The processor comes before the open pairs, since it may settle them for far less.
 	for _, phases := range [][]phase{firstPhases, append(firstPhases, wantOpen)} {
 		err := s.follow(ctx, func(run *record.Run) []request { return largestWishes(run, units, phases...) })
@@ -112,6 +124,20 @@ func (s *Sampler) Run(ctx context.Context, units []plan.Unit) error {
 		}
 	}
 	return s.markSteady(ctx, units)
+}
+
+// fromOneGuest takes those samples of the first phases that need no further set-up.
+func (s *Sampler) fromOneGuest(ctx context.Context, u plan.Unit) error {
+	for {
+		var requests []request
+		s.Log.View(func(run *record.Run) { requests = largestWishes(run, []plan.Unit{u}, firstPhases...) })
+		if len(requests) == 0 || requests[0].setup != 0 {
+			return nil
+		}
+		if err := s.visit(ctx, requests[0], requests[0].count, 0); err != nil {
+			return err
+		}
+	}
 }
 
 func (s *Sampler) markSteady(ctx context.Context, units []plan.Unit) error {

@@ -70,7 +70,7 @@ func (g *fakeGuest) Sample(context.Context, plan.Case) (s record.Sample, err err
 	}
 	g.events = append(g.events, fmt.Sprint("sample ", g.release, " of ", g.running))
 	seconds := map[string]float64{"a": 1, "b": 2}[g.release]
-	return record.Sample{Real: seconds, User: seconds, Setup: g.setup, Steady: g.steady[g.release]}, nil
+	return record.Sample{Real: seconds, User: seconds, Setup: g.setup, Steady: g.steady[g.release], Agreed: g.steady[g.release]}, nil
 }
 
 func (g *fakeGuest) Pause(context.Context) error {
@@ -142,7 +142,8 @@ func TestSetupsThatAgreeAreNotMadeAgain(t *testing.T) {
 	first, second := newHost(plan.Instructions), newHost(plan.Instructions)
 	second.steady = first.steady
 	for i, h := range []*fakeHost{first, second} {
-		if r, err := h.measure(t, 2, 8); err != nil || r.Steps[0].Change != verdict.Slower || h.count("open b") != []int{5, 1}[i] {
+		if r, err := h.measure(t, 2, 8); err != nil || r.Steps[0].Change != verdict.Slower || h.count("open b") != []int{5, 1}[i] ||
+			h.count("sample b") != []int{7, 3}[i] {
 			t.Errorf("run %d: %v, %+v, %v", i, h.events, r.Steps, err)
 		}
 	}

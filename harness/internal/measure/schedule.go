@@ -43,13 +43,9 @@ func largestWishes(run *record.Run, units []plan.Unit, phases ...phase) []reques
 func wantLeast(run *record.Run, units []plan.Unit, want func(...request)) {
 	for _, u := range units {
 		s := newSide(run, u, plan.Time)
-		least := s.budget.Min
-		if s.counted && s.oneSetup() { // it will need these anyway, and they spare it a second visit
-			least = max(least, s.confirm)
-		}
 		for _, c := range run.Plan.Workload(u.Workload).Cases() {
 			if cell := run.Cell(u.Cell(c)); !exhausted(s.counted, cell) {
-				want(s.spread(least - len(cell.Samples))...)
+				want(s.spread(s.budget.Min - len(cell.Samples))...)
 			}
 		}
 	}

@@ -55,14 +55,14 @@ type side struct {
 	samples []record.Sample // those that count
 	budget  plan.Samples
 	counted bool // on the instruction clock
-	confirm int  // the independent samples that a step needs
+	confirm int  // the independent samples that a step still needs
 }
 
 // newSide returns a unit's subject, which is to be judged in a metric.
 func newSide(run *record.Run, u plan.Unit, metric plan.Metric) side {
 	cell := run.Cell(u.Cell(plan.Subject))
 	return side{cell, cell.Samples, run.Plan.Samples, run.Plan.Clock.Repeatable(),
-		verdict.Confirmations(cell, verdict.MetricOf(metric, cell))}
+		max(1, verdict.Confirmations(cell, verdict.MetricOf(metric, cell))-verdict.Credit(cell.Samples))}
 }
 
 // judged returns the cell with only the samples that count.

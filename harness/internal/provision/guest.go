@@ -34,7 +34,7 @@ type Guest struct {
 
 	setup  int
 	idles  bool // it has no spinner, so its idle time is not counted
-	steady bool // as record.Sample has it
+	agreed bool // the cache remembers that the recipe's samples agree
 	cases  map[plan.Case]*agent.Transcript
 	// warmUpTrouble holds what went wrong in a case's warm-up, for Sample to return.
 	warmUpTrouble map[plan.Case]attempt

@@ -237,7 +237,7 @@ func (p *Provider) guest(ctx context.Context, r plan.Recipe, engine plan.Engine,
 func (g *Guest) prepare(ctx context.Context, warm bool) error {
 	defer g.busy()()
 	p := g.provider
-	g.steady = g.isSteady(ctx)
+	g.agreed = g.hasAgreed(ctx)
 	// A container's snapshot holds only files, so it is taken before the warm-up.
 	all := stages(g.machine.Inputs(), g.recipe, g.setup, warm && g.engine != plan.Host)
 	for i := range all {

@@ -107,7 +107,7 @@ func (g *Guest) call(ctx context.Context, c plan.Case, output string) (o agent.R
 		return agent.Result{}, err
 	}
 	o.Work.Exits = o.HiddenExits(script)
-	o.Engine, o.Setup, o.Steady = string(g.engine), g.setup, g.steady
+	o.Engine, o.Setup, o.Steady, o.Agreed = string(g.engine), g.setup, g.agreed || !g.recipe.HasSetup(), g.agreed
 	if !state.Warm && g.engine == plan.ICount && (o.TimedOut || o.Real > longSuite) {
 		g.suggestShorter(o.Shorten())
 	}

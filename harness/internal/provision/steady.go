@@ -15,10 +15,7 @@ func (g *Guest) steadyKey() cache.Key {
 	return key
 }
 
-func (g *Guest) isSteady(ctx context.Context) bool {
-	if !g.recipe.HasSetup() {
-		return true
-	}
+func (g *Guest) hasAgreed(ctx context.Context) bool {
 	if g.provider.Cold {
 		return false
 	}

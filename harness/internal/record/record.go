@@ -59,6 +59,8 @@ type Sample struct {
 	// Steady is set if other set-ups would tell nothing: there is no setup script,
 	// or several set-ups of this very recipe have been seen to agree.
 	Steady bool `json:"steady,omitempty"`
+	// Agreed is set if, in an earlier run, several independent samples of this very recipe agreed.
+	Agreed bool `json:"agreed,omitempty"`
 
 	// First is on the first sample from each guest.
 	First *FirstCall `json:"first_call,omitempty"`

@@ -57,6 +57,8 @@ func TestTwoMeasurementsGiveOneVerdict(t *testing.T) {
 		"cannot tell": {line(1, 1.3).OnProcessor(1, 1.1).Checked("b", jitter), verdict.Slower, count, "too noisy"},
 		"settles":     {line(1, 1.05).OnProcessor(1, 1), verdict.Same, by, "on the processor"},
 		"a kernel":    {line(1, 2).OnProcessor(1, 1).With(otherKernel).With(inKernel), verdict.Slower, count, "own kernels"},
+		"a kernel, in doubt": {line(1, 2).OnProcessor(1, 1).With(otherKernel).With(inKernel).Each("", func(s *record.Sample) { s.BlocksIn = 9 }),
+			verdict.Undecided, count, "own kernels"},
 		"user land":   {line(1, 2).OnProcessor(1, 1).With(otherKernel).With(inUserLand), verdict.Same, by, "on the processor"},
 		"one kernel":  {line(1, 2).OnProcessor(1, 1).With(inKernel), verdict.Same, by, "on the processor"},
 		"a rare cost": {line(1, 1).OnProcessor(1, 1).Checked("b", rare), verdict.Undecided, by, "2 of 16 calls on the later side"},

@@ -38,7 +38,11 @@ func (b *bisection) aim(ctx context.Context, ends bisect.Span) error {
 			continue
 		}
 		for _, m := range b.search.metrics(from, to) {
-			targets = append(targets, target{b.Series, m.Name, verdict.Compare(from, to, m).Tentative()})
+			t := target{series: b.Series, metric: m.Name}
+			if m.In(from) && m.In(to) {
+				t.Comparison = verdict.Compare(from, to, m).Tentative()
+			}
+			targets = append(targets, t)
 		}
 	}
 	if len(targets) == 0 {
@@ -65,14 +69,14 @@ func (b *bisection) aim(ctx context.Context, ends bisect.Span) error {
 // metrics returns those of both ends that the search may follow. A whole name stands for that metric alone.
 func (q Search) metrics(from, to record.Cell) []verdict.Metric {
 	all := slices.DeleteFunc(verdict.Metrics(from, to), func(m verdict.Metric) bool {
-		return m.Name != plan.Memory && (!m.In(from) || !m.In(to))
+		return m.Name != q.Metric && !m.Between(from, to)
 	})
 	if i := slices.IndexFunc(all, func(m verdict.Metric) bool { return m.Name == q.Metric }); i >= 0 {
 		return all[i : i+1]
 	}
 	return slices.DeleteFunc(all, func(m verdict.Metric) bool {
 		if q.Metric == "" {
-			return m.Name != plan.Time && (m.Advisory || !m.In(from) || !m.In(to))
+			return m.Advisory
 		}
 		builtIn := m.Name == plan.Time || m.Name == plan.Memory
 		return builtIn || !strings.Contains(strings.ToLower(string(m.Name)), strings.ToLower(string(q.Metric)))

@@ -39,6 +39,8 @@ func crossCheck(count Comparison, a, b record.Cell, m Metric, s standard) Compar
 	p, why := onProcessor(a, b, m, s, [2]record.Cell{a, b})
 	if count.Doubt == TimeLimit || count.AtLeast {
 		why = &Remark{Kind: NotAskedTimeOut}
+	} else if count.Doubt == FixedTime || count.Doubt == SameCommit || count.Doubt == BuiltApart {
+		return count // no clock can tell
 	}
 	if why != nil {
 		count.Processor = &CrossCheck{Why: why}
@@ -70,28 +72,26 @@ func crossCheck(count Comparison, a, b record.Cell, m Metric, s standard) Compar
 }
 
 // weigh returns the verdict that the two measurements give together. It may leave a doubt in x.
-func weigh(count Comparison, counted [2]record.Cell, p *pair, x *CrossCheck) (Change, Doubt, *Remark) {
+func weigh(count Comparison, counted [2]record.Cell, p *pair, x *CrossCheck) (change Change, doubt Doubt, evidence *Remark) {
 	overruling := p.Metric
 	overruling.Threshold = max(p.Threshold, leastOverruling)
-	if rare, calls := p.rareCost(); rare != nil && p.judge(point(rare.Figures[3])) != count.Change {
-		if x.Doubt = Uneven; calls >= 2 { // one may be the host's doing, but is a reason to look on
-			return Undecided, Uneven, rare
-		}
-		return count.Change, "", nil
-	}
-	switch {
+	switch change = count.Change; {
 	case p.hidesParallelism(count, counted):
 		return Undecided, BusyHost, nil
 	case x.Change == count.Change:
 	case x.Change.Moved() && overruling.judge(p.span) == x.Change:
-		return x.Change, "", nil
+		change = x.Change
 	case x.Change == Same && (count.Change.Moved() || count.Doubt.ofTheCount()):
-		return Same, "", nil
+		change = Same
 	case (x.Doubt == "" || x.Doubt.Open() || x.Doubt == AtThreshold) && p.rulesOut(count):
-		x.Doubt = Noise
-		return Undecided, Disputed, nil
+		change, doubt, x.Doubt = Undecided, Disputed, Noise
 	}
-	return count.Change, "", nil
+	if rare, calls := p.rareCost(); rare != nil && p.judge(point(rare.Figures[3])) != change {
+		if x.Doubt = Uneven; calls >= 2 { // one may be the host's doing, but is a reason to look on
+			return Undecided, Uneven, rare
+		}
+	}
+	return change, doubt, nil
 }
 
 // ofTheCount reports whether a doubt is only about counting, so that the processor can settle it.
@@ -118,7 +118,7 @@ func cannotClear(count Comparison, p *pair, a, b record.Cell) *Remark {
 	if p.a[0].Engine != record.HostEngine {
 		return nil
 	}
-	if count.Change.Moved() && !a.Manifest.Plan.SameKernel(a.Unit, b.Unit) {
+	if count.Change != Same && !a.Manifest.Plan.SameKernel(a.Unit, b.Unit) {
 		// All but the command's user time may be the kernel's. The mean evens its sampling by ticks out.
 		kernel := func(c record.Cell) float64 {
 			return stats.Mean(figures(c.Samples, func(s record.Sample) float64 { return s.Real - s.User }))
@@ -126,7 +126,7 @@ func cannotClear(count Comparison, p *pair, a, b record.Cell) *Remark {
 		time := Time(a)
 		before := time.Median(a.Samples)
 		alone := time.judge(point(max(before+kernel(b)-kernel(a), tiny) / before))
-		if alone == count.Change || p.Name != plan.Time && alone.Moved() {
+		if alone.Moved() && (alone == count.Change || count.Change == Undecided || p.Name != plan.Time) {
 			return &Remark{Kind: NotAskedKernel}
 		}
 	}

@@ -98,15 +98,27 @@ func independent(samples []record.Sample, drifts bool) int {
 	if !Steady(samples) { // several QEMU processes may share one set-up
 		n = min(n, len(Setups(samples)))
 	}
-	return n
+	return n + Credit(samples)
 }
 
-// SetupsAgree reports whether enough set-ups of a cell gave the same figures and
-// output for one of them to stand for all from now on.
+// agreeing is how many independent samples must agree for a cell to be remembered as steady.
+const agreeing = 5
+
+// Credit returns the independent samples that an earlier run has taken on behalf of these.
+func Credit(samples []record.Sample) int {
+	if slices.ContainsFunc(samples, func(s record.Sample) bool { return s.Agreed }) {
+		return agreeing
+	}
+	return 0
+}
+
+// SetupsAgree reports whether enough independent samples of a cell gave the same figures and output
+// to be remembered. From then on one set-up stands for all, and a step needs fewer samples.
 func SetupsAgree(c record.Cell) bool {
-	const enough, within = 5, 0.005 // a tenth of the default threshold
+	const within = 0.005 // a tenth of the default threshold
 	setups := Setups(c.Samples)
-	if !c.Manifest.Plan.Clock.Repeatable() || Steady(c.Samples) || len(setups) < enough {
+	if !c.Manifest.Plan.Clock.Repeatable() || Credit(c.Samples) > 0 || TimedOut(c.Samples) ||
+		independent(c.Samples, false) < agreeing {
 		return false
 	}
 	for _, m := range Metrics(c) {
