@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/gofrs/flock"
 )
@@ -51,10 +53,13 @@ func readRecord(dir string, thorough bool) (rec record, whole bool) {
 	return rec, rec.ID != ""
 }
 
+// fileSizes leaves out the names that JSON would change. An unpacked image can have any.
 func fileSizes(dir string) (map[string]int64, error) {
 	sizes := map[string]int64{}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() {
+	dir = filepath.Clean(dir)
+	err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(path, dir+"/")
+		if err != nil || d.IsDir() || !utf8.ValidString(name) {
 			return err
 		}
 		info, err := d.Info()

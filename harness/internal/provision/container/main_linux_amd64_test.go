@@ -22,11 +22,13 @@ import (
 	"github.com/slowsince/slowsince/internal/testkit"
 )
 
-// makeDisk formats a disk of busybox and the probe. It has a private folder of user 7's.
+// makeDisk formats a disk of busybox and the probe. It has a private folder of user 7's, and names
+// that are not UTF-8.
 const makeDisk = `
 mkdir -p tree/bin tree/tmp tree/home/seven tree/gone/inside
 cp "$(command -v busybox)" tree/bin/ && cp probe tree/bin/
 for name in $(busybox --list); do [ -e "tree/bin/$name" ] || ln -s busybox "tree/bin/$name"; done
+latin1=$(printf 'caf\351'); mkdir "tree/home/$latin1"; touch "tree/home/$latin1/$latin1"
 echo mine >tree/home/seven/file
 chmod 1777 tree/tmp; chmod 500 tree/home/seven; chmod 4755 tree/bin/probe; chown -R 7:8 tree/home/seven
 PATH=$PATH:/usr/sbin:/sbin mke2fs -q -O none,dir_index,filetype,extent -d tree disk.raw 32M
