@@ -159,9 +159,22 @@ func (m Metric) judge(s span) Change {
 }
 
 // Precise reports whether a cell's time would decide all but borderline pairs
-// against another like it, such as itself in another run.
+// against another like it, such as itself in another run. Of a suite it asks that of nine
+// numbers in ten, since each further sample runs all of them.
 func Precise(c record.Cell) bool {
-	m := Time(c)
-	s := newPair(c, c, m, standardFor(c, c, m), c.Manifest.Plan.Clock).interval()
-	return TimedOut(c.Samples) || blind(c.Samples) || s.hi-s.lo < math.Log1p(m.Threshold)/2
+	if TimedOut(c.Samples) || blind(c.Samples) {
+		return true
+	}
+	metrics := []Metric{Time(c)}
+	if timesItself(c) {
+		metrics = Metrics(c)[2:]
+	}
+	wide := 0
+	for _, m := range metrics {
+		s := newPair(c, c, m, standardFor(c, c, m), c.Manifest.Plan.Clock).interval()
+		if s.hi-s.lo >= math.Log1p(m.Threshold)/2 {
+			wide++
+		}
+	}
+	return wide <= len(metrics)/10
 }
