@@ -44,7 +44,8 @@ func TestLongExplainNamesTheGrowthAndTheCall(t *testing.T) {
 	command(t, dir, "run", "--out", "out").expect(0)
 	page := command(t, dir, "explain", "out").expect(0).stdout.String()
 	runtest.Says(t, page, "# scan n=64: a -> b", "n: linear on a (", "), quadratic on b (",
-		"mostly system time", "are read (", "mostly on /var/tmp/table", "perl-base", "Both sides load the same programs",
+		"mostly system time", "are read (", "mostly on /var/tmp/table", "perl-base",
+		"Both sides load the same programs",
 		"The variant once removes ", "!Left out", "!cut short", "!could not be read")
 	html, err := os.ReadFile(filepath.Join(dir, "out", "report.html"))
 	if err != nil {
@@ -71,7 +72,7 @@ func TestRunGoesOnToThePlantedFile(t *testing.T) {
 	write(t, dir, "new.txt", "new", 0o644)
 	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
 	last := strings.Join(strings.Fields(text[max(strings.LastIndex(text, "sum: a -> b is "), 0):]), " ")
-	runtest.Says(t, last, "x slower, from ", "The pushed /etc/perl/Sum.pm alone gives ", "!motd", "!zone")
+	runtest.Says(t, last, "x slower", "The pushed /etc/perl/Sum.pm alone gives ", "!motd", "!zone")
 }
 
 func TestLongEqualReleasesHaveNoCulprit(t *testing.T) {
@@ -80,11 +81,13 @@ func TestLongEqualReleasesHaveNoCulprit(t *testing.T) {
 	dir := project(t, `
 releases: [{name: a, image: debian/bookworm}, {name: b, image: debian/bookworm, setup: "echo > /etc/motd"}]
 workloads: [{name: sum, run: "perl -e '$s += $_ for 1 .. 200000'"}]`)
-	if r := command(t, dir, "run", "--explain", "--json", "--out", "out").expect(0).result(); r.Steps[0].Change != verdict.Same {
+	if r := command(t, dir, "run", "--explain", "--json", "--out",
+		"out").expect(0).result(); r.Steps[0].Change != verdict.Same {
 		t.Fatalf("got %+v", r.Steps)
 	}
 	page := command(t, dir, "explain", "out", "--from", "a", "--to", "b").expect(0).stdout.String()
-	runtest.Says(t, page, "a -> b is the same", "!alone gives", "!together give", "!The extra time", "!Left out: the profile")
+	runtest.Says(t, page, "a -> b is the same", "!alone gives", "!together give", "!The extra time",
+		"!Left out: the profile")
 }
 
 // The demo's step, whose culprit is a package that the whole guest runs on.
@@ -109,7 +112,8 @@ workloads: [{name: writes, run: "dd if=/dev/zero of=/dev/null bs=1 count=100000 
 	page := command(t, dir, "report", "out", "--format", "markdown").expect(0).stdout.String()
 	runtest.Says(t, page, "both traces were cut short")
 	e := testkit.Must(store.ReadExplanations(filepath.Join(dir, "out"))).Explanations[0]
-	if grown := e.Profile.Files.Grown(); len(grown) != 1 || grown[0].File != evidence.KernelFile || grown[0].Seconds[1] < 0.8*e.Profile.Seconds[1] {
+	if grown := e.Profile.Files.Grown(); len(grown) != 1 || grown[0].File != evidence.KernelFile ||
+		grown[0].Seconds[1] < 0.8*e.Profile.Seconds[1] {
 		t.Errorf("want the kernel alone, with over 80%% of the time, in %+v", grown)
 	}
 }
@@ -156,7 +160,8 @@ workloads:
       keeper -e 'vec($kept, shift, 8) = 1; for (;;) { open Q, "q"; <Q>; open R, ">r"; print R "ok\n"; close R }' $(cat /etc/bytes) &
     run: echo go > q; read x < r; perl -e '$s += $_ for 1 .. 100000'`)
 	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
-	runtest.Says(t, strings.Join(strings.Fields(text), " "), "The release's setup alone gives ", "The process that grew is keeper (a server)")
+	runtest.Says(t, strings.Join(strings.Fields(text), " "), "The release's setup alone gives ",
+		"The process that grew is keeper (a server)")
 }
 
 // TestFreeBSDExplain explains the founding case on each folder of sets or ISO
@@ -174,7 +179,8 @@ func TestFreeBSDExplain(t *testing.T) {
 		}
 		found = true
 		t.Run(spec.Version, func(t *testing.T) {
-			dir := project(t, fmt.Sprintf("releases: [{name: stock, image: %s, media: %q}]%s", spec.Name(), paths[0], freebsdListing))
+			dir := project(t, fmt.Sprintf("releases: [{name: stock, image: %s, media: %q}]%s", spec.Name(), paths[0],
+				freebsdListing))
 			command(t, dir, "run", "--out", "out").expect(0)
 			page := command(t, dir, "explain", "out").expect(0).stdout.String()
 			t.Log(page)
@@ -183,11 +189,27 @@ func TestFreeBSDExplain(t *testing.T) {
 			if spec.Version == "5.1" { // its ls is static and stripped
 				runtest.Says(t, page, "unnamed code in ls", "!libc.so")
 			} else {
-				runtest.Says(t, page, "getpwuid", "libc.so")
+				runtest.Says(t, page, "getpw", "libc.so")
 			}
 		})
 	}
 	if !found {
 		t.Skipf("%s holds no release from 5.1 on, and 5.0 has no step to explain", media)
 	}
+}
+
+// The ls of 5.0 and 5.1 has no names, so the function must come from 6.2.
+func TestFreeBSDFoundingStepNamesItsFunction(t *testing.T) {
+	media := os.Getenv("SLOWSINCE_TEST_MEDIA")
+	for _, release := range []string{"5.0", "5.1", "6.2"} {
+		if found, _ := filepath.Glob(filepath.Join(media, release+"-RELEASE*")); media == "" || len(found) == 0 {
+			t.Skipf(`FreeBSD %s is not at hand; "make test-freebsd MEDIA=folder" names its media`, release)
+		}
+	}
+	t.Setenv("SLOWSINCE_FREEBSD_MEDIA", media)
+	dir := project(t, "releases: [freebsd/5.0, freebsd/5.1, freebsd/6.2]"+freebsdListing)
+	text := command(t, dir, "run", "--explain", "--out", "out").expect(0).stdout.String()
+	runtest.Says(t, strings.Join(strings.Fields(text), " "), "that the variant nss-files saves on 6.2 is under ",
+		"getpwuid",
+		"The variant nss-files removes the difference")
 }

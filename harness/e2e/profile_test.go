@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,7 +24,8 @@ import (
 // projectWithPlanted returns a project that also holds testdata/planted, built and stripped.
 func projectWithPlanted(t *testing.T, matrix string) string {
 	dir := project(t, matrix)
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", dir, "./testdata/planted")
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", dir,
+		"./testdata/planted")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH=amd64")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, out)
@@ -42,8 +45,8 @@ func profiles(t *testing.T, dir string) (all []*profile.Profile) {
 	check(err)
 	c, err := cache.Open(cacheDir)
 	check(err)
-	provider := provision.New(provision.Options{Clock: p.Clock, Cache: c, Watchdog: 2 * time.Minute,
-		Progress: func(string, string) {}, Warn: func(message string) { t.Log(message) }})
+	provider := provision.New(provision.Options{Clock: p.Clock, Wanted: p.Engine, Cache: c, Watchdog: 2 * time.Minute,
+		Progress: func(string, string) {}, Warn: func(message string) { t.Log(message) }}).For(provision.Use{Profile: true})
 	defer provider.Close()
 	for _, unit := range p.Units() {
 		func() {
@@ -52,7 +55,8 @@ func profiles(t *testing.T, dir string) (all []*profile.Profile) {
 			defer g.Close()
 			sample, err := g.Sample(t.Context(), plan.Subject)
 			check(err)
-			one, err := profile.Take(t.Context(), g, profile.Request{Case: plan.Subject, Seconds: sample.Real, Engine: provider.Engine(), OS: p.Recipe(unit).Image.OS(), Cache: c})
+			one, err := profile.Take(t.Context(), g, profile.Request{Case: plan.Subject, Seconds: sample.Real,
+				Engine: provider.Engine(), OS: p.Recipe(unit).Image.OS(), Cache: c})
 			check(err)
 			all = append(all, one)
 		}()
@@ -64,8 +68,7 @@ func hasCaller(p *evidence.Profile, name string) bool {
 	return slices.ContainsFunc(p.Callers, func(row evidence.Share) bool { return row.Name == name })
 }
 
-func TestAProfileNamesTheSlowerFunctionOfAServer(t *testing.T) {
-	all := profiles(t, projectWithPlanted(t, `
+const serverMatrix = `
 releases:
   - {name: old, image: debian/bookworm}
   - {name: twin, image: debian/bookworm}
@@ -80,17 +83,40 @@ workloads:
       server serve /tmp/socket "$rounds" &
       until [ -S /tmp/socket ]; do sleep 0.01; done
     run: planted ask /tmp/socket
-`))
+`
+
+func TestAProfileNamesTheSlowerFunctionOfAServer(t *testing.T) {
+	all := profiles(t, projectWithPlanted(t, serverMatrix))
 	step := profile.Diff(all[0], all[2])
 	grown := step.Functions.Grown()
-	if len(grown) != 1 || grown[0].Name != "main.checkQuota" || grown[0].File != "/usr/local/bin/server" || grown[0].Extra < 0.8*step.Step() {
-		t.Errorf("of a step of %.4f s, main.checkQuota should have all, but the functions are %+v", step.Step(), step.Functions)
+	if len(grown) != 1 || grown[0].Name != "main.checkQuota" || grown[0].File != "/usr/local/bin/server" ||
+		grown[0].Extra < 0.8*step.Step() {
+		t.Errorf("of a step of %.4f s, main.checkQuota should have all, but the functions are %+v", step.Step(),
+			step.Functions)
 	}
-	if processes := step.Processes.Grown(); len(processes) != 1 || processes[0].Name != "server" || !hasCaller(step, "main.main") {
+	if processes := step.Processes.Grown(); len(processes) != 1 || processes[0].Name != "server" ||
+		!hasCaller(step, "main.main") {
 		t.Errorf("the processes are %+v, and the callers %+v", processes, step.Callers)
 	}
 	if equal := profile.Diff(all[0], all[1]); len(equal.Functions.Rows)+len(equal.Files.Rows)+len(equal.Callers) > 0 {
 		t.Errorf("equal releases differ by %+v, %+v and %+v", equal.Functions.Rows, equal.Files.Rows, equal.Callers)
+	}
+}
+
+// The server's threads are there before the profiler starts, and so inherit nothing from it.
+func TestAProfileInAContainerSeesAServer(t *testing.T) {
+	needContainers(t)
+	paranoid, _ := os.ReadFile("/proc/sys/kernel/perf_event_paranoid")
+	if level, err := strconv.Atoi(strings.TrimSpace(string(paranoid))); err != nil || level > 2 {
+		t.Skip("this host's kernel lets no container profile itself")
+	}
+	matrix := strings.NewReplacer("1400000", "20000000", "- {name: twin", "#").Replace(serverMatrix)
+	all := profiles(t, projectWithPlanted(t, "clock: wall\nengine: host"+matrix))
+	step := profile.Diff(all[0], all[1])
+	rows := step.Functions.Rows
+	if step.Sampling[0] != evidence.UserCode ||
+		!slices.ContainsFunc(rows, func(row evidence.Share) bool { return row.Name == "main.checkQuota" }) {
+		t.Errorf("sampled as %q, the functions are %+v", step.Sampling[0], rows)
 	}
 }
 
@@ -99,7 +125,8 @@ func TestFreeBSDProfileFindsTheCaller(t *testing.T) {
 	if found, _ := filepath.Glob(filepath.Join(media, "5.2.1-RELEASE*")); media == "" || len(found) == 0 {
 		t.Skip(`FreeBSD 5.2.1 is not at hand; "make test-freebsd MEDIA=folder" names its media`)
 	}
-	all := profiles(t, project(t, fmt.Sprintf("releases: [{image: freebsd/5.2.1, media: %q}]%s", media, freebsdListing)))
+	all := profiles(t, project(t,
+		fmt.Sprintf("releases: [{image: freebsd/5.2.1, media: %q}]%s", media, freebsdListing)))
 	cure := profile.Diff(all[0], all[1])
 	if !hasCaller(cure, "getpwuid") {
 		t.Errorf("the callers are %+v", cure.Callers)
