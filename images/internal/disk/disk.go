@@ -48,7 +48,7 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 		Close:  func() error { return nil },
 	}
 	if d.OS == image.OSFreeBSD {
-		freebsd.Suit(img)
+		freebsd.Suit(img, req.Spec.Arch, req.Spec.Arch == "i386") // the early machine boots every i386 release
 	}
 	if img.Machine.DiskBus = d.Bus; d.Bus == "virtio" {
 		img.Machine.NIC, img.Machine.RNG = "virtio-net-pci", true

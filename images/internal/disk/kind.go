@@ -36,7 +36,7 @@ func read(release bootable.Form) (image.Spec, string) {
 	d := &image.Disk{OS: f.OneOf("os", image.OSLinux, image.OSFreeBSD), User: cmp.Or(f.Line("user"), "root"), HostKey: strings.TrimSpace(f.Text("host_key"))}
 	buses, archs := []string{"virtio", "ide"}, []string{"amd64", "i386"}
 	if d.OS == image.OSFreeBSD {
-		buses, archs = []string{"ide", "virtio"}, []string{"i386"} // the only one that there is an agent for
+		buses, archs = []string{"ide", "virtio"}, []string{"i386", "amd64"}
 	}
 	d.Bus = f.OneOf("bus", buses...)
 	if !userName.MatchString(d.User) {

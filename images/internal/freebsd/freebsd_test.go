@@ -14,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset/settest"
 	"github.com/slowsince/slowsince/images/internal/freebsd/iso9660"
+	"github.com/slowsince/slowsince/images/internal/freebsd/media"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
@@ -21,12 +22,14 @@ import (
 	"github.com/slowsince/slowsince/internal/testkit"
 )
 
+func i386(version string) media.Release { return media.Lookup(version, "i386") }
+
 func TestCDHoldsTheReleasesOwnFiles(t *testing.T) {
-	for version, second := range map[string]string{"5.0": "sets/crypto.tgz", "6.2": "sets/generic.tgz"} {
+	for version, second := range map[string]string{"5.0": "sets/crypto", "6.2": "sets/generic"} {
 		system := testkit.Must(settest.Release(version).Load(t))
 		dir := t.TempDir()
 		path := filepath.Join(dir, "cd")
-		if err := prepare(dir, path, filepath.Join(dir, "disk"), defaultDiskSize, system); err != nil {
+		if err := (installation{i386(version), defaultDiskSize}).prepare(dir, path, filepath.Join(dir, "disk"), system); err != nil {
 			t.Fatal(err)
 		}
 		file := testkit.Must(os.Open(path))
@@ -35,13 +38,13 @@ func TestCDHoldsTheReleasesOwnFiles(t *testing.T) {
 		for name, want := range map[string]string{
 			"boot/loader": "boot/loader", "usr/bin/tar": "usr/bin/bsdtar", "usr/bin/gzip": "usr/bin/gunzip",
 			distset.KernelPath: version + "-RELEASE", "etc/rc": qemu.MarkDone, "boot/loader.rc": "\nstart\n",
-			"sets/base.tgz": "\x1f\x8b", second: "\x1f\x8b", "dev": "", "mnt": "",
+			"sets/base": "\x1f\x8b", second: "\x1f\x8b", "dev": "", "mnt": "",
 		} {
 			if got := testkit.Must(io.ReadAll(testkit.Must(root.Find(name)).Content())); !strings.Contains(string(got), want) {
 				t.Errorf("%s: /%s holds %.40q, want %q in it", version, name, got, want)
 			}
 		}
-		tree := testkit.Must(installerTree(system, keys{}))
+		tree := testkit.Must(installerTree(i386(version), system, keys{}))
 		if tree["usr/libexec/ld-elf.so.1"] == nil || tree["usr/lib/libc.so.5"] == nil || tree["usr/share/noise"] != nil {
 			t.Errorf("%s: the CD lacks the linker or libc, or has what it does not need", version)
 		}
@@ -58,19 +61,21 @@ func TestUnusableSetsOrDiskAreRefused(t *testing.T) {
 		"a disk of 10 MiB is too small":             {settest.File("x", ""), 10 << 20},
 	} {
 		dir := t.TempDir()
-		err := prepare(dir, filepath.Join(dir, "cd"), filepath.Join(dir, "disk"), c.size, testkit.Must(settest.Release("5.4", c.extra).Load(t)))
+		system := testkit.Must(settest.Release("5.4", c.extra).Load(t))
+		err := installation{i386("5.4"), c.size}.prepare(dir, filepath.Join(dir, "cd"), filepath.Join(dir, "disk"), system)
 		settest.WantError(t, err, want)
 	}
 }
 
 func TestEveryChangeToTheGuestIsDocumented(t *testing.T) {
 	manual := string(testkit.Must(os.ReadFile("../../../docs/freebsd.md")))
-	tree := testkit.Must(installerTree(testkit.Must(settest.Release("5.4").Load(t)), keys{}))
-	archive := tar.NewReader(testkit.Must(gzip.NewReader(tree["sets/settings.tgz"])))
+	tree := testkit.Must(installerTree(i386("5.4"), testkit.Must(settest.Release("5.4").Load(t)), keys{kind: "rsa"}))
+	archive := tar.NewReader(testkit.Must(gzip.NewReader(tree["sets/settings"])))
 	changed := map[string]string{}
 	for h, err := archive.Next(); !errors.Is(err, io.EOF); h, err = archive.Next() {
 		changed[testkit.Must(h, err).Name] = string(testkit.Must(io.ReadAll(archive)))
-		if !strings.Contains(manual, "/"+h.Name) || strings.Contains(h.Name, "nsswitch") {
+		documented := strings.Contains(manual, "/"+h.Name) || strings.HasPrefix(h.Name, "etc/ssh/ssh_host_")
+		if !documented || strings.Contains(h.Name, "nsswitch") {
 			t.Errorf("/%s is changed", h.Name)
 		}
 		if strings.HasSuffix(h.Name, "_key") && h.Mode != 0o600 {
@@ -93,7 +98,7 @@ func runInstaller(failing string) string {
 	for name := range strings.FieldsSeq("newfs mount umount tar rm mv sleep reboot") {
 		stubs += name + "() { [ " + name + " != '" + failing + "' ]; }\n"
 	}
-	script := strings.Replace(string(ownFiles("cd")["etc/rc"]), "\nPATH=", "\nPATH=/nowhere #", 1)
+	script := strings.Replace(string(ownFiles(i386("5.0"), "cd")["etc/rc"]), "\nPATH=", "\nPATH=/nowhere #", 1)
 	out, _ := exec.Command("/bin/sh", "-c", stubs+script).CombinedOutput()
 	return string(out)
 }
@@ -114,6 +119,8 @@ func TestBadSpecsAreRefused(t *testing.T) {
 	for want, spec := range map[string]image.Spec{
 		`"4.11" is not in the catalogue, which has 5.0, 5.1`: {Version: "4.11", Arch: "i386"},
 		`are i386, not "amd64"`:                              {Version: "6.2", Arch: "amd64"},
+		`are amd64, not "i386"`:                              {Version: "15.1", Arch: "i386"},
+		`"13.9" is not in the`:                               {Version: "13.9", Arch: "amd64"},
 		"no packages":                                        {Version: "6.2", Arch: "i386", Packages: []string{"grep"}},
 		"too large":                                          {Version: "6.2", Arch: "i386", DiskSize: 1 << 40},
 	} {
@@ -123,7 +130,7 @@ func TestBadSpecsAreRefused(t *testing.T) {
 }
 
 func TestEveryReleaseGetsUFS1(t *testing.T) {
-	if script := string(ownFiles("cd")["etc/rc"]); !strings.Contains(script, "\nstep newfs newfs -O 1 ") {
+	if script := string(ownFiles(i386("5.0"), "cd")["etc/rc"]); !strings.Contains(script, "\nstep newfs newfs -O 1 ") {
 		t.Errorf("the installer leaves the format to the release:\n%s", script)
 	}
 }
@@ -137,5 +144,26 @@ func TestMediaFromTheEnvironment(t *testing.T) {
 	for media, want := range map[string]string{"": named, own: own} {
 		_, err := get(t.Context(), bootable.Request{Spec: image.Spec{Version: "5.1", Arch: "i386", Media: media}, Cache: testkit.Must(cache.Open(t.TempDir()))})
 		settest.WantError(t, err, "the folder "+want+" holds no")
+	}
+}
+
+func TestSettingsSuitTheRelease(t *testing.T) {
+	for version, want := range map[string]struct {
+		cd, disk, key string
+		acpi          bool
+	}{
+		"6.4": {"acd0", "ad0s1a", "rsa", false}, "8.4": {"acd0", "ad0s1a", "rsa", true},
+		"10.4": {"cd0", "ada0s1a", "rsa", true}, "16.0": {"cd0", "ada0s1a", "ed25519", true},
+	} {
+		r := i386(version)
+		cd, disk := ownFiles(r, "both", "cd"), ownFiles(r, "both", "disk")
+		k := testkit.Must(newKeys(t.TempDir(), r))
+		if !strings.Contains(string(cd["boot/loader.conf"]), ":/dev/"+want.cd) ||
+			!strings.HasPrefix(string(disk["etc/fstab"]), "/dev/"+want.disk) ||
+			!strings.Contains(string(disk["etc/ssh/sshd_config"]), "ssh_host_"+want.key+"_key\n") || k.kind != want.key ||
+			strings.Contains(string(disk["boot/loader.conf"]), "acpi.0.disabled") == want.acpi ||
+			strings.Contains(machine(r.Arch, isEarly(r)).Board, "acpi=off") == want.acpi {
+			t.Errorf("%s: the key is %s, the CD has %q and the disk %q", version, k.kind, cd["boot/loader.conf"], disk)
+		}
 	}
 }

@@ -18,30 +18,39 @@ import (
 // to an image. Raise it when that changes, so that cached images are made again.
 const revision = 1
 
-const installMemory = 256 << 20
+// installMemory has room for a current kernel and xz's largest dictionary.
+const installMemory = 512 << 20
 
-// recipe returns a digest of all that shapes an image but its media.
-func recipe(diskSize int64) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %q %q", revision, diskSize, ownFiles("both", "cd"), ownFiles("both", "disk")))
+// An installation is all that shapes an image but its media.
+type installation struct {
+	release  media.Release
+	diskSize int64
+}
+
+// recipe returns a digest of what the installation does.
+func (in installation) recipe() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %s %s %d %q %q", revision, in.release.Version, in.release.Arch, in.diskSize,
+		ownFiles(in.release, "both", "cd"), ownFiles(in.release, "both", "disk")))
 	return hex.EncodeToString(sum[:])
 }
 
-// install fills the cache entry dir with an image made from m.
-func install(ctx context.Context, req bootable.Request, dir string, m *media.Media, diskSize int64) error {
+// run fills the cache entry dir with an image made from m.
+func (in installation) run(ctx context.Context, req bootable.Request, dir string, m *media.Media) error {
 	cd, raw := filepath.Join(dir, "installer.iso"), filepath.Join(dir, "disk.raw")
 	system, err := m.Load(ctx)
 	if err != nil {
 		return err
 	}
 	req.Progress("build: write the installer")
-	err = prepare(dir, cd, raw, diskSize, system)
+	err = in.prepare(dir, cd, raw, system)
 	system.Close()
 	if err != nil {
 		return err
 	}
 
 	// Real time, since nothing is measured; emulated, since KVM can fail in these boot blocks.
-	config := qemu.Config{Machine: machine, Engine: qemu.TCG, Disk: qemu.Disk{Path: raw, Format: "raw"}, Log: req.Console}
+	config := qemu.Config{Machine: machine(in.release.Arch, isEarly(in.release)), Engine: qemu.TCG,
+		Disk: qemu.Disk{Path: raw, Format: "raw"}, Log: req.Console}
 	config.Machine.Memory, config.Machine.CD = installMemory, cd
 	req.Progress("build: boot the installer")
 	if err := qemu.Install(ctx, config, func(step string) { req.Progress("build: " + step) }); err != nil {
@@ -54,30 +63,31 @@ func install(ctx context.Context, req bootable.Request, dir string, m *media.Med
 		return err
 	}
 	provenance := m.Provenance(system)
-	provenance.Digest = contentDigest(system, diskSize)
+	provenance.Digest = in.contentDigest(system)
 	return bootable.SaveProvenance(dir, provenance)
 }
 
 // prepare writes the keys, the installer's CD and the empty disk.
-func prepare(dir, cd, raw string, diskSize int64, system *distset.System) error {
+func (in installation) prepare(dir, cd, raw string, system *distset.System) error {
 	// Inodes, fragments and the reserve take their share, and the guest needs some room.
-	if least := system.Size*5/4 + 32<<20; diskSize < least {
-		return fmt.Errorf("a disk of %d MiB is too small for this release, which needs %d MiB: raise \"disk\" under \"machine\"", diskSize>>20, least>>20+1)
+	if least := system.Size*5/4 + 32<<20; in.diskSize < least {
+		return fmt.Errorf(`a disk of %d MiB is too small for this release, which needs %d MiB: raise "disk" under "machine"`,
+			in.diskSize>>20, least>>20+1)
 	}
-	k, err := newKeys(dir)
+	k, err := newKeys(dir, in.release)
 	if err != nil {
 		return err
 	}
-	if err := writeCD(cd, system, k); err != nil {
+	if err := writeCD(cd, in.release, system, k); err != nil {
 		return err
 	}
-	return writeDisk(raw, diskSize, system)
+	return writeDisk(raw, in.diskSize, system)
 }
 
 // contentDigest is the same for the same sets, wherever they came from.
-func contentDigest(system *distset.System, diskSize int64) string {
+func (in installation) contentDigest(system *distset.System) string {
 	sum := sha256.New()
-	fmt.Fprintln(sum, recipe(diskSize))
+	fmt.Fprintln(sum, in.recipe())
 	for _, set := range system.Sets {
 		fmt.Fprintln(sum, set.Name, set.SHA256)
 	}

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
@@ -15,9 +16,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"text/template"
 	"time"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/media"
 	"github.com/slowsince/slowsince/internal/bootable"
 )
 
@@ -27,17 +32,18 @@ import (
 var files embed.FS
 
 // ownFiles returns the files below the given folders by their path in the
-// guest. Files of the same path are joined.
-func ownFiles(folders ...string) map[string][]byte {
+// guest. Each is a template that is given the release. Files of the same path are joined.
+func ownFiles(r media.Release, folders ...string) map[string][]byte {
 	found := map[string][]byte{}
 	for _, folder := range folders {
 		root := "files/" + folder
-		// Embedded files cannot fail to be read.
+		// Embedded files cannot fail to be read, and the tests expand each of them.
 		_ = fs.WalkDir(files, root, func(path string, d fs.DirEntry, _ error) error {
 			if !d.IsDir() {
 				name := strings.TrimPrefix(path, root+"/")
-				data, _ := files.ReadFile(path)
-				found[name] = append(found[name], data...)
+				text := bytes.NewBuffer(found[name])
+				_ = template.Must(template.ParseFS(files, path)).Execute(text, r)
+				found[name] = text.Bytes()
 			}
 			return nil
 		})
@@ -46,33 +52,61 @@ func ownFiles(folders ...string) map[string][]byte {
 }
 
 // keys are the guest's half of an image's SSH keys.
-type keys struct{ host, authorized []byte }
+type keys struct {
+	kind             string // as in the name of the host key's file
+	host, authorized []byte
+}
 
-// newKeys makes RSA keys, the only kind that both these servers and today's
-// client know, and saves the host's half in dir.
-func newKeys(dir string) (keys, error) {
+// newKeys makes an image's keys, and saves the host's half in dir. They are Ed25519
+// from 11.0 on, and before that RSA, the only kind that today's client shares with them all.
+func newKeys(dir string, r media.Release) (keys, error) {
+	if r.Major() >= 11 {
+		_, user, userErr := ed25519.GenerateKey(nil)
+		_, host, hostErr := ed25519.GenerateKey(nil)
+		block, err := ssh.MarshalPrivateKey(host, "")
+		if err := errors.Join(userErr, hostErr, err); err != nil {
+			return keys{}, err
+		}
+		authorized, err := bootable.SaveKeys(dir, user, host)
+		return keys{"ed25519", pem.EncodeToMemory(block), authorized}, err
+	}
 	user, userErr := rsa.GenerateKey(rand.Reader, 2048)
 	host, hostErr := rsa.GenerateKey(rand.Reader, 2048)
 	if err := errors.Join(userErr, hostErr); err != nil {
 		return keys{}, err
 	}
 	authorized, err := bootable.SaveKeys(dir, user, host)
-	return keys{pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(host)}), authorized}, err
+	block := &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(host)}
+	return keys{"rsa", pem.EncodeToMemory(block), authorized}, err
+}
+
+// entropyFile seeds the kernel's random generator. Since 11.0, newfs and sshd block until it is seeded.
+const entropyFile = "boot/entropy"
+
+func entropy() []byte {
+	seed := make([]byte, 4096) // as much as the system itself saves
+	rand.Read(seed)
+	return seed
 }
 
 // The machine has no screen, so init would start a getty on these again and again.
-var screenGetty = regexp.MustCompile(`(?m)^(ttyv\w+\s.*\s)on(\s)`)
+var screenGetty = regexp.MustCompile(`(?m)^(ttyv\w+\s.*\s)(?:on|onifexists)(\s)`)
 
 // settings returns every change that we make to the installed system, as one
 // more set to unpack. docs/freebsd.md lists them.
-func settings(system *distset.System, k keys) ([]byte, error) {
+func settings(r media.Release, system *distset.System, k keys) ([]byte, error) {
 	ttys, err := system.ReadFile("etc/ttys", 1<<20)
 	if err != nil {
 		return nil, err
 	}
-	changed := ownFiles("both", "disk")
+	changed := ownFiles(r, "both", "disk")
 	changed["etc/ttys"] = screenGetty.ReplaceAll(ttys, []byte("${1}off$2"))
-	changed["etc/ssh/ssh_host_rsa_key"] = k.host
+	// rc.d/sshd makes each kind of key that has no file, which takes long on the instruction clock.
+	for _, kind := range []string{"", "dsa_", "ecdsa_", "ed25519_", "rsa_"} {
+		changed["etc/ssh/ssh_host_"+kind+"key"] = nil
+	}
+	changed["etc/ssh/ssh_host_"+k.kind+"_key"] = k.host
+	changed[entropyFile] = entropy()
 	changed["root/.ssh/"] = nil
 	changed["root/.ssh/authorized_keys"] = k.authorized
 
@@ -80,10 +114,11 @@ func settings(system *distset.System, k keys) ([]byte, error) {
 	zipped := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zipped)
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
-		h := &tar.Header{Name: name, Size: int64(len(changed[name])), Mode: 0o644, ModTime: time.Unix(1e9, 0), Format: tar.FormatUSTAR}
+		h := &tar.Header{Name: name, Size: int64(len(changed[name])), Mode: 0o644,
+			ModTime: time.Unix(1e9, 0), Format: tar.FormatUSTAR}
 		if strings.HasSuffix(name, "/") {
 			h.Mode = 0o700
-		} else if strings.HasSuffix(name, "_key") {
+		} else if strings.HasSuffix(name, "_key") || name == entropyFile {
 			h.Mode = 0o600
 		}
 		if err := archive.WriteHeader(h); err != nil {

@@ -2,6 +2,7 @@ package distset
 
 import (
 	"archive/tar"
+	"bufio"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -12,13 +13,15 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ulikunitz/xz"
 )
 
-// Limits on what an archive may unpack to. A real system has about 10,000 files
-// and 150 MB.
+// Limits on what an archive may unpack to. The largest real system has about
+// 31,000 files.
 const (
-	maxFileSize   = 128 << 20
-	maxSystemSize = 1 << 30
+	maxFileSize   = 2 << 30
+	maxSystemSize = 8 << 30
 	maxMembers    = 100_000
 	maxPath       = 1024
 	maxLinks      = 8
@@ -30,39 +33,55 @@ type member struct {
 	target  string
 }
 
-func (s *System) unpack(ctx context.Context, set Set) error {
-	unzipped, err := gzip.NewReader(fresh(set.Archive))
+// walk calls visit for each member of a set.
+func walk(ctx context.Context, set Set, visit func(*tar.Header, io.Reader) error) (err error) {
+	var unpacked io.Reader
+	if packed := bufio.NewReader(fresh(set.Archive)); set.Dir == "" {
+		unpacked, err = xz.NewReader(packed)
+	} else {
+		unpacked, err = gzip.NewReader(packed)
+	}
 	if err != nil {
 		return unreadable(err)
 	}
-	archive := tar.NewReader(unzipped)
+	archive := tar.NewReader(unpacked)
 	for range maxMembers {
 		h, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			// gzip checks its CRC only at the very end, after tar's padding.
-			_, err = io.Copy(io.Discard, io.LimitReader(unzipped, maxFileSize))
+			// The CRC is checked only at the very end, after tar's padding.
+			_, err = io.Copy(io.Discard, io.LimitReader(unpacked, maxFileSize))
 			return unreadable(err)
 		} else if err != nil {
 			return unreadable(err)
 		}
-		if err := errors.Join(context.Cause(ctx), s.admit(h)); err != nil {
+		if err := errors.Join(context.Cause(ctx), admit(h)); err != nil {
+			return err
+		}
+		if err := visit(h, archive); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("it has an absurd number of files: over %d", maxMembers)
+}
+
+func (s *System) unpack(ctx context.Context, set Set) error {
+	return walk(ctx, set, func(h *tar.Header, data io.Reader) error {
+		if err := s.count(h); err != nil {
 			return err
 		}
 		name := set.installed(h.Name)
 		switch h.Typeflag {
 		case tar.TypeReg:
-			content, err := s.keep(archive)
-			if err != nil {
-				return unreadable(err)
-			}
+			content, err := s.keep(data)
 			s.files[name] = member{content: content}
+			return unreadable(err)
 		case tar.TypeLink:
 			s.files[name] = s.files[set.installed(h.Linkname)]
 		case tar.TypeSymlink:
 			s.files[name] = member{target: h.Linkname}
 		}
-	}
-	return fmt.Errorf("it has an absurd number of files: over %d", maxMembers)
+		return nil
+	})
 }
 
 // unreadable blames the archive for err, unless the host's disk caused it.
@@ -70,11 +89,11 @@ func unreadable(err error) error {
 	if _, host := errors.AsType[*fs.PathError](err); host || err == nil {
 		return err
 	}
-	return fmt.Errorf("its pieces match their checksums but do not make a whole gzipped tar: %w", err)
+	return fmt.Errorf("it matches its checksums but is not a whole compressed tar: %w", err)
 }
 
 // admit refuses a member that no release would have.
-func (s *System) admit(h *tar.Header) error {
+func admit(h *tar.Header) error {
 	if len(h.Name) > maxPath || len(h.Linkname) > maxPath {
 		return fmt.Errorf("it has an absurdly long path, which starts %.60q", h.Name)
 	}
@@ -88,10 +107,15 @@ func (s *System) admit(h *tar.Header) error {
 		}
 	}
 	if h.Size > maxFileSize {
-		return fmt.Errorf("it claims an absurd size for %q: %d bytes, where the limit is %d", h.Name, h.Size, maxFileSize)
+		return fmt.Errorf("it claims an absurd size for %q: %d bytes, where the limit is %d", h.Name, h.Size, int64(maxFileSize))
 	}
+	return nil
+}
+
+// count adds a member to the system's size.
+func (s *System) count(h *tar.Header) error {
 	if s.Size += max(h.Size, 0); s.Size > maxSystemSize {
-		return fmt.Errorf("it unpacks to an absurd size: over %d bytes", maxSystemSize)
+		return fmt.Errorf("it unpacks to an absurd size: over %d bytes", int64(maxSystemSize))
 	}
 	return nil
 }

@@ -16,15 +16,19 @@ const KernelPath = "boot/kernel/kernel"
 
 // cpus has FreeBSD's names for the machines that it was released for.
 var cpus = map[elf.Machine]string{
-	elf.EM_386: "i386", elf.EM_X86_64: "amd64", elf.EM_ALPHA: "alpha", elf.EM_IA_64: "ia64", elf.EM_SPARCV9: "sparc64", elf.EM_PPC: "powerpc",
+	elf.EM_386: "i386", elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64", elf.EM_ALPHA: "alpha",
+	elf.EM_IA_64: "ia64", elf.EM_SPARCV9: "sparc64", elf.EM_PPC: "powerpc",
 }
 
-// banner is the line that a kernel prints as it starts.
-var banner = regexp.MustCompile(`FreeBSD (\d[\d.]{2,8}-[A-Za-z0-9-]{1,32}) #\d`)
+// banner is the line that a kernel prints as it starts. That of a reproducible
+// build has no build number, and is known by the mark that what(1) looks for.
+var banner = regexp.MustCompile(`FreeBSD ` + releaseName + ` #\d|@\(#\)FreeBSD ` + releaseName + ` `)
+
+const releaseName = `(\d[\d.]{2,8}-[A-Za-z0-9-]{1,32})`
 
 // Expect returns an error unless the system is that release, such as
-// 6.2-RELEASE, for i386. Sets say neither, so it asks the kernel.
-func (s *System) Expect(release string) error {
+// 6.2-RELEASE, for that CPU. Sets say neither, so it asks the kernel.
+func (s *System) Expect(release, arch string) error {
 	kernel, err := s.ReadFile(KernelPath, maxFileSize)
 	if err != nil {
 		return err
@@ -33,14 +37,14 @@ func (s *System) Expect(release string) error {
 	if len(kernel) < throughMachine || !bytes.HasPrefix(kernel, []byte(elf.ELFMAG)) {
 		return errors.New("the kernel in the sets is not an ELF program")
 	}
-	if cpu := s.cpu(kernel); cpu != "i386" {
-		return fmt.Errorf("the sets are for %s, not i386", cpu)
+	if cpu := s.cpu(kernel); cpu != arch {
+		return fmt.Errorf("the sets are for %s, not %s", cpu, arch)
 	}
 	m := banner.FindSubmatch(kernel)
 	if m == nil {
 		return errors.New("the kernel in the sets names no FreeBSD release")
 	}
-	if found := string(m[1]); !SameRelease(found, release) {
+	if found := string(m[1]) + string(m[2]); !SameRelease(found, release) {
 		return fmt.Errorf("the sets are those of FreeBSD %s, not %s", found, release)
 	}
 	return nil

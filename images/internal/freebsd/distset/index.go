@@ -1,13 +1,16 @@
-// Package distset reads FreeBSD's distribution sets. A set is one gzipped tar,
-// cut into the pieces base.aa, base.ab and so on, with an index in base.inf.
+// Package distset reads FreeBSD's distribution sets. Up to 8.4 a set is one gzipped
+// tar, cut into the pieces base.aa, base.ab and so on, with an index in base.inf.
+// From 9.0 on it is one file, such as base.txz, which MANIFEST lists.
 package distset
 
 import (
 	"bytes"
+	"context"
 	"crypto/md5"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -15,12 +18,12 @@ import (
 )
 
 // Limits on what an index may claim. Real pieces have up to 1.5 MB, and real
-// sets about 50 MB.
+// sets a few hundred.
 const (
 	maxIndexSize = 1 << 20
 	maxPieces    = 26 * 26
 	maxPieceSize = 16 << 20
-	maxSetSize   = 512 << 20
+	maxSetSize   = 1 << 30
 )
 
 // A piece is what a set's own files say of one part of it.
@@ -113,4 +116,25 @@ func (p piece) check(data []byte) error {
 		return fmt.Errorf("is longer than the %d bytes that the set's index gives it", p.size)
 	}
 	return fmt.Errorf("is damaged: its checksum is %d, but the set's index says %d", Cksum(data), p.crc)
+}
+
+// splitSets returns the index of sets that are cut into pieces.
+func splitSets(ctx context.Context, src Source) (index, error) {
+	return func(kind Kind) (requests []Request, err error) {
+		pieces, err := readParsed(ctx, src, kind.Index(), parseIndex)
+		if err != nil {
+			return nil, err
+		}
+		sums, err := readParsed(ctx, src, kind.Dir+"/CHECKSUM.MD5", parseSums)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // the index alone has a checksum for every piece
+			return nil, err
+		}
+		for i, p := range pieces {
+			name := kind.Name + "." + p.suffix
+			p.md5 = sums[name]
+			requests = append(requests, Request{Name: kind.Dir + "/" + name, Limit: p.size, Check: p.check,
+				Stage: fmt.Sprintf("%s %d/%d", kind.Name, i+1, len(pieces))})
+		}
+		return requests, nil
+	}, nil
 }

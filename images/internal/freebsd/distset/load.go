@@ -21,7 +21,7 @@ type Request struct {
 	Limit int64  // read at most this much, and one byte to show that there is more
 	// Check says what is wrong with the content, in words that follow the file's name.
 	Check func([]byte) error
-	// Stage, such as "base 12/30", is set for a piece. Check then proves that a
+	// Stage, such as "base 12/30", is set for a set or a piece of one. Check then proves that a
 	// copy kept from earlier is still right.
 	Stage string
 }
@@ -37,22 +37,39 @@ type Kind struct {
 	from, to  string // the set's folder that becomes another when it is installed
 }
 
-// The sets, in the order in which they are unpacked.
+// The sets that an install may use. Whole ones are in no folder.
 var (
 	Base    = Kind{Dir: "base", Name: "base"}
 	Crypto  = Kind{Dir: "crypto", Name: "crypto", gives: "usr/sbin/sshd"}
 	Generic = Kind{Dir: "kernels", Name: "generic", gives: KernelPath, from: "GENERIC", to: path.Dir(KernelPath)}
-	Kinds   = []Kind{Base, Crypto, Generic}
+	Kernel  = Kind{Name: "kernel", gives: KernelPath}
+	Debug   = Kind{Name: "base-dbg"} // the only one that may be missing
 )
 
-// Index returns the path of the set's index.
+// A Format is one of the two shapes in which releases were shipped.
+type Format struct {
+	Kinds []Kind // in the order in which they are unpacked
+	Sign  string // the file by which a folder of such sets is known
+	open  func(context.Context, Source) (index, error)
+}
+
+// An index returns the files of a set, in the order in which they are joined.
+type index func(Kind) ([]Request, error)
+
+// Split is the format up to 8.4, and Whole that from 9.0 on.
+var (
+	Split = Format{[]Kind{Base, Crypto, Generic}, Base.Index(), splitSets}
+	Whole = Format{[]Kind{{Name: Base.Name}, Kernel, Debug}, "base.txz", wholeSets}
+)
+
+// Index returns the path of a split set's index.
 func (k Kind) Index() string { return k.Dir + "/" + k.Name + ".inf" }
 
 // A Set is a set with its pieces joined.
 type Set struct {
 	Kind
 	SHA256  string
-	Archive *io.SectionReader // the gzipped tar
+	Archive *io.SectionReader // the compressed tar; of Debug, only the symbols
 }
 
 // A System is the sets of one release, and the files that they install.
@@ -69,17 +86,21 @@ type System struct {
 
 // Load reads the base set from src, and then each set that base turns out to
 // need. It keeps them in a nameless file in the folder scratch.
-func Load(ctx context.Context, src Source, scratch string) (*System, error) {
+func (f Format) Load(ctx context.Context, src Source, scratch string) (*System, error) {
+	filesOf, err := f.open(ctx, src)
+	if err != nil {
+		return nil, err
+	}
 	spool, err := qemu.Scratch(scratch)
 	if err != nil {
 		return nil, err
 	}
 	s := &System{files: map[string]member{}, spool: spool}
-	for _, kind := range Kinds {
-		if kind != Base && s.File(kind.gives) != nil {
+	for _, kind := range f.Kinds {
+		if s.File(kind.gives) != nil {
 			continue
 		}
-		if err := s.add(ctx, src, kind); err != nil {
+		if err := s.add(ctx, src, filesOf, kind); err != nil && (kind != Debug || !errors.Is(err, fs.ErrNotExist)) {
 			s.Close()
 			return nil, err
 		}
@@ -90,19 +111,16 @@ func Load(ctx context.Context, src Source, scratch string) (*System, error) {
 // Close frees the system's room on the disk.
 func (s *System) Close() { _ = s.spool.Close() }
 
-func (s *System) add(ctx context.Context, src Source, kind Kind) error {
-	pieces, err := readIndex(ctx, src, kind)
-	if errors.Is(err, fs.ErrNotExist) && kind != Base {
+func (s *System) add(ctx context.Context, src Source, filesOf index, kind Kind) error {
+	requests, err := filesOf(kind)
+	if errors.Is(err, fs.ErrNotExist) && kind.gives != "" {
 		return fmt.Errorf("the base set has no /%s, so the %s set is needed too: %w", kind.gives, kind.Name, err)
 	} else if err != nil {
 		return err
 	}
 	start, digest := s.spooled, sha256.New()
-	for i, p := range pieces {
-		data, err := src(ctx, Request{
-			Name: kind.Dir + "/" + kind.Name + "." + p.suffix, Limit: p.size, Check: p.check,
-			Stage: fmt.Sprintf("%s %d/%d", kind.Name, i+1, len(pieces)),
-		})
+	for _, req := range requests {
+		data, err := src(ctx, req)
 		if err != nil {
 			return err
 		}
@@ -111,37 +129,29 @@ func (s *System) add(ctx context.Context, src Source, kind Kind) error {
 			return err
 		}
 	}
-	set := Set{Kind: kind, SHA256: hex.EncodeToString(digest.Sum(nil)), Archive: io.NewSectionReader(s.spool, start, s.spooled-start)}
-	s.Sets = append(s.Sets, set)
-	if err := s.unpack(ctx, set); err != nil {
+	set := Set{kind, hex.EncodeToString(digest.Sum(nil)), io.NewSectionReader(s.spool, start, s.spooled-start)}
+	if kind == Debug {
+		set.Archive, err = s.keepSymbols(ctx, set)
+	} else {
+		err = s.unpack(ctx, set)
+	}
+	if err != nil {
 		return fmt.Errorf("the %s set: %w", kind.Name, err)
 	}
-	if kind != Base && s.File(kind.gives) == nil {
+	if kind.gives != "" && s.File(kind.gives) == nil {
 		return fmt.Errorf("neither the base set nor the %s set has /%s", kind.Name, kind.gives)
 	}
+	s.Sets = append(s.Sets, set)
 	return nil
 }
 
-func readIndex(ctx context.Context, src Source, kind Kind) (pieces []piece, err error) {
-	_, err = src(ctx, Request{Name: kind.Index(), Limit: maxIndexSize, Check: func(data []byte) (err error) {
-		pieces, err = parseIndex(data)
+// readParsed reads a small file, which passes the source's check if it can be parsed.
+func readParsed[T any](ctx context.Context, src Source, name string, parse func([]byte) (T, error)) (v T, err error) {
+	_, err = src(ctx, Request{Name: name, Limit: maxIndexSize, Check: func(data []byte) (err error) {
+		v, err = parse(data)
 		return err
 	}})
-	if err != nil {
-		return nil, err
-	}
-	var sums map[string]string
-	_, err = src(ctx, Request{Name: kind.Dir + "/CHECKSUM.MD5", Limit: maxIndexSize, Check: func(data []byte) (err error) {
-		sums, err = parseSums(data)
-		return err
-	}})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) { // the index alone has a checksum for every piece
-		return nil, err
-	}
-	for i := range pieces {
-		pieces[i].md5 = sums[kind.Name+"."+pieces[i].suffix]
-	}
-	return pieces, nil
+	return v, err
 }
 
 // keep adds content to the spool, and returns it.

@@ -30,7 +30,7 @@ func TestBaseDecidesWhichSetsFollow(t *testing.T) {
 		for _, set := range system.Sets {
 			got = append(got, set.Name)
 		}
-		if err := system.Expect(version + "-RELEASE"); err != nil || !slices.Equal(got, want) {
+		if err := system.Expect(version+"-RELEASE", "i386"); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got the sets %v (%v), want %v", version, got, err, want)
 		}
 	}
@@ -99,9 +99,9 @@ func TestBadSetsAreRefused(t *testing.T) {
 		"huge set":      {put("base/base.inf", bigIndex), "absurd size for the set"},
 		"no crypto":     {func(f settest.Files) { delete(f, "crypto/crypto.inf") }, "no /usr/sbin/sshd, so the crypto set is needed"},
 		"no sshd":       {func(f settest.Files) { f.Put(distset.Crypto, settest.Archive()) }, "nor the crypto set has /usr/sbin/sshd"},
-		"no gzip":       {base([]byte("just some text")), "not make a whole gzipped tar"},
-		"cut archive":   {base(whole[:len(whole)/2]), "not make a whole gzipped tar"},
-		"cut trailer":   {base(whole[:len(whole)-4]), "not make a whole gzipped tar"},
+		"no gzip":       {base([]byte("just some text")), "not a whole compressed tar"},
+		"cut archive":   {base(whole[:len(whole)/2]), "not a whole compressed tar"},
+		"cut trailer":   {base(whole[:len(whole)-4]), "not a whole compressed tar"},
 		"dot-dot":       {base(settest.Archive(settest.File("./bin/../../x", ""))), `"./bin/../../x", which leads out`},
 		"absolute":      {base(settest.Archive(settest.File("/x", ""))), "leads out"},
 		"link out":      {base(settest.Archive(settest.Link(tar.TypeLink, "x", "../y"))), "leads out"},
@@ -130,13 +130,13 @@ func TestKernelTellsReleaseAndCPU(t *testing.T) {
 		"names no FreeBSD release":              kernel(settest.Kernel("", elf.EM_386)),
 		"not an ELF program":                    kernel("text"),
 	} {
-		settest.WantError(t, load(t, settest.Release("5.4", member)).Expect("5.4-RELEASE"), want)
+		settest.WantError(t, load(t, settest.Release("5.4", member)).Expect("5.4-RELEASE", "i386"), want)
 	}
 
 	// The banner may lie far into the kernel.
 	header, banner, _ := strings.Cut(settest.Kernel("5.4-RELEASE-p3", elf.EM_386), "@")
 	big := kernel(header + string(bytes.Repeat([]byte{0}, 1<<20-30)) + banner)
-	if err := load(t, settest.Release("5.4", big)).Expect("5.4-RELEASE"); err != nil {
+	if err := load(t, settest.Release("5.4", big)).Expect("5.4-RELEASE", "i386"); err != nil {
 		t.Error(err)
 	}
 }

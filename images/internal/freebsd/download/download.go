@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 const (
@@ -67,7 +69,7 @@ func New(patience time.Duration) *Client {
 // or fs.ErrNotExist if the server has no such file, or else is the host's own.
 func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64) (err error) {
 	if cause, down := c.down.Load(u.Host); down {
-		return fmt.Errorf("%w %s: %s", ErrUnreachable, u.Redacted(), cause)
+		return fmt.Errorf("%w %s: %s", ErrUnreachable, secret.URL(u.String()), cause)
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -92,7 +94,7 @@ func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64
 	}
 	c.down.Store(u.Host, err)
 	time.AfterFunc(retryHostAfter, func() { c.down.Delete(u.Host) })
-	return fmt.Errorf("%w %s: %w", ErrUnreachable, u.Redacted(), err)
+	return fmt.Errorf("%w %s: %w", ErrUnreachable, secret.URL(u.String()), err)
 }
 
 // transfer adds to f, which has size bytes, what one answer brings.
@@ -123,7 +125,7 @@ func (c *Client) transfer(ctx context.Context, u *url.URL, f *os.File, size, lim
 	case size > 0 && (code == http.StatusPartialContent || code == http.StatusRequestedRangeNotSatisfiable):
 		return c.transfer(ctx, u, f, 0, limit)
 	case code == http.StatusNotFound || code == http.StatusGone:
-		return missingError{u.Redacted(), status}
+		return missingError{secret.URL(u.String()), status}
 	default:
 		return errors.New("the server answers " + status)
 	}

@@ -21,6 +21,7 @@ const (
 	maxDirectory    = 4 << 20
 
 	// Offsets in the primary volume descriptor.
+	pvdVolume  = 40
 	pvdSectors = 80
 	pvdRoot    = 156
 
@@ -41,7 +42,7 @@ var ErrNotISO = errors.New("not an ISO 9660 image")
 
 // An Entry is a file or folder on a disc.
 type Entry struct {
-	Name  string // in upper case, without the version
+	Name  string // in upper case, without the version; the root has the volume's
 	IsDir bool
 
 	disc         *io.SectionReader
@@ -64,7 +65,9 @@ func Open(r io.ReaderAt, size int64) (Entry, error) {
 	if want := int64(binary.LittleEndian.Uint32(pvd[pvdSectors:])) * sectorSize; size < want {
 		return Entry{}, fmt.Errorf("the image is cut short: it has %d of its %d bytes", size, want)
 	}
-	return parseRecord(disc, pvd[pvdRoot:pvdRoot+recName+1])
+	root, err := parseRecord(disc, pvd[pvdRoot:pvdRoot+recName+1])
+	root.Name = strings.TrimSpace(string(pvd[pvdVolume : pvdSectors-8]))
+	return root, err
 }
 
 var errDamaged = errors.New("the image has a damaged directory")
@@ -119,7 +122,7 @@ func (e Entry) List() ([]Entry, error) {
 	return entries, nil
 }
 
-// Find returns the entry at a path below e, whatever its case.
+// Find returns the entry at a path below e, whatever its case. Plain names have _ for -.
 func (e Entry) Find(path string) (Entry, error) {
 	first, rest, deeper := strings.Cut(path, "/")
 	entries, err := e.List()
@@ -127,7 +130,7 @@ func (e Entry) Find(path string) (Entry, error) {
 		return Entry{}, err
 	}
 	for _, child := range entries {
-		if !strings.EqualFold(child.Name, first) {
+		if !strings.EqualFold(strings.ReplaceAll(child.Name, "-", "_"), strings.ReplaceAll(first, "-", "_")) {
 			continue
 		}
 		if deeper {

@@ -144,7 +144,7 @@ var shortName = regexp.MustCompile(`^[A-Z0-9][A-Z0-9_]{0,7}(\.[A-Z0-9_]{1,3})?$`
 func nameChildren(dir *node) {
 	taken := map[string]bool{}
 	for i, child := range dir.children {
-		name := strings.ToUpper(child.name)
+		name := strings.ToUpper(strings.ReplaceAll(child.name, "-", "_"))
 		dotted := strings.Contains(name, ".")
 		if !shortName.MatchString(name) || taken[name] || dotted && child.content == nil {
 			name, dotted = fmt.Sprintf("_%07d", i), false

@@ -1,22 +1,5 @@
 package media
 
-import (
-	"slices"
-
-	"github.com/slowsince/slowsince/internal/cache"
-)
-
-// A Release is one release of FreeBSD for i386, and the digests that others
-// have published of its media. None of them was computed by this project.
-type Release struct {
-	Version   string
-	Credit    string // who published the digests
-	Published []Digest
-	// SecondHand is set if the digests do not come straight from the makers. They
-	// may then be wrong themselves, so they never refuse media.
-	SecondHand bool
-}
-
 // A Digest is that of an ISO that holds the sets, or of a set's joined pieces.
 type Digest struct {
 	Of     string // the end of an ISO's name, or a set's name
@@ -26,15 +9,17 @@ type Digest struct {
 
 const announcement = "the FreeBSD Project's release announcement"
 
-// Catalogue lists the releases, oldest first.
-var Catalogue = []Release{
-	{Version: "5.0", SecondHand: true, Credit: "the GitHub repository smedly85/agentic_cyber, from a download of the archive's pieces", Published: []Digest{
-		{Of: "base", SHA256: "708da7d216856aa36be23ad4f43ec4cd1de9fea3af9181804a23c3c40b61d34e"},
-	}},
-	{Version: "5.1", SecondHand: true, Credit: "the release's CHECKSUM.MD5, as quoted in the Japanese Wikipedia's article on MD5", Published: []Digest{
-		{Of: "miniinst.iso", MD5: "646da9ae5d90e6b51b06ede01b9fed67"},
-		{Of: "disc1.iso", MD5: "3b6619cffb5f96e1acfa578badae372f"},
-	}},
+// announced has the digests of the i386 releases that came without a MANIFEST.
+var announced = []Release{
+	{Version: "5.0", SecondHand: true,
+		Credit: "the GitHub repository smedly85/agentic_cyber, from a download of the archive's pieces", Published: []Digest{
+			{Of: "base", SHA256: "708da7d216856aa36be23ad4f43ec4cd1de9fea3af9181804a23c3c40b61d34e"},
+		}},
+	{Version: "5.1", SecondHand: true,
+		Credit: "the release's CHECKSUM.MD5, as quoted in the Japanese Wikipedia's article on MD5", Published: []Digest{
+			{Of: "miniinst.iso", MD5: "646da9ae5d90e6b51b06ede01b9fed67"},
+			{Of: "disc1.iso", MD5: "3b6619cffb5f96e1acfa578badae372f"},
+		}},
 	{Version: "5.2.1", Credit: announcement, Published: []Digest{
 		{Of: "miniinst.iso", MD5: "6f035aef6598c0307cf53a896ccfa12f"},
 		{Of: "disc1.iso", MD5: "9a1c764680504f5b7d2fb8c2d07de8e0"},
@@ -64,21 +49,13 @@ var Catalogue = []Release{
 	{Version: "6.4", Credit: announcement, Published: []Digest{
 		{Of: "disc1.iso", SHA256: "c4f688013a27632e97caefc71296f59c9597abdb4e724385130d72dbd9abd218"},
 	}},
-}
-
-// Name returns the release's name as its kernel and its folder have it.
-func (r Release) Name() string { return r.Version + "-RELEASE" }
-
-// publishedSet returns the SHA-256 of a set, or "" if none was published.
-func (r Release) publishedSet(name string) string {
-	for _, d := range r.Published {
-		if d.Of == name {
-			return d.SHA256
-		}
-	}
-	return ""
-}
-
-func (r Release) isPublished(file cache.Digest) bool {
-	return slices.ContainsFunc(r.Published, func(d Digest) bool { return d.SHA256 == file.SHA256 || d.MD5 == file.MD5 })
+	{Version: "7.0", Credit: announcement, Published: []Digest{
+		{Of: "disc1.iso", SHA256: "7480c74dda9a78805ab0d647b23eb71cac43f4afce83ff65ad9f2019423583af"},
+	}},
+	{Version: "7.4", Credit: announcement, Published: []Digest{
+		{Of: "disc1.iso", SHA256: "3a4437fbd10a516f365d169457f9413fe1e8cbc28792935edd83145bd4d20f9d"},
+	}},
+	{Version: "8.4", Credit: announcement, Published: []Digest{
+		{Of: "disc1.iso", SHA256: "73ecc5ba0c36e7682c4862e7351d385e2e07bc97a09f9dff326d3cc1ec690cf8"},
+	}},
 }

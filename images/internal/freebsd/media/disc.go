@@ -62,22 +62,27 @@ func head(r io.Reader) []byte {
 	return data
 }
 
-// sets returns the folder that holds the release's sets. That is the root up to
-// 5.3, and later a folder whose plain ISO name depends on what wrote the disc.
+// sets returns the folder that holds the release's sets. That is the root up to 5.3, then a
+// folder in it, and from 9.0 on one in usr. Its plain ISO name depends on what wrote the disc.
 func (d *disc) sets(r Release) (iso9660.Entry, error) {
 	if d.release != "" && !distset.SameRelease(d.release, r.Name()) {
 		return iso9660.Entry{}, fmt.Errorf("the disc is FreeBSD %s, not %s", d.release, r.Name())
 	}
-	folders, err := d.root.List()
+	top := d.root
+	if usr, err := d.root.Find("usr"); err == nil && r.Major() >= 9 {
+		top = usr
+	}
+	folders, err := top.List()
 	if err != nil {
 		return iso9660.Entry{}, err
 	}
-	for _, folder := range append([]iso9660.Entry{d.root}, folders...) {
-		if _, err := folder.Find(distset.Base.Index()); !errors.Is(err, fs.ErrNotExist) {
+	sign := r.format().Sign
+	for _, folder := range append(folders, d.root) {
+		if _, err := folder.Find(sign); !errors.Is(err, fs.ErrNotExist) {
 			return folder, err
 		}
 	}
-	return iso9660.Entry{}, fmt.Errorf("the disc has no dist sets (no %s); they are on disc1 and miniinst, not on disc2 or bootonly", distset.Base.Index())
+	return iso9660.Entry{}, fmt.Errorf("the disc has no dist sets (no %s); they are on %s", sign, r.isoName())
 }
 
 // withSets calls use with the folder of sets on the ISO at path.
@@ -127,7 +132,7 @@ func (f Finder) amongDiscs(ctx context.Context, dir string) (*Media, error) {
 	}
 	// A disc's label does not name its CPU, so the file's name breaks the tie.
 	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int {
-		return strings.Count(b.Name(), "i386") - strings.Count(a.Name(), "i386")
+		return strings.Count(b.Name(), f.Release.Arch) - strings.Count(a.Name(), f.Release.Arch)
 	})
 	var failure error
 	for _, e := range entries {
@@ -155,5 +160,7 @@ func (f Finder) claims(path string) bool {
 		return false
 	}
 	defer d.Close()
-	return distset.SameRelease(d.release, f.Release.Name())
+	// From 9.0 on there is no cdrom.inf, and the volume is called 15_1_RELEASE_AMD64_DVD or the like.
+	volume := strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(f.Release.Name() + "-" + f.Release.Arch))
+	return distset.SameRelease(d.release, f.Release.Name()) || strings.HasPrefix(d.root.Name, volume)
 }

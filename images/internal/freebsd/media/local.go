@@ -17,13 +17,13 @@ import (
 // ISO in dir. It returns nil if nothing there is meant for the release.
 func (f Finder) inFolder(ctx context.Context, dir string, layouts []string) (*Media, error) {
 	for _, layout := range layouts {
-		if root := filepath.Join(dir, layout); exists(filepath.Join(root, distset.Base.Index())) {
+		if root := filepath.Join(dir, layout); exists(filepath.Join(root, f.Release.format().Sign)) {
 			return f.looseSets(ctx, root)
 		}
 	}
 	m, err := f.amongDiscs(ctx, dir)
 	if root := filepath.Join(dir, f.Release.Name()); m == nil && err == nil && exists(root) {
-		err = fmt.Errorf("the folder %s has no %s", root, distset.Base.Index())
+		err = fmt.Errorf("the folder %s has no %s", root, f.Release.format().Sign)
 	}
 	return m, err
 }
@@ -35,7 +35,10 @@ func exists(path string) bool {
 
 func (f Finder) looseSets(ctx context.Context, root string) (*Media, error) {
 	var paths []string
-	for _, kind := range distset.Kinds {
+	if manifest := filepath.Join(root, distset.Manifest); exists(manifest) {
+		paths = append(paths, manifest)
+	}
+	for _, kind := range f.Release.format().Kinds {
 		entries, err := os.ReadDir(filepath.Join(root, kind.Dir))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err

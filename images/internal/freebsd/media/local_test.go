@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,7 +24,7 @@ func newFinder(t *testing.T, archive ...string) Finder {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Finder{Release: Release{Version: "6.2"}, Cache: c, Archive: archive, Client: newClient(), Progress: func(string) {}}
+	return Finder{Release: Release{Version: "6.2", Arch: "i386"}, Cache: c, Archive: archive, Client: newClient(), Progress: func(string) {}}
 }
 
 func newClient() *download.Client { return download.New(2 * time.Second) }
@@ -176,14 +175,25 @@ func TestLocalMediaAreKnownByContentAndReadOnce(t *testing.T) {
 
 func TestCatalogueIsWellFormed(t *testing.T) {
 	wellFormed := regexp.MustCompile(`^([0-9a-f]{32}/|/[0-9a-f]{64})$`)
-	for _, r := range Catalogue {
-		for _, d := range r.Published {
-			if !wellFormed.MatchString(d.MD5+"/"+d.SHA256) || r.Credit == "" {
-				t.Errorf("%s: %+v by %q", r.Version, d, r.Credit)
+	digests := 0
+	for _, version := range Versions {
+		for _, arch := range Archs(version) {
+			r := Lookup(version, arch)
+			if digests += len(r.Published); r.SecondHand != (version == "5.0" || version == "5.1") {
+				t.Errorf("%s: the digests are from %s, and SecondHand is %v", version, r.Credit, r.SecondHand)
+			}
+			for _, d := range r.Published {
+				if !wellFormed.MatchString(d.MD5+"/"+d.SHA256) || r.Credit == "" {
+					t.Errorf("%s: %+v by %q", version, d, r.Credit)
+				}
 			}
 		}
 	}
-	if !slices.IsSortedFunc(Catalogue, func(a, b Release) int { return strings.Compare(a.Version, b.Version) }) {
-		t.Error("the releases are not oldest first")
+	want := strings.Count(manifests, "\n") - strings.Count(manifests, "#")
+	for _, r := range announced {
+		want += len(r.Published)
+	}
+	if digests != want {
+		t.Errorf("%d of the %d digests belong to a release", digests, want)
 	}
 }

@@ -50,11 +50,11 @@ func (f Finder) Find(ctx context.Context, where string) (*Media, error) {
 		return f.remote(ctx, []string{where}, mirrorLayouts(f.Release))
 	}
 	if where == "" {
-		m, err := f.inFolder(ctx, f.folder(dropFolder), []string{f.Release.Name()})
+		m, err := f.inFolder(ctx, f.folder(dropFolder), []string{f.Release.Arch + "/" + f.Release.Name(), f.Release.Name()})
 		if m != nil || err != nil {
 			return m, err
 		}
-		return f.remote(ctx, f.Archive, []string{f.Release.Name()})
+		return f.remote(ctx, f.Archive, []string{f.Release.Name(), f.Release.Arch + "/" + f.Release.Name()})
 	}
 	info, err := os.Stat(where)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -67,13 +67,15 @@ func (f Finder) Find(ctx context.Context, where string) (*Media, error) {
 	}
 	m, err := f.inFolder(ctx, where, mirrorLayouts(f.Release))
 	if m == nil && err == nil {
-		err = fmt.Errorf("the folder %s holds no %s, no folder %s and no ISO of that release", where, distset.Base.Index(), f.Release.Name())
+		err = fmt.Errorf("the folder %s holds no %s, no folder %s and no ISO of that release",
+			where, f.Release.format().Sign, f.Release.Name())
 	}
 	return m, err
 }
 
 // mirrorLayouts returns the places below a user's folder or URL where the sets may be.
-func mirrorLayouts(r Release) []string { return []string{r.Name(), ".", "i386/" + r.Name()} }
+// One that names the CPU comes first, since the others may be for another.
+func mirrorLayouts(r Release) []string { return []string{r.Arch + "/" + r.Name(), r.Name(), "."} }
 
 func (f Finder) folder(name string) string { return filepath.Join(f.Cache.Dir(), name) }
 
@@ -83,11 +85,11 @@ func (f Finder) digest(ctx context.Context, paths ...string) (cache.Digest, erro
 
 // read loads the sets from src and makes sure that they are the release's.
 func (f Finder) read(ctx context.Context, src distset.Source) (*distset.System, error) {
-	system, err := distset.Load(ctx, src, f.Cache.Dir())
+	system, err := f.Release.format().Load(ctx, src, f.Cache.Dir())
 	if err != nil {
 		return nil, err
 	}
-	if err := system.Expect(f.Release.Name()); err != nil {
+	if err := system.Expect(f.Release.Name(), f.Release.Arch); err != nil {
 		system.Close()
 		return nil, err
 	}
@@ -98,28 +100,31 @@ func (f Finder) read(ctx context.Context, src distset.Source) (*distset.System, 
 // the digest to the installer.
 func (m *Media) Provenance(system *distset.System) image.Provenance {
 	var p image.Provenance
-	var unvouched []string
+	var unvouched, differing []string
 	if m.iso != nil {
 		p.Media = append(p.Media, *m.iso)
 	}
 	for _, set := range system.Sets {
-		published := m.iso != nil && m.iso.Published || m.release.publishedSet(set.Name) == set.SHA256
+		want := m.release.publishedSet(set.Name)
+		published := m.iso != nil && m.iso.Published || want == set.SHA256
 		p.Media = append(p.Media, image.Medium{Name: set.Name, SHA256: set.SHA256, Published: published})
-		if !published {
+		switch {
+		case want != "" && want != set.SHA256:
+			differing = append(differing, set.Name)
+		case !published:
 			unvouched = append(unvouched, set.Name)
 		}
 	}
-	switch {
-	case m.iso != nil && !m.iso.Published:
-		p.Notes = []string{fmt.Sprintf("The ISO matches no published digest of FreeBSD %s, so it may not be the official release.", m.release.Version)}
-	case len(unvouched) > 0:
-		p.Notes = []string{fmt.Sprintf("No published digest vouches for these sets of FreeBSD %s: %s. They match their own checksums.",
-			m.release.Version, strings.Join(unvouched, ", "))}
-	}
-	for _, set := range system.Sets {
-		if want := m.release.publishedSet(set.Name); want != "" && want != set.SHA256 {
-			p.Notes = append(p.Notes, fmt.Sprintf("The %s set of FreeBSD %s differs from the digest published by %s.", set.Name, m.release.Version, m.release.Credit))
+	note := func(format string, sets []string) {
+		if len(sets) > 0 {
+			p.Notes = append(p.Notes, fmt.Sprintf(format, m.release.Version, strings.Join(sets, ", ")))
 		}
 	}
+	if m.iso != nil {
+		note("The ISO matches no published digest of FreeBSD %s, so these sets may not be the official ones: %s.", unvouched)
+	} else {
+		note("No published digest vouches for these sets of FreeBSD %s: %s. They match their own checksums.", unvouched)
+	}
+	note("These sets of FreeBSD %s differ from the digests published by "+m.release.Credit+": %s.", differing)
 	return p
 }

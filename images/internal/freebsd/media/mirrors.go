@@ -12,6 +12,7 @@ import (
 
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 	"github.com/slowsince/slowsince/images/internal/freebsd/download"
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 // mirrors is a distset.Source that copies each file into a folder, from the
@@ -96,10 +97,11 @@ func (m *mirrors) fetchFrom(ctx context.Context, u *url.URL, path string, req di
 	if resumed { // the flaw may be in the part that was kept
 		return m.fetchFrom(ctx, u, path, req)
 	}
-	return nil, contentError{fmt.Errorf("%s %w", u.Redacted(), flaw)}
+	return nil, contentError{fmt.Errorf("%s %w", secret.URL(u.String()), flaw)}
 }
 
 // hasPieces reports whether the folder holds anything to go on from.
 func (m *mirrors) hasPieces() bool {
-	return exists(filepath.Join(m.dir, distset.Base.Dir, distset.Base.Name+"."+distset.Suffix(0)))
+	return exists(filepath.Join(m.dir, distset.Base.Dir, distset.Base.Name+"."+distset.Suffix(0))) ||
+		exists(filepath.Join(m.dir, distset.Whole.Sign))
 }

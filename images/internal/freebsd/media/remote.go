@@ -16,13 +16,14 @@ import (
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 	"github.com/slowsince/slowsince/images/internal/freebsd/download"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/secret"
 )
 
 // A remote is a release on some mirrors. It is known by the first one's
 // address, so that the others are held to the same content.
 type remote struct {
 	Finder
-	roots   []*url.URL // where the folder base may be
+	roots   []*url.URL // where the sets may be
 	address string     // of the first mirror, without a password
 	name    string     // for its files in the cache
 }
@@ -44,6 +45,9 @@ func (f Finder) remote(ctx context.Context, mirrors, layouts []string) (*Media, 
 		for _, layout := range layouts {
 			r.roots = append(r.roots, u.JoinPath(layout))
 		}
+	}
+	if f.Release.Major() >= 7 { // one address may serve two CPUs
+		r.address += " (" + f.Release.Arch + ")"
 	}
 	r.name = fmt.Sprintf("%s-%.8x", f.Release.Name(), sha256.Sum256([]byte(r.address)))
 
@@ -67,9 +71,9 @@ func parseMirror(address string) (*url.URL, error) {
 	case err != nil:
 		return nil, fmt.Errorf("the mirror's address is not a URL: %w", errors.Unwrap(err))
 	case u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
-		return nil, fmt.Errorf("the mirror %s is not an http or https URL", u.Redacted())
+		return nil, fmt.Errorf("the mirror %s is not an http or https URL", secret.URL(u.String()))
 	case strings.HasSuffix(strings.ToLower(u.Path), ".iso"):
-		return nil, fmt.Errorf("%s is an ISO, not a mirror of loose sets: download it, and give its path as the media", u.Redacted())
+		return nil, fmt.Errorf("%s is an ISO, not a mirror of loose sets: download it, and give its path as the media", secret.URL(u.String()))
 	}
 	return u, nil
 }
@@ -129,9 +133,14 @@ func (r *remote) download(ctx context.Context, dir string) (*distset.System, err
 }
 
 func (r *remote) advice() string {
-	return fmt.Sprintf(`To go on without that server, put one of these in %[1]s and run again:
-  %[2]s-i386-disc1.iso (or the miniinst ISO), or
-  a folder %[2]s holding the release's base/ (base.inf, CHECKSUM.MD5, base.aa and on), and its crypto/ or kernels/ if it has one.
-Or name a folder in SLOWSINCE_FREEBSD_MEDIA, or another mirror with "media:". To see the tool at work without FreeBSD, run "make demo".`,
-		r.folder(dropFolder)+string(filepath.Separator), r.Release.Name())
+	sets := "MANIFEST, base.txz and kernel.txz, and its base-dbg.txz"
+	if r.Release.Major() < 9 {
+		sets = "base/ (base.inf, CHECKSUM.MD5, base.aa and on), and its crypto/ or kernels/"
+	}
+	return fmt.Sprintf(`To go on without that server, put one of these in %s and run again:
+  %s, or
+  a folder %s holding the release's %s if it has one.
+Or name a folder in SLOWSINCE_FREEBSD_MEDIA, or another mirror with "media:".
+To see the tool at work without FreeBSD, run "make demo".`,
+		r.folder(dropFolder)+string(filepath.Separator), r.Release.isoName(), r.Release.Name(), sets)
 }

@@ -257,12 +257,7 @@ func TestRottenCopyIsDownloadedAgain(t *testing.T) {
 func TestASecondHandDigestOnlyGivesANote(t *testing.T) {
 	f := newFinder(t, newMirror(t, archiveOf()).URL)
 	f.Release.Credit, f.Release.SecondHand, f.Release.Published = "a stranger", true, []Digest{{Of: "base", SHA256: "0123"}}
-	if p := mustObtain(t, f, ""); p.Media[0].Published || !strings.Contains(strings.Join(p.Notes, " "), "differs from the digest published by a stranger") {
+	if p := mustObtain(t, f, ""); p.Media[0].Published || !strings.Contains(strings.Join(p.Notes, " "), "differ from the digests published by a stranger") {
 		t.Errorf("got %+v", p)
-	}
-	for _, r := range Catalogue {
-		if r.SecondHand == (r.Credit == announcement) {
-			t.Errorf("%s: the digests are from %s, and SecondHand is %v", r.Version, r.Credit, r.SecondHand)
-		}
 	}
 }

@@ -8,9 +8,11 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/md5"
+	"crypto/sha256"
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -20,8 +22,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ulikunitz/xz"
+
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 	"github.com/slowsince/slowsince/images/internal/freebsd/iso9660"
+	"github.com/slowsince/slowsince/internal/testkit"
 )
 
 // PieceSize cuts a base set into a handful of pieces.
@@ -60,12 +65,14 @@ func Userland() []Member {
 		File("./usr/share/noise", string(noise)),
 		File("./etc/ttys", "# ttyv9 stays on \nttyv0\t\"/usr/libexec/getty Pc\"\tcons25\ton  secure\nttyp0\tnone\tnetwork\ton secure\n"),
 	}
-	for name := range strings.FieldsSeq(`boot/cdboot boot/loader boot/loader.4th boot/loader.rc boot/device.hints boot/mbr boot/boot1 boot/boot2
+	for name := range strings.FieldsSeq(`boot/cdboot boot/loader boot/loader.4th boot/loader.rc boot/device.hints
+		boot/mbr boot/boot1 boot/boot2
 		sbin/init sbin/newfs sbin/mount sbin/umount sbin/reboot bin/sh bin/mv bin/rm bin/sleep etc/group etc/rc
 		usr/bin/bsdtar usr/bin/gunzip usr/lib/libc.so.5 usr/libexec/ld-elf.so.1`) {
 		members = append(members, File("./"+name, name))
 	}
-	return append(members, Link(tar.TypeSymlink, "./usr/bin/tar", "bsdtar"), Link(tar.TypeLink, "./usr/bin/gzip", "./usr/bin/gunzip"))
+	return append(members, Link(tar.TypeSymlink, "./usr/bin/tar", "bsdtar"),
+		Link(tar.TypeLink, "./usr/bin/gzip", "./usr/bin/gunzip"))
 }
 
 // Release returns the sets of a version, split as the real ones are. The extra
@@ -87,17 +94,41 @@ func Release(version string, extra ...Member) Files {
 	return f
 }
 
+// WholeRelease returns the sets of a version from 9.0 on, for amd64, with the debug set's members if there are any.
+func WholeRelease(version string, debug ...Member) Files {
+	// A reproducible build's banner has no build number.
+	kernel := strings.Replace(Kernel(version+"-RELEASE", elf.EM_X86_64), "#0:", "releng/"+version, 1)
+	sets := map[string][]Member{
+		"base.txz":     append(Userland(), File("./usr/sbin/sshd", "sshd"), File("./boot/lua/loader.lua", "lua")),
+		"kernel.txz":   {File("./"+distset.KernelPath, kernel)},
+		"base-dbg.txz": debug,
+	}
+	f := Files{}
+	for _, name := range slices.Sorted(maps.Keys(sets)) {
+		var out bytes.Buffer
+		pack(testkit.Must(xz.NewWriter(&out)), sets[name])
+		line := fmt.Sprintf("%s\t%x\t1\tset\t\"A set\"\ton\n", name, sha256.Sum256(out.Bytes()))
+		if f[distset.Manifest] = append(f[distset.Manifest], line...); sets[name] != nil {
+			f[name] = out.Bytes()
+		}
+	}
+	return f
+}
+
 // Archive returns a gzipped tar. It ends early at a member that claims more than it holds.
 func Archive(members ...Member) []byte {
 	var out bytes.Buffer
-	zipped := gzip.NewWriter(&out)
+	pack(gzip.NewWriter(&out), members)
+	return out.Bytes()
+}
+
+func pack(zipped io.WriteCloser, members []Member) {
 	w := tar.NewWriter(zipped)
 	for _, m := range members {
 		_ = w.WriteHeader(&m.Header)
 		_, _ = w.Write([]byte(m.Content))
 	}
 	_, _ = w.Close(), zipped.Close()
-	return out.Bytes()
 }
 
 // Put cuts archive into a set, with its index and checksums.
@@ -116,7 +147,11 @@ func (f Files) Put(kind distset.Kind, archive []byte) {
 
 // Load reads the files as sets.
 func (f Files) Load(t testing.TB) (*distset.System, error) {
-	system, err := distset.Load(t.Context(), func(_ context.Context, req distset.Request) ([]byte, error) {
+	format := distset.Split
+	if f[distset.Whole.Sign] != nil {
+		format = distset.Whole
+	}
+	system, err := format.Load(t.Context(), func(_ context.Context, req distset.Request) ([]byte, error) {
 		data, ok := f[req.Name]
 		if !ok {
 			return nil, fmt.Errorf("%s: %w", req.Name, fs.ErrNotExist)
