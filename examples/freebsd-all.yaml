@@ -1,4 +1,4 @@
-# Every FreeBSD release in the catalogue. Bisecting installs only those it visits:
+# Every release of FreeBSD 5 and 6. Bisecting installs only those it visits:
 #
 #   slowsince bisect -f examples/freebsd-all.yaml
 version: 1

@@ -34,7 +34,7 @@ variants: [{name: rebooted, setup: 'echo nap=\"3\" >> /boot/loader.conf', reboot
 `
 
 // TestFreeBSD installs and measures each ISO and each folder of sets in
-// $SLOWSINCE_TEST_MEDIA. The sets are served on loopback.
+// $SLOWSINCE_TEST_MEDIA. Split sets are served on loopback.
 func TestFreeBSD(t *testing.T) {
 	dir := os.Getenv("SLOWSINCE_TEST_MEDIA")
 	if dir == "" {
@@ -48,15 +48,21 @@ func TestFreeBSD(t *testing.T) {
 			continue
 		}
 		var media string
-		for _, name := range []string{"-i386-disc1.iso", "-i386-miniinst.iso", ""} {
-			name = spec.Version + "-RELEASE" + name
+		folder := spec.Version + "-RELEASE"
+		iso := folder + "-" + spec.Arch
+		for _, name := range []string{
+			iso + "-disc1.iso", iso + "-miniinst.iso", "FreeBSD-" + iso + "-disc1.iso", "FreeBSD-" + iso + "-dvd1.iso", folder,
+		} {
 			path := filepath.Join(dir, name)
 			info, err := os.Stat(path)
 			if err != nil {
 				continue
 			}
 			if media, found = path, true; info.IsDir() {
-				media = mirror.URL
+				// A download must be the official one, where its digests are known.
+				if _, err := os.Stat(filepath.Join(path, "MANIFEST")); err != nil {
+					media = mirror.URL
+				}
 			}
 			t.Run(name, func(t *testing.T) { checkListing(t, spec.Version, runFreeBSD(t, spec, media, freebsdListing)) })
 		}
@@ -69,7 +75,7 @@ func TestFreeBSD(t *testing.T) {
 		}
 	}
 	if !found {
-		t.Fatalf("%s holds no X.Y-RELEASE folder, X.Y-RELEASE-i386-disc1.iso or miniinst ISO", dir)
+		t.Fatalf("%s holds no X.Y-RELEASE folder, and no ISO under its official name", dir)
 	}
 }
 
