@@ -35,6 +35,7 @@ var deadEnds = []struct {
 	{regexp.MustCompile(`^Enter (full pathname of shell|root password, or)|^Give root password for maintenance|^\(initramfs\)`), "the guest stopped at a single-user prompt"},
 	{regexp.MustCompile(`^BTX halted|^can't load 'kernel'|^No /boot/loader|^grub rescue>`), "the guest's boot loader gave up"},
 	{regexp.MustCompile(`^CPU doesn't support long mode`), `the disk holds an amd64 system: give the release "arch: amd64"`},
+	{regexp.MustCompile(`WARNING: failed (precmd routine for|to start) sshd`), "the guest's sshd does not start"},
 	{regexp.MustCompile(`^calcru: negative time`), "the guest's clock runs backwards"},
 	{regexp.MustCompile(`^KVM internal error|^KVM: entry failed`), "KVM cannot run this guest"},
 }

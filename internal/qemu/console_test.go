@@ -19,6 +19,8 @@ func TestDeadEndsAreSeenAtOnce(t *testing.T) {
 		"[    1.250000] Kernel panic - not syncing: Attempted to kill init!\r\n": "panicked",
 		"  <empty line>       Abort manual input\r\n\r\nmountroot> ":             "cannot mount",
 		"Enter full pathname of shell or RETURN for /bin/sh: ":                   "single-user",
+		"CPU doesn't support long mode\r\n":                                      "arch: amd64",
+		"/etc/rc: WARNING: failed precmd routine for sshd\r\n":                   "sshd does not start",
 		"KVM internal error. Suberror: 1\n":                                      "KVM",
 		"calcru: negative time of -5 usec for pid 9 (sh)\r\n":                    "backwards",
 		"Command line: quiet panic=-1\r\nsavecore: no panic: no dump\r\nlogin: ": "",
