@@ -1,9 +1,7 @@
 package freebsd
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"regexp"
 
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
@@ -58,9 +56,5 @@ func writeCD(path string, r media.Release, system *distset.System, k keys) error
 	if err != nil {
 		return err
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(iso9660.Write(f, tree, cdBoot), f.Close())
+	return iso9660.Write(path, tree, cdBoot)
 }

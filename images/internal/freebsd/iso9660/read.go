@@ -1,8 +1,7 @@
 // Package iso9660 reads files from a CD image and writes a bootable one.
 //
-// It does both without unpacking anything on the host, whose file system may
-// fold case; the libraries at hand write only from a folder. The reader uses
-// the plain ISO 9660 names, which every disc has whatever its extensions.
+// The reader uses the plain ISO 9660 names, which every disc has whatever its
+// extensions. That of go-diskfs fails on the Rock Ridge records of makefs and libarchive.
 package iso9660
 
 import (
@@ -28,13 +27,14 @@ const (
 	// Offsets in a directory record.
 	recExtent  = 2
 	recSize    = 10
-	recDate    = 18
 	recFlags   = 25
-	recVolume  = 28
 	recNameLen = 32
 	recName    = 33
 
 	flagDirectory = 2
+
+	selfName   = "\x00"
+	parentName = "\x01"
 )
 
 // ErrNotISO is returned for a file that is no CD image at all.

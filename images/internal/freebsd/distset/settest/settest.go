@@ -195,11 +195,11 @@ func (f Files) ISO(t testing.TB, version string) []byte {
 	for name, data := range all {
 		tree[name] = iso9660.Bytes(data)
 	}
-	var out bytes.Buffer
-	if err := iso9660.Write(&out, tree, "cdrom.inf"); err != nil {
+	path := filepath.Join(t.TempDir(), "disc")
+	if err := iso9660.Write(path, tree, "cdrom.inf"); err != nil {
 		t.Fatal(err)
 	}
-	return out.Bytes()
+	return testkit.Must(os.ReadFile(path))
 }
 
 // WantError fails the test unless err says all of the phrases.
