@@ -162,6 +162,7 @@ func TestSettingsSuitTheRelease(t *testing.T) {
 			!strings.HasPrefix(string(disk["etc/fstab"]), "/dev/"+want.disk) ||
 			!strings.Contains(string(disk["etc/ssh/sshd_config"]), "ssh_host_"+want.key+"_key\n") || k.kind != want.key ||
 			strings.Contains(string(disk["boot/loader.conf"]), "acpi.0.disabled") == want.acpi ||
+			strings.Contains(string(disk["boot/loader.conf"]), "request_pool") == want.acpi ||
 			strings.Contains(machine(r.Arch, isEarly(r)).Board, "acpi=off") == want.acpi {
 			t.Errorf("%s: the key is %s, the CD has %q and the disk %q", version, k.kind, cd["boot/loader.conf"], disk)
 		}
