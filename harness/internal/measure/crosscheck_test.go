@@ -86,3 +86,11 @@ func TestTheProcessorSteersASearchAndOnlyTheLastPairIsCounted(t *testing.T) {
 		}
 	}
 }
+
+func TestAWidelyScatteredCountIsLeftToTheProcessor(t *testing.T) {
+	w := checked(1, []float64{1, 1}, []float64{1, 0.5}, scene{spread: 0.02, seconds: 0.2})
+	w.call = everyNth(2, 1.45)
+	if r := w.measure(plan.Instructions); r.Steps[0].Change != verdict.Faster || r.Cells[1].Samples != 5 {
+		t.Errorf("%+v after %d samples", r.Steps[0].Comparison, r.Cells[1].Samples)
+	}
+}

@@ -65,7 +65,7 @@ func wantConfirmed(run *record.Run, units []plan.Unit, want func(...request)) {
 		case !s.counted || len(s.samples) == 0:
 		case len(s.forConfirmation()) > 0:
 			want(s.forConfirmation()...)
-		case !verdict.Precise(s.cell):
+		case verdict.Imprecise(s.cell):
 			want(s.forNextLook()...)
 		}
 	}

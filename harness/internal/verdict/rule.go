@@ -158,23 +158,15 @@ func (m Metric) judge(s span) Change {
 	return Undecided
 }
 
-// Precise reports whether a cell's time would decide all but borderline pairs
-// against another like it, such as itself in another run. Of a suite it asks that of nine
-// numbers in ten, since each further sample runs all of them.
-func Precise(c record.Cell) bool {
-	if TimedOut(c.Samples) || blind(c.Samples) {
-		return true
+// Imprecise reports whether more samples would help a cell's time to be compared with another like it,
+// such as itself in a later run. They would not if over a quarter of its calls lie far from the rest.
+func Imprecise(c record.Cell) bool {
+	m := Time(c)
+	limit, usual := math.Log1p(m.Threshold), m.Median(c.Samples)
+	near := slices.DeleteFunc(m.values(c.Samples), func(x float64) bool { return math.Abs(math.Log(x/usual)) > 2*limit })
+	if TimedOut(c.Samples) || blind(c.Samples) || len(c.Samples) >= agreeing && 4*len(near) < 3*len(c.Samples) {
+		return false
 	}
-	metrics := []Metric{Time(c)}
-	if timesItself(c) {
-		metrics = Metrics(c)[2:]
-	}
-	wide := 0
-	for _, m := range metrics {
-		s := newPair(c, c, m, standardFor(c, c, m), c.Manifest.Plan.Clock).interval()
-		if s.hi-s.lo >= math.Log1p(m.Threshold)/2 {
-			wide++
-		}
-	}
-	return wide <= len(metrics)/10
+	s := newPair(c, c, m, standardFor(c, c, m), c.Manifest.Plan.Clock).interval()
+	return s.hi-s.lo >= limit/2
 }
