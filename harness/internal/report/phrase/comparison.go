@@ -135,9 +135,11 @@ func FindingWith(m plan.Metric, c verdict.Comparison, before, after string) stri
 	case agrees(c):
 		return withVerb(m, Lead(c)) + " on the processor, and " + ShortOn(m, c) + " counting instructions" + figures
 	case c.Counted != nil:
-		count.Interval = nil
-		return withVerb(m, c) + " on the processor, though " + strings.Replace(VerdictOn(m, count), For(m).In, "", 1) +
-			" counting instructions" + figures
+		if count.Interval, figures = nil, ""; c.Change.Moved() && m == plan.Time {
+			figures = fmt.Sprintf(", from %s to %s", Seconds(c.Processor.Before), Seconds(c.Processor.After))
+		}
+		counted := strings.Replace(VerdictOn(m, count), For(m).In, "", 1)
+		return withVerb(m, c) + " on the processor" + figures + ", though " + counted + " counting instructions"
 	}
 	return withVerb(m, c) + figures + Basis(c)
 }
