@@ -16,8 +16,8 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-// benchfmt writes each sample in Go's benchmark format, after those of the baseline.
-func (s *Sheet) benchfmt(w io.Writer) error {
+// writeBenchfmt writes each sample in Go's benchmark format, after those of the baseline.
+func writeBenchfmt(s *Sheet, w io.Writer) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "clock: %s\n", s.run.Plan.Clock)
 	memory := slices.ContainsFunc(s.rows, func(r *row) bool { return r.shows(plan.Memory) })

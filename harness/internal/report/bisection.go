@@ -23,12 +23,20 @@ func BisectionRemark(r bisect.Remark, release, from, to string) string {
 	}[r], release, from, to)
 }
 
-// bisectionHeadline comes from the brackets, since a merge and the commit within it are one change.
-func (s *Sheet) bisectionHeadline() string {
+// A search words how a bisection ended.
+type search struct {
+	run   *record.Run
+	steps []verdict.Step
+}
+
+func (s *Sheet) search() search { return search{s.run, s.result.AllSteps()} }
+
+// headline comes from the brackets, since a merge and the commit within it are one change.
+func (s search) headline() string {
 	b := s.run.Bisection
 	found := b.Found()
 	if b.Outcome != record.Narrowed || len(found) > 3 {
-		return strings.TrimSuffix(s.bisectionNote().Text, ".")
+		return strings.TrimSuffix(s.note().Text, ".")
 	}
 	is, got := phrase.For(b.Metric).Is, phrase.For(b.Metric).Got
 	var clauses []string
@@ -44,10 +52,10 @@ func (s *Sheet) bisectionHeadline() string {
 	return strings.Join(clauses, "; ")
 }
 
-// bisectionNote says how the search ended. Its last lines name the commits.
-func (s *Sheet) bisectionNote() phrase.Note {
+// note says how the search ended. Its last lines name the commits.
+func (s search) note() phrase.Note {
 	b := s.run.Bisection
-	note := s.bisectionOutcome()
+	note := s.outcome()
 	note.Text += "."
 	for _, text := range b.Notes {
 		note.Details = append(note.Details, "Note: "+strings.TrimSuffix(text, ".")+".")
@@ -74,7 +82,7 @@ func (s *Sheet) bisectionNote() phrase.Note {
 	return note
 }
 
-func (s *Sheet) bisectionOutcome() phrase.Note {
+func (s search) outcome() phrase.Note {
 	b := s.run.Bisection
 	ends := fmt.Sprintf("the ends, %s and %s,", b.First, b.Last)
 	if in := phrase.For(b.Metric).In; in != "" {
@@ -108,9 +116,9 @@ func (s *Sheet) bisectionOutcome() phrase.Note {
 
 // comparison prefers the step's ratio, which follows from the printed figures,
 // to the bracket's, which is that of the confirming samples alone.
-func (s *Sheet) comparison(b record.Bracket) verdict.Comparison {
+func (s search) comparison(b record.Bracket) verdict.Comparison {
 	m := cmp.Or(s.run.Bisection.Metric, plan.Time)
-	for _, step := range s.result.AllSteps() {
+	for _, step := range s.steps {
 		if step.Metric == m && step.From == b.From && step.To == b.To && string(step.Change) == b.Change {
 			return step.Comparison
 		}
@@ -119,7 +127,7 @@ func (s *Sheet) comparison(b record.Bracket) verdict.Comparison {
 }
 
 // blame names a bracket's commit, and calls it the cause only if nothing else lies in the bracket.
-func (s *Sheet) blame(b record.Bracket) []string {
+func (s search) blame(b record.Bracket) []string {
 	var lines []string
 	if b.Merge != "" {
 		lines = append(lines, fmt.Sprintf("It lies on the branch that %s merged.", b.Merge))
@@ -142,16 +150,16 @@ func (s *Sheet) blame(b record.Bracket) []string {
 	return append(lines, b.To+" is commit "+commit)
 }
 
-func (s *Sheet) source(release string) *plan.Source {
+func (s search) source(release string) *plan.Source {
 	return cmp.Or(s.run.Plan.Release(release).Origin.Source, &plan.Source{})
 }
 
-func (s *Sheet) ref(release string) string {
+func (s search) ref(release string) string {
 	return strings.TrimPrefix(release, s.source(release).Prefix)
 }
 
 // direction words the verdict on a bracket, or returns "".
-func (s *Sheet) direction(b record.Bracket) string {
+func (s search) direction(b record.Bracket) string {
 	if change := s.bracketChange(b); change.Moved() {
 		return phrase.Direction(s.run.Bisection.Metric, change)
 	}
@@ -159,7 +167,7 @@ func (s *Sheet) direction(b record.Bracket) string {
 }
 
 // bracketChange returns the verdict on a bracket, or "". Older runs do not store it.
-func (s *Sheet) bracketChange(b record.Bracket) verdict.Change {
+func (s search) bracketChange(b record.Bracket) verdict.Change {
 	series := s.run.Bisection.Series
 	from, to := s.run.Cell(series.On(b.From).Cell(plan.Subject)), s.run.Cell(series.On(b.To).Cell(plan.Subject))
 	if b.Change != "" || !verdict.Measured(from) || !verdict.Measured(to) {

@@ -36,9 +36,9 @@ func TestABisectionBlamesNoMoreThanItKnows(t *testing.T) {
 				b.Bisection, b.Plan.Releases[1].Origin = &c.found, plan.Origin{Hash: "0123", Source: &plan.Source{Range: c.span}}
 			}).Run(t)
 			s := &Sheet{run: run}
-			note := s.bisectionNote()
+			note := s.search().note()
 			runtest.Says(t, note.Text+"\n"+strings.Join(note.Details, "\n"), c.says...)
-			if got := s.bisectionHeadline(); !strings.HasPrefix(got, c.headline) {
+			if got := s.search().headline(); !strings.HasPrefix(got, c.headline) {
 				t.Errorf("the headline is %q, want %q", got, c.headline)
 			}
 		})

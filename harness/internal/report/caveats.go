@@ -74,7 +74,7 @@ func shortfall(run *record.Run) string {
 // remarks returns what a reader should know of the images, and the retries.
 func (s *Sheet) remarks() []phrase.Note {
 	var said groups[string, string]
-	for _, use := range s.imageUses() {
+	for _, use := range imageUses(s.run) {
 		for _, text := range use.Notes {
 			said.addOnce(strings.TrimSuffix(text, "."), use.Release)
 		}
@@ -91,14 +91,14 @@ func (s *Sheet) remarks() []phrase.Note {
 	return notes
 }
 
-// failures returns a note for each cause. An image that does not build fails
+// failureNotes returns a note for each cause. An image that does not build fails
 // every cell of its release, and is told of once.
-func (s *Sheet) failures() []phrase.Note {
+func failureNotes(all []verdict.Cell) []phrase.Note {
 	type cause struct{ release, stage, message, stderr, status string }
 	var causes groups[cause, *verdict.Cell]
-	for i, cell := range s.result.Cells {
+	for i, cell := range all {
 		if f := cell.Failure; f != nil {
-			causes.add(cause{cell.Release, f.Stage, f.Message, f.Stderr, exitStatus(f)}, &s.result.Cells[i])
+			causes.add(cause{cell.Release, f.Stage, f.Message, f.Stderr, exitStatus(f)}, &all[i])
 		}
 	}
 	var notes []phrase.Note

@@ -51,10 +51,10 @@ func (s *Sheet) Check() (*Check, error) {
 	for _, r := range s.rows {
 		for _, m := range r.metrics {
 			for _, step := range r.steps(m.Name) {
-				c.Add(m.Name, c.rule(m, step, gate.OnStep(p, step), s.stepFinding(r, step))...)
+				c.Add(m.Name, c.rule(m, step, gate.OnStep(p, step), r.stepFinding(step))...)
 			}
 			for _, drift := range r.driftsIn(m.Name) {
-				c.Drifts = append(c.Drifts, c.rule(m, drift, gate.OnDrift(p, drift), s.driftFinding(r, drift))...)
+				c.Drifts = append(c.Drifts, c.rule(m, drift, gate.OnDrift(p, drift), r.driftFinding(drift))...)
 			}
 		}
 	}

@@ -10,15 +10,16 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 )
 
-// csv writes a row for each cell, with the steps that end at it. Times are
+// writeCSV writes a row for each cell, with the steps that end at it. Times are
 // seconds, and what is not known is empty.
-func (s *Sheet) csv(w io.Writer) error {
+func writeCSV(s *Sheet, w io.Writer) error {
 	records := [][]string{strings.Fields(`release workload variant params case clock status samples
 		median low high user sys limit from change ratio ratio_low ratio_high at_least failure
 		max_rss_kb server_rss_kb memory_change memory_ratio others idle commit reused
@@ -36,10 +37,10 @@ func (s *Sheet) csv(w io.Writer) error {
 	for _, r := range s.rows {
 		for _, c := range r.columns {
 			if c.subject != nil {
-				records = append(records, append(s.csvRecord(c, c.subject, c.steps), csvReported(c, reported)...))
+				records = append(records, append(csvRecord(s.run, c, c.subject, c.steps), csvReported(c, reported)...))
 			}
 			if c.control != nil {
-				records = append(records, append(s.csvRecord(c, c.control, nil), csvReported(&column{}, reported)...))
+				records = append(records, append(csvRecord(s.run, c, c.control, nil), csvReported(&column{}, reported)...))
 			}
 		}
 	}
@@ -59,7 +60,7 @@ func csvReported(c *column, metrics []plan.Metric) (fields []string) {
 	return fields
 }
 
-func (s *Sheet) csvRecord(col *column, c *verdict.Cell, steps map[plan.Metric]*verdict.Step) []string {
+func csvRecord(run *record.Run, col *column, c *verdict.Cell, steps map[plan.Metric]*verdict.Step) []string {
 	step, memory := steps[plan.Time], steps[plan.Memory]
 	var atLeast, failure, servers string
 	if step != nil {
@@ -78,11 +79,11 @@ func (s *Sheet) csvRecord(col *column, c *verdict.Cell, steps map[plan.Metric]*v
 	low, high := csvInterval(c.Interval)
 	ratioLow, ratioHigh := csvInterval(step.Interval)
 	return []string{csvText(c.Release), csvText(c.Workload), csvText(c.Variant), csvText(c.Params.String()), string(c.Case),
-		string(s.run.Plan.Clock), string(c.Status), strconv.Itoa(c.Samples),
+		string(run.Plan.Clock), string(c.Status), strconv.Itoa(c.Samples),
 		csvNumber(c.Median), low, high, csvNumber(c.User), csvNumber(c.Sys), csvNumber(c.Limit),
 		csvText(step.From), string(step.Change), csvNumber(step.Ratio), ratioLow, ratioHigh, atLeast, csvText(failure),
 		csvSize(c.MaxRSS), servers, phrase.Word(plan.Memory, memory.Change), csvNumber(memory.Ratio),
-		csvNumber(c.Others), csvNumber(c.Idle), csvText(s.run.Plan.Release(c.Release).Origin.Hash), strconv.FormatBool(col.reused()),
+		csvNumber(c.Others), csvNumber(c.Idle), csvText(run.Plan.Release(c.Release).Origin.Hash), strconv.FormatBool(col.reused()),
 		csvNumber(was.Before.Median), string(was.Change), csvNumber(was.Ratio),
 		csvSize(was.Before.MaxRSS), phrase.Word(plan.Memory, wasMemory.Change), csvNumber(wasMemory.Ratio),
 		string(step.DecidedBy), csvNumber(step.Count().Ratio), string(checked.Change), csvNumber(checked.Ratio)}

@@ -39,7 +39,7 @@ func (s *Sheet) gist() string {
 	case s.run.Shard != nil:
 		return fmt.Sprintf("Shard %d of %d, not yet merged", s.run.Shard.Index, s.run.Shard.Count)
 	case s.run.Bisection != nil:
-		return strings.Join(s.baselineClauses(clauses{s.bisectionHeadline()}), "; ")
+		return strings.Join(s.baselineClauses(clauses{s.search().headline()}), "; ")
 	case s.run.Plan.Commands && len(s.result.MetricSteps) == 0:
 		return strings.Join(s.baselineClauses(clauses{s.commandsHeadline()}), "; ")
 	}

@@ -26,13 +26,13 @@ func (s *Sheet) heat() page.Heat {
 		heat.Columns = append(heat.Columns, head)
 	}
 	for _, r := range s.rows {
-		heat.Groups = append(heat.Groups, page.HeatGroup{Title: r.Label(), Rows: s.heatRows(r, releases)})
+		heat.Groups = append(heat.Groups, page.HeatGroup{Title: r.Label(), Rows: r.heatRows(releases)})
 	}
 	return heat
 }
 
 // heatRows returns a row's lines. The page leaves out those that are empty.
-func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
+func (r *row) heatRows(releases []string) (rows []page.HeatRow) {
 	add := func(label string, of func(*column) (figure, mark doc.Cell)) []page.HeatCell {
 		cells := make([]page.HeatCell, len(releases))
 		for _, c := range r.columns {
@@ -55,7 +55,7 @@ func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 		cells := add(phrase.Role(which), func(c *column) (_, _ doc.Cell) {
 			return realEntry(c.cell(which)), r.ratioEntry(c, which)
 		})
-		for release, shade := range s.shades(r, which) {
+		for release, shade := range r.shades(which) {
 			cells[slices.Index(releases, release)].Shade = shade
 		}
 		against(which, plan.Time)
@@ -79,16 +79,16 @@ func (s *Sheet) heatRows(r *row, releases []string) (rows []page.HeatRow) {
 }
 
 // shades compares each cell of a line with its first.
-func (s *Sheet) shades(r *row, which plan.Case) map[string]string {
+func (r *row) shades(which plan.Case) map[string]string {
 	shades := map[string]string{}
 	var first *verdict.Cell
 	for _, c := range r.columns {
 		switch cell := c.cell(which); {
-		case cell == nil || cell.Status == verdict.Failed || s.run.Shard != nil:
+		case cell == nil || cell.Status == verdict.Failed || r.run.Shard != nil:
 		case first == nil:
 			first = cell
 		default:
-			a, b := s.run.Cell(first.CellID), s.run.Cell(cell.CellID)
+			a, b := r.run.Cell(first.CellID), r.run.Cell(cell.CellID)
 			shades[c.release] = page.Shade(verdict.Compare(a, b, verdict.Time(b)))
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // may obey it: DEL, the C1 controls and the characters that reorder text.
 var actsOnTerminal = regexp.MustCompile(`[\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
-func (s *Sheet) json(w io.Writer) error {
+func writeResult(s *Sheet, w io.Writer) error {
 	return writeJSON(w, struct {
 		verdict.Result
 		Baseline *baseline.Result `json:"baseline,omitempty"`

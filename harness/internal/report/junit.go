@@ -48,17 +48,17 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-// junit writes a suite for each row, with a test for each cell and each verdict.
+// writeJUnit writes a suite for each row, with a test for each cell and each verdict.
 // It follows the gate: a new slowdown is a failure, a failed cell an error, and
 // what is undecided is skipped.
-func (s *Sheet) junit(w io.Writer) error {
+func writeJUnit(s *Sheet, w io.Writer) error {
 	j := &junitRun{Name: "slowsince, " + s.run.Plan.Clock.Name()}
 	for _, r := range s.rows {
-		s.junitSuite(j, r)
+		j.addRow(r)
 	}
 	if s.run.Bisection != nil {
 		j.open("bisection")
-		j.add(junitCase{Name: "outcome"}, gate.Pass, s.bisectionNote())
+		j.add(junitCase{Name: "outcome"}, gate.Pass, s.search().note())
 	}
 	notes := s.shortfalls()
 	if s.against != nil {
@@ -80,7 +80,7 @@ func (s *Sheet) junit(w io.Writer) error {
 	return err
 }
 
-func (s *Sheet) junitSuite(j *junitRun, r *row) {
+func (j *junitRun) addRow(r *row) {
 	j.open(r.Label())
 	for _, c := range r.columns {
 		for _, which := range r.workload.Cases() {
@@ -91,11 +91,11 @@ func (s *Sheet) junitSuite(j *junitRun, r *row) {
 		in := phrase.For(m.Name).In
 		for _, step := range r.steps(m.Name) {
 			name := phrase.Bracket(step.From, step.To) + in
-			j.add(junitCase{Name: name}, gate.OnStep(&s.run.Plan, step).Status, s.stepFinding(r, step).Note)
+			j.add(junitCase{Name: name}, gate.OnStep(&r.run.Plan, step).Status, r.stepFinding(step).Note)
 		}
 		for _, drift := range r.driftsIn(m.Name) {
 			name := "drift " + phrase.Bracket(drift.From, drift.To) + in
-			j.add(junitCase{Name: name}, gate.OnDrift(&s.run.Plan, drift).Status, s.driftFinding(r, drift).Note)
+			j.add(junitCase{Name: name}, gate.OnDrift(&r.run.Plan, drift).Status, r.driftFinding(drift).Note)
 		}
 		for _, c := range r.columns {
 			for _, which := range r.workload.Cases() {
@@ -108,7 +108,7 @@ func (s *Sheet) junitSuite(j *junitRun, r *row) {
 	}
 	for _, c := range r.columns {
 		if c.effect != nil {
-			j.add(junitCase{Name: "effect on " + c.release}, gate.Pass, s.effectFinding(*c.effect).Note)
+			j.add(junitCase{Name: "effect on " + c.release}, gate.Pass, r.effectFinding(*c.effect).Note)
 		}
 	}
 }

@@ -9,20 +9,20 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 )
 
-// markdown writes the report for a job summary or a bug report. Releases go
+// writeMarkdown writes the report for a job summary or a bug report. Releases go
 // down its tables, which cannot wrap.
-func (s *Sheet) markdown(w io.Writer) error {
+func writeMarkdown(s *Sheet, w io.Writer) error {
 	body := doc.Doc{doc.Notes(s.summary()), doc.Paragraph(strings.Join(s.key(), " "))}
 	for _, r := range s.rows {
 		body = append(body, doc.Section{Title: r.Label(), Body: doc.Doc{r.down(), r.allNumbers()}})
 	}
-	var setting doc.Notes
-	images, _ := s.images()
-	for _, f := range append(s.setting(), images...) {
-		setting = append(setting, phrase.Note{Text: f.Name + ": " + f.Value})
+	var where doc.Notes
+	brief, _ := images(s.run)
+	for _, f := range append(setting(s.run), brief...) {
+		where = append(where, phrase.Note{Text: f.Name + ": " + f.Value})
 	}
-	body = append(body, s.why(), doc.Section{Title: "Failures", Body: doc.Doc{doc.Notes(s.failures())}},
-		doc.Section{Title: "Where it ran", Body: doc.Doc{append(setting, s.remarks()...)}})
+	body = append(body, s.why(), doc.Section{Title: "Failures", Body: doc.Doc{doc.Notes(failureNotes(s.result.Cells))}},
+		doc.Section{Title: "Where it ran", Body: doc.Doc{append(where, s.remarks()...)}})
 	_, err := io.WriteString(w, doc.Doc{doc.Section{Title: s.headline(), Body: body}}.Markdown(2))
 	return err
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-// plots returns time against release, for each row that has two releases and a timing.
-func (s *Sheet) plots() []chart.Plot {
+// releasePlots returns time against release, for each row that has two releases and a timing.
+func releasePlots(rows []*row) []chart.Plot {
 	var plots []chart.Plot
-	for _, r := range s.rows {
+	for _, r := range rows {
 		if len(r.columns) > 1 && slices.ContainsFunc(r.columns, (*column).measured) {
 			plots = append(plots, r.plot())
 		}
@@ -57,12 +57,12 @@ func (r *row) plot() chart.Plot {
 	return chart.Over(r.Label(), names, lines, bands)
 }
 
-// sweeps returns time against size for each numeric parameter that varies,
+// sweepPlots returns time against size for each numeric parameter that varies,
 // with the others held still.
-func (s *Sheet) sweeps() []chart.Plot {
+func sweepPlots(every []*row) []chart.Plot {
 	type sweep struct{ rest, param string }
 	var sweeps groups[sweep, *row]
-	for _, r := range s.rows {
+	for _, r := range every {
 		for _, param := range r.workload.Params {
 			if size(r, param.Name) > 0 && len(param.Values) > 1 {
 				rest := plan.Series{Workload: r.Workload, Variant: r.Variant, Params: maps.Clone(r.Params)}

@@ -26,14 +26,14 @@ func (f *factSheet) add(name, value string) {
 	}
 }
 
-func (s *Sheet) started() string { return s.run.Started.UTC().Format("2006-01-02 15:04 UTC") }
+func started(run *record.Run) string { return run.Started.UTC().Format("2006-01-02 15:04 UTC") }
 
 // setting returns the tool, the clock and the hosts.
-func (s *Sheet) setting() []fact {
-	p := &s.run.Plan
-	facts := []fact{{"Run", fmt.Sprintf("%s, by slowsince %s", s.started(), s.run.Tool)},
+func setting(run *record.Run) []fact {
+	p := &run.Plan
+	facts := []fact{{"Run", fmt.Sprintf("%s, by slowsince %s", started(run), run.Tool)},
 		{"Clock", fmt.Sprintf("%s, %d to %d samples a cell", p.Clock, p.Samples.Min, p.Samples.Max)}}
-	for _, invocation := range s.run.Invocations {
+	for _, invocation := range run.Invocations {
 		h := invocation.Host
 		host := fact{"Host", fmt.Sprintf("%s: %s, %s, %s; QEMU %s", h.Name, h.OS, h.CPU, phrase.Count(h.Cores, "core"), h.QEMU)}
 		if !slices.Contains(facts, host) {
@@ -45,9 +45,9 @@ func (s *Sheet) setting() []fact {
 
 // imageUses returns what the releases ran on, in the plan's order. The manifest
 // lists images as they became ready, which differs from run to run.
-func (s *Sheet) imageUses() (uses []record.ImageUse) {
-	for _, release := range s.run.Plan.Releases {
-		for _, use := range s.run.Images {
+func imageUses(run *record.Run) (uses []record.ImageUse) {
+	for _, release := range run.Plan.Releases {
+		for _, use := range run.Images {
 			if use.Release == release.Name {
 				uses = append(uses, use)
 			}
@@ -57,10 +57,10 @@ func (s *Sheet) imageUses() (uses []record.ImageUse) {
 }
 
 // images describes each distinct image in one fact, and again in full.
-func (s *Sheet) images() (brief []fact, full []factSheet) {
+func images(run *record.Run) (brief []fact, full []factSheet) {
 	var releases groups[string, string]
 	firstUse := map[string]record.ImageUse{}
-	for _, use := range s.imageUses() {
+	for _, use := range imageUses(run) {
 		if releases.values[use.Digest] == nil {
 			firstUse[use.Digest] = use
 		}
@@ -80,7 +80,7 @@ func (s *Sheet) images() (brief []fact, full []factSheet) {
 			packages = append(packages, name+" "+use.Packages[name])
 		}
 		f.add("packages", strings.Join(packages, ", "))
-		spec := s.run.Plan.Release(use.Release).Image
+		spec := run.Plan.Release(use.Release).Image
 		brief = append(brief, fact{f.Title, fmt.Sprintf("%s, %s, digest %s", spec.Name(), spec.Arch, digest)})
 		full = append(full, f)
 	}
@@ -89,9 +89,9 @@ func (s *Sheet) images() (brief []fact, full []factSheet) {
 
 // planSheets returns the matrix file's content. It leaves out the host's paths
 // and a mirror's password, since the page is made to be sent on.
-func (s *Sheet) planSheets() []factSheet {
+func planSheets(run *record.Run, releases []string) []factSheet {
 	var sheets []factSheet
-	for _, w := range s.run.Plan.Workloads {
+	for _, w := range run.Plan.Workloads {
 		f := factSheet{Title: "Workload " + w.Name}
 		f.add("packages", strings.Join(w.Packages, ", "))
 		f.addChange(plan.Layer{Files: w.Files, Setup: w.Setup})
@@ -112,13 +112,13 @@ func (s *Sheet) planSheets() []factSheet {
 		}
 		sheets = append(sheets, f)
 	}
-	for _, v := range s.run.Plan.Variants {
+	for _, v := range run.Plan.Variants {
 		f := factSheet{Title: "Variant " + v.Name}
 		f.addChange(v.Layer)
 		sheets = append(sheets, f)
 	}
-	for _, name := range s.releases() {
-		r := s.run.Plan.Release(name)
+	for _, name := range releases {
+		r := run.Plan.Release(name)
 		f := factSheet{Title: "Release " + r.Name}
 		f.add("commit", strings.TrimSpace(r.Origin.Hash+" "+r.Origin.Subject))
 		f.add("version", r.Origin.Version)

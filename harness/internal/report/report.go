@@ -18,16 +18,16 @@ var Formats = []string{"text", "json", "html", "markdown", "junit", "csv", "benc
 
 // Write writes the report in one of Formats.
 func (s *Sheet) Write(w io.Writer, format string, term doc.Terminal) error {
-	return map[string]func(io.Writer) error{
-		"text": func(w io.Writer) error { return s.text(w, term) },
-		"json": s.json, "html": s.html, "markdown": s.markdown, "junit": s.junit, "csv": s.csv, "benchfmt": s.benchfmt,
-	}[format](w)
+	return map[string]func(*Sheet, io.Writer) error{
+		"text": func(s *Sheet, w io.Writer) error { return writeText(s, w, term) }, "json": writeResult, "html": writeHTML,
+		"markdown": writeMarkdown, "junit": writeJUnit, "csv": writeCSV, "benchfmt": writeBenchfmt,
+	}[format](s, w)
 }
 
 // Save writes a run's page into its folder.
 func Save(run *record.Run) error {
 	var out bytes.Buffer
-	if err := New(run).html(&out); err != nil {
+	if err := writeHTML(New(run), &out); err != nil {
 		return err
 	}
 	return store.WriteFile(run.Dir, store.ReportFile, out.Bytes())

@@ -26,11 +26,12 @@ type Sheet struct {
 // A row is a series across the releases.
 type row struct {
 	plan.Series
-	workload *plan.Workload
-	columns  []*column
-	on       map[string]*column // by release
-	drifts   []verdict.Step
-	metrics  []verdict.Metric // those that are shown: time first, and an advisory one only if it moved
+	run, earlier *record.Run // the second is the baseline, or nil
+	workload     *plan.Workload
+	columns      []*column
+	on           map[string]*column // by release
+	drifts       []verdict.Step
+	metrics      []verdict.Metric // those that are shown: time first, and an advisory one only if it moved
 }
 
 // A column is a series on one release. What the run does not have is nil.
@@ -46,7 +47,7 @@ type column struct {
 func New(run *record.Run) *Sheet {
 	s := &Sheet{run: run, result: verdict.Judge(run), shortfall: shortfall(run), bySeries: map[string]*row{}}
 	for _, series := range run.Plan.Series() {
-		r := &row{Series: series, workload: run.Plan.Workload(series.Workload), on: map[string]*column{}}
+		r := &row{Series: series, run: run, workload: run.Plan.Workload(series.Workload), on: map[string]*column{}}
 		for _, release := range run.Plan.Line(series) {
 			if r.on[release] == nil { // a damaged manifest can repeat a name
 				r.on[release] = &column{release: release, steps: map[plan.Metric]*verdict.Step{}}
@@ -126,6 +127,9 @@ func (s *Sheet) Compare(earlier *record.Run) error {
 		return err
 	}
 	s.earlier, s.against = earlier, against
+	for _, r := range s.rows {
+		r.earlier = earlier
+	}
 	for i := range against.Cells {
 		cell := &against.Cells[i]
 		phrase.Describe(&cell.Comparison)

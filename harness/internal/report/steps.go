@@ -13,16 +13,16 @@ import (
 )
 
 // stepFindings gives each step that is news its own finding, and sums up the rest.
-func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
-	steps, in, bisection := r.steps(m.Name), phrase.For(m.Name).In, s.run.Bisection
+func (r *row) stepFindings(m verdict.Metric) (all []finding) {
+	steps, in, bisection := r.steps(m.Name), phrase.For(m.Name).In, r.run.Bisection
 	if len(steps) == 0 && r.judgedByNumbers() {
 		return nil
 	} else if len(steps) == 0 {
-		if c := r.columns[0].subject; m.Name == plan.Time && s.run.Plan.Commands && c != nil && c.Status == verdict.OK {
-			return unranked([]phrase.Note{{Text: r.alone() + phrase.Counting(s.run.Plan.Clock) + "."}})
+		if c := r.columns[0].subject; m.Name == plan.Time && r.run.Plan.Commands && c != nil && c.Status == verdict.OK {
+			return unranked([]phrase.Note{{Text: r.alone() + phrase.Counting(r.run.Plan.Clock) + "."}})
 		}
 		// A variant on one release has its effect to speak for it.
-		if m.Name != plan.Time || s.run.Shard != nil || bisection != nil || s.against != nil ||
+		if m.Name != plan.Time || r.run.Shard != nil || bisection != nil || r.earlier != nil ||
 			len(r.columns) == 1 && r.columns[0].effect != nil {
 			return nil
 		}
@@ -35,7 +35,7 @@ func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
 	for _, step := range steps {
 		switch {
 		case step.Change.Moved() || step.Counted != nil || len(step.Warnings)+len(step.Notes) > 0 || len(steps) == 1:
-			all = append(all, s.stepFinding(r, step))
+			all = append(all, r.stepFinding(step))
 		case m.Advisory && step.Doubt == verdict.AtThreshold && bisection == nil:
 			// Nobody asked about this metric, and the table shows that this pair is open.
 		case step.Change == verdict.Undecided && bisection != nil && bisection.Outcome == record.Narrowed:
@@ -55,7 +55,7 @@ func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
 			continue
 		}
 		for _, step := range members {
-			all = append(all, s.stepFinding(r, *step))
+			all = append(all, r.stepFinding(*step))
 		}
 	}
 	if len(steered) > 0 {
@@ -66,34 +66,34 @@ func (s *Sheet) stepFindings(r *row, m verdict.Metric) (all []finding) {
 	switch {
 	case len(same) == len(steps):
 		every := fmt.Sprintf("every measured pair from %s to %s is", steps[0].From, steps[len(steps)-1].To)
-		all = append(all, s.sameFinding(r, every, m, checked))
+		all = append(all, r.sameFinding(every, m, checked))
 	case len(same) > 1:
-		all = append(all, s.sameFinding(r, fmt.Sprintf("the other %d pairs are", len(same)), m, checked))
+		all = append(all, r.sameFinding(fmt.Sprintf("the other %d pairs are", len(same)), m, checked))
 	case len(same) == 1:
-		all = append(all, s.sameFinding(r, same[0]+" is", m, checked))
+		all = append(all, r.sameFinding(same[0]+" is", m, checked))
 	}
 	return all
 }
 
-func (s *Sheet) stepFinding(r *row, step verdict.Step) finding {
-	f := s.pairFinding(r, phrase.Bracket(step.From, step.To), step, gate.OnStep(&s.run.Plan, step))
-	f.Details = append(f.Details, s.gaps(r, step)...)
+func (r *row) stepFinding(step verdict.Step) finding {
+	f := r.pairFinding(phrase.Bracket(step.From, step.To), step, gate.OnStep(&r.run.Plan, step))
+	f.Details = append(f.Details, r.gaps(step)...)
 	// A bisection ends on its commit anyway.
-	if c := s.run.Plan.Release(step.To).Origin; c.Hash != "" && step.Change.Moved() && s.run.Bisection == nil {
+	if c := r.run.Plan.Release(step.To).Origin; c.Hash != "" && step.Change.Moved() && r.run.Bisection == nil {
 		f.Details = append(f.Details, fmt.Sprintf("%s is commit %s.", step.To, phrase.Commit(c)))
 	}
 	return f
 }
 
-func (s *Sheet) driftFinding(r *row, drift verdict.Step) finding {
-	f := s.pairFinding(r, "the drift over "+phrase.Bracket(drift.From, drift.To), drift, gate.OnDrift(&s.run.Plan, drift))
+func (r *row) driftFinding(drift verdict.Step) finding {
+	f := r.pairFinding("the drift over "+phrase.Bracket(drift.From, drift.To), drift, gate.OnDrift(&r.run.Plan, drift))
 	if drift.Change.Moved() {
 		f.Details = append(f.Details, "No pair of neighbours in between shows such a change by itself.")
 	}
 	return f
 }
 
-func (s *Sheet) pairFinding(r *row, pair string, step verdict.Step, ruling gate.Ruling) finding {
+func (r *row) pairFinding(pair string, step verdict.Step, ruling gate.Ruling) finding {
 	f := pairSentence(r.Label(), pair, step.Metric, step.Comparison, *r.on[step.From].subject, *r.on[step.To].subject)
 	for _, note := range step.Notes {
 		f.Details = append(f.Details, phrase.Sentence(note))
@@ -149,16 +149,16 @@ func known(r gate.Ruling) []string {
 }
 
 // gaps says why a step spans more than two neighbours.
-func (s *Sheet) gaps(r *row, step verdict.Step) []string {
+func (r *row) gaps(step verdict.Step) []string {
 	var why groups[string, string]
-	line := s.run.Plan.Line(r.Series)
+	line := r.run.Plan.Line(r.Series)
 	for _, release := range step.Skipped {
 		switch c := r.on[release]; {
 		case c != nil && c.subject != nil:
 			why.add("%s failed", release)
-		case len(s.run.Cell(r.On(release).Cell(plan.Checked)).Samples) > 0:
+		case len(r.run.Cell(r.On(release).Cell(plan.Checked)).Samples) > 0:
 			why.add("the bisection timed %s only on the processor", release)
-		case s.run.Bisection != nil:
+		case r.run.Bisection != nil:
 			why.add("the bisection did not visit %s", release)
 		case !slices.Contains(line, release):
 			why.add("the matrix file leaves out %s", release)

@@ -95,25 +95,25 @@ func (r *row) allNumbers() doc.Section {
 }
 
 // metricFindings returns the findings on one metric of a row.
-func (s *Sheet) metricFindings(r *row, m verdict.Metric) []finding {
-	all := s.stepFindings(r, m)
+func (r *row) metricFindings(m verdict.Metric) []finding {
+	all := r.stepFindings(m)
 	for _, drift := range r.driftsIn(m.Name) {
-		all = append(all, s.driftFinding(r, drift))
+		all = append(all, r.driftFinding(drift))
 	}
 	return all
 }
 
 // suiteFindings gives the largest changes in a command's numbers, and sums up the others.
-func (s *Sheet) suiteFindings(r *row) (all []finding) {
+func (r *row) suiteFindings() (all []finding) {
 	outcomes := r.byOutcome()
 	names := func(m verdict.Metric) string { return string(m.Name) }
 	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster, verdict.Undecided, verdict.Same} {
 		metrics, listed := outcomes[change], mostListed
-		if change == verdict.Same && len(metrics) > 1 || change == verdict.Undecided && s.run.Bisection != nil {
+		if change == verdict.Same && len(metrics) > 1 || change == verdict.Undecided && r.run.Bisection != nil {
 			listed = 0
 		}
 		for _, m := range metrics[:min(len(metrics), listed)] {
-			all = append(all, s.metricFindings(r, m)...)
+			all = append(all, r.metricFindings(m)...)
 		}
 		if len(metrics) <= listed {
 			continue
@@ -128,18 +128,18 @@ func (s *Sheet) suiteFindings(r *row) (all []finding) {
 		case change == verdict.Same:
 			f.Text = fmt.Sprintf("%s: %d of the %d numbers that it reports are the same.",
 				r.Label(), len(rest), len(r.reported()))
-		case s.run.Bisection != nil && change == verdict.Undecided:
+		case r.run.Bisection != nil && change == verdict.Undecided:
 			f.Tone, f.Text = phrase.Neutral, fmt.Sprintf("%s: the search needed no verdict on %s.", r.Label(), count)
 		default:
 			f.Text = fmt.Sprintf("%s: %s came out %s: %s.", r.Label(), count, word, phrase.ListOf(rest, names))
 		}
 		all = append(all, f)
 	}
-	return append(all, unranked(s.unmatchedNotes(r))...)
+	return append(all, unranked(r.unmatchedNotes())...)
 }
 
 // unmatchedNotes names the numbers that have appeared or vanished, between neighbours or since the baseline.
-func (s *Sheet) unmatchedNotes(r *row) (notes []phrase.Note) {
+func (r *row) unmatchedNotes() (notes []phrase.Note) {
 	note := func(has, lacks record.Cell, hasName, lacksName string) {
 		if !verdict.Measured(has) || !verdict.Measured(lacks) || verdict.TimedOut(lacks.Samples) {
 			return
@@ -151,11 +151,11 @@ func (s *Sheet) unmatchedNotes(r *row) (notes []phrase.Note) {
 	}
 	var previous record.Cell
 	for _, c := range having(r.columns, (*column).measured) {
-		cell := s.run.Cell(c.subject.CellID)
+		cell := r.run.Cell(c.subject.CellID)
 		note(previous, cell, previous.Release, c.release)
 		note(cell, previous, c.release, previous.Release)
-		if previous = cell; s.earlier != nil {
-			was := s.earlier.Cell(cell.CellID)
+		if previous = cell; r.earlier != nil {
+			was := r.earlier.Cell(cell.CellID)
 			note(was, cell, "the baseline", c.release)
 			note(cell, was, c.release, "the baseline")
 		}

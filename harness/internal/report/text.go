@@ -7,13 +7,13 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 )
 
-// text writes the matrix for a terminal. The findings come last, where the eye is.
-func (s *Sheet) text(w io.Writer, term doc.Terminal) error {
+// writeText writes the matrix for a terminal. The findings come last, where the eye is.
+func writeText(s *Sheet, w io.Writer, term doc.Terminal) error {
 	d := doc.Doc{doc.List(s.key())}
 	for _, r := range s.rows {
 		d = append(d, doc.Section{Title: r.Label(), Body: doc.Doc{r.across()}})
 	}
-	for _, failure := range s.failures() {
+	for _, failure := range failureNotes(s.result.Cells) {
 		d = append(d, doc.Notes{failure})
 	}
 	d = append(d, doc.Notes(s.remarks()), doc.Notes(s.answer()))

@@ -24,7 +24,7 @@ const (
 type format = func(io.Writer, *record.Run) error
 
 func textOn(term doc.Terminal) format {
-	return func(w io.Writer, run *record.Run) error { return New(run).text(w, term) }
+	return func(w io.Writer, run *record.Run) error { return writeText(New(run), w, term) }
 }
 
 var formats = func() map[string]format {

@@ -50,13 +50,13 @@ func lighter(a, b finding) int {
 func (s *Sheet) findings() []finding {
 	all := unranked(s.caveats())
 	for _, r := range s.rows {
-		all = slices.Concat(all, s.effectFindings(r), unranked(r.timeoutNotes()))
+		all = slices.Concat(all, r.effectFindings(), unranked(r.timeoutNotes()))
 		for _, m := range r.metrics {
 			if !isReported(m.Name) {
-				all = append(all, s.metricFindings(r, m)...)
+				all = append(all, r.metricFindings(m)...)
 			}
 		}
-		all = append(all, s.suiteFindings(r)...)
+		all = append(all, r.suiteFindings()...)
 	}
 	return append(all, s.baselineFindings()...)
 }
@@ -81,7 +81,7 @@ func (s *Sheet) answer() []phrase.Note {
 	all := slices.SortedStableFunc(slices.Values(s.findings()), lighter)
 	var last []phrase.Note
 	if s.run.Bisection != nil {
-		last = append(last, s.bisectionNote())
+		last = append(last, s.search().note())
 	}
 	file, err := store.ReadExplanations(s.run.Dir)
 	if err != nil { // why reports it
@@ -141,16 +141,16 @@ func pairSentence(row, pair string, m plan.Metric, c verdict.Comparison, before,
 	return f
 }
 
-func (s *Sheet) effectFinding(e verdict.Effect) finding {
-	before, _ := verdict.Summarize(s.run.Cell(e.Stock().Cell(plan.Subject)))
-	after, _ := verdict.Summarize(s.run.Cell(e.Cell(plan.Subject)))
+func (r *row) effectFinding(e verdict.Effect) finding {
+	before, _ := verdict.Summarize(r.run.Cell(e.Stock().Cell(plan.Subject)))
+	after, _ := verdict.Summarize(r.run.Cell(e.Cell(plan.Subject)))
 	f := pairSentence(e.Series.Label(), "against unchanged "+e.Release+", the variant", plan.Time, e.Comparison,
 		before, after)
 	f.topic = ofVariant
 	return f
 }
 
-func (s *Sheet) effectFindings(r *row) (all []finding) {
+func (r *row) effectFindings() (all []finding) {
 	var same []string
 	checked := true
 	for _, c := range r.columns {
@@ -159,22 +159,22 @@ func (s *Sheet) effectFindings(r *row) (all []finding) {
 		case c.effect.Change == verdict.Same:
 			same, checked = append(same, c.release), checked && phrase.OnProcessor(c.effect.Comparison)
 		default:
-			all = append(all, s.effectFinding(*c.effect))
+			all = append(all, r.effectFinding(*c.effect))
 		}
 	}
 	if len(same) > 0 {
-		all = append(all, s.sameFinding(r, "against unchanged "+phrase.List(same)+", the variant is", r.metrics[0], checked))
+		all = append(all, r.sameFinding("against unchanged "+phrase.List(same)+", the variant is", r.metrics[0], checked))
 	}
 	return all
 }
 
 // sameFinding sums up comparisons that are the same. Which ends in its verb.
-func (s *Sheet) sameFinding(r *row, which string, m verdict.Metric, onProcessor bool) finding {
+func (r *row) sameFinding(which string, m verdict.Metric, onProcessor bool) finding {
 	text := "the same" + phrase.For(m.Name).In + ", within " + phrase.Percent(m.Threshold)
 	if onProcessor {
 		text += ", on the processor"
 	} else if m.Clocked {
-		text += phrase.Counting(s.run.Plan.Clock)
+		text += phrase.Counting(r.run.Plan.Clock)
 	}
 	return finding{Note: phrase.Note{Tone: phrase.Same, Text: fmt.Sprintf("%s: %s %s.", r.Label(), which, text)}}
 }
