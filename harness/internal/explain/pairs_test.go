@@ -78,3 +78,16 @@ func TestPairs(t *testing.T) {
 		}
 	}
 }
+
+func TestLaterReleasesWithAVariantMayStandIn(t *testing.T) {
+	b := withVariant(runtest.Line(1, 9, 9, runtest.TimeOut, 9, 9, 9), 1, 1, runtest.Fails, 1, 1, 1, 1)
+	run := b.Run(t)
+	pairs, _ := Pairs(run, Query{From: "a", To: "b"})
+	var got []string
+	for _, cell := range pairs[0].standIns(run) {
+		got = append(got, cell.Place())
+	}
+	if strings.Join(got, " ") != "e f" {
+		t.Errorf("got %q", got)
+	}
+}

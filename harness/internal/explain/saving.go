@@ -66,6 +66,9 @@ func (x *Explainer) saving(ctx context.Context, sides [2]*side, e *evidence.Expl
 			continue
 		}
 		p, err := x.compareProfiles(ctx, [2]*side{with, stock})
+		if e.Gaps = append(e.Gaps, with.gaps...); i > 0 {
+			e.Gaps = append(e.Gaps, stock.gaps...)
+		}
 		if err != nil {
 			return err
 		} else if p != nil && p.NamesUserCode() {

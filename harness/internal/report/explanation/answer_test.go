@@ -85,7 +85,7 @@ func TestThePageOpensWithTheAnswerAndSaysEachThingOnce(t *testing.T) {
 	if cause := Cause(&e); len(cause) > 0 {
 		t.Errorf("with no step: %q", cause)
 	}
-	runtest.Says(t, doc.Doc{Details(&e)}.Markdown(1), "a -> b is the same")
+	runtest.Says(t, doc.Doc{Details(&e)}.Markdown(1), "a -> b is the same", "quadratic on b")
 }
 
 func TestGapsAreWordedFromTheirCauseOrShownAsStored(t *testing.T) {

@@ -58,7 +58,7 @@ func setupSentence(c evidence.Cure) string {
 
 // nextStep says what to do about a slowdown that no variant cures.
 func (e writer) nextStep() string {
-	if e.Subject != "" { // the commit is what to look at
+	if e.Subject != "" || e.Commands[0] != e.Commands[1] { // the commit, or the command, is what to look at
 		return ""
 	}
 	if e.Swap == nil || e.Swap.Culprit() == nil {

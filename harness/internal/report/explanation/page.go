@@ -47,6 +47,9 @@ func (e writer) page(body doc.Doc) doc.Section {
 		body = append(body, doc.Code{Language: "sh", Text: command})
 	}
 	for _, s := range e.sections() {
+		if !e.Comparison.Change.Moved() { // there is no answer to hold them
+			s.conclusions = append(s.findings, s.conclusions...)
+		}
 		opening, ending := doc.Paragraph(strings.Join(s.conclusions, " ")), doc.Aside(strings.Join(s.notes, " "))
 		body = append(body, doc.Section{Title: s.title, Folded: true,
 			Body: slices.Concat(doc.Doc{opening}, s.figures, doc.Doc{ending})})
