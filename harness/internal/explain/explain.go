@@ -56,9 +56,9 @@ type Explainer struct {
 	// Together lets the two sides' guests run at the same time, where instructions are counted.
 	Together bool
 
+	timed     sync.Map         // samples by cell; a release is often in two pairs
+	inspected map[string]*side // by cell; a step in time is often one in other metrics too
 	mu        sync.Mutex
-	timed     map[string][]record.Sample // by cell; a release is often in two pairs
-	inspected map[string]*side           // by cell; a step in time is often one in other metrics too
 	broken    error
 }
 

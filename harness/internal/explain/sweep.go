@@ -114,12 +114,16 @@ func (s *side) timeSizes(ctx context.Context, param *plan.Param) error {
 		sizes = sweepSizes(sizes)
 	}
 	sizes = slices.SortedFunc(slices.Values(sizes), bySize)
-	own, last := s.cell.Params[param.Name], 0.0
+	own, last, clock := s.cell.Params[param.Name], 0.0, s.Run.Plan.Clock
 	for _, size := range slices.CompactFunc(sizes, func(a, b plan.Value) bool { return bySize(a, b) == 0 }) {
 		cell, gap := s.cell, evidence.Gap{Topic: evidence.OfGrowth, Size: param.Name + "=" + size.Text}
 		cell.Params = cell.Params.With(param.Name, size)
+		earlier, _ := s.timed.Load(cell.Key())
+		samples, _ := earlier.([]record.Sample)
 		// The wall clock drifts, so the run's times do not mix with new ones.
-		samples := s.known(cell, s.Run.Plan.Clock.Repeatable() || len(sizes) == len(param.Values))
+		if c := s.Run.Cell(cell); verdict.Measured(c) && (clock.Repeatable() || len(sizes) == len(param.Values)) {
+			samples = c.Samples
+		}
 		if samples == nil {
 			if bySize(size, own) > 0 && last > longestDoubled {
 				gap.Cause = evidence.OverLimit
@@ -132,7 +136,7 @@ func (s *side) timeSizes(ctx context.Context, param *plan.Param) error {
 				}
 				continue
 			}
-			s.remember(cell, samples)
+			s.timed.Store(cell.Key(), samples)
 		}
 		usage := usageOf(samples)
 		if last = usage.Real; usage.TimedOut {
@@ -140,19 +144,14 @@ func (s *side) timeSizes(ctx context.Context, param *plan.Param) error {
 			s.addGap(gap)
 			return nil
 		}
-		noise := max(s.noiseBetweenGuests(usage.Real), medianError(samples)/usage.Real)
+		noise := max(clock.Floor().At(usage.Real), medianError(samples)/usage.Real)
+		if !clock.Repeatable() {
+			noise = max(noise, wallDrift)
+		}
 		point := growth.Point{Size: sizeOf(size), Seconds: usage.Real, Noise: noise}
 		s.sizes = append(s.sizes, timedSize{point, cell.Params, usage})
 	}
 	return nil
-}
-
-// noiseBetweenGuests is the share by which two equal guests may differ when they are not sampled in turns.
-func (x *Explainer) noiseBetweenGuests(seconds float64) float64 {
-	if clock := x.Run.Plan.Clock; clock.Repeatable() {
-		return clock.Floor().At(seconds)
-	}
-	return wallDrift
 }
 
 // medianError estimates the standard error of the median time. Like the median,
@@ -162,26 +161,6 @@ func medianError(samples []record.Sample) float64 {
 	median := reals(samples).Quantile(0.5)
 	deviations := figures(samples, func(s record.Sample) float64 { return math.Abs(s.Real - median) })
 	return normal * deviations.Quantile(0.5) / math.Sqrt(float64(len(samples)))
-}
-
-// known returns the samples that there are of a cell, or nil.
-func (x *Explainer) known(cell plan.CellID, fromRun bool) []record.Sample {
-	if recorded := x.Run.Cell(cell); fromRun && verdict.Measured(recorded) {
-		return recorded.Samples
-	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return x.timed[cell.Key()]
-}
-
-// remember keeps samples for known.
-func (x *Explainer) remember(cell plan.CellID, samples []record.Sample) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.timed == nil {
-		x.timed = map[string][]record.Sample{}
-	}
-	x.timed[cell.Key()] = samples
 }
 
 // enough is the stopRule for a size and for a mixture. An odd count has a sample for its median.

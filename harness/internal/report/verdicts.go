@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/explanation"
@@ -93,7 +92,7 @@ func (s *Sheet) answer() []phrase.Note {
 		})
 		switch cause := explanation.Cause(&e); {
 		case i < 0:
-			last = append(last, explanation.Answers([]evidence.Explanation{e})...)
+			last = append(last, explanation.Answer(&e)...)
 		case s.run.Bisection != nil && len(s.run.Bisection.Found()) == 1:
 			last[0].Details = append(last[0].Details, cause...)
 		default:

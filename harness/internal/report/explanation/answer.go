@@ -1,9 +1,7 @@
 package explanation
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
@@ -12,24 +10,13 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
 
-// Answers returns the opening sentences for each difference: speed-ups and steps
-// in other metrics first, and the largest slowdown last.
-func Answers(found []evidence.Explanation) []phrase.Note {
-	weight := func(e evidence.Explanation) float64 {
-		if f := e.Figures(); e.Stepped() == plan.Time {
-			return f[1] / f[0]
-		}
-		return 1
+// Answer returns the verdict with its cause, or nothing for a pair that does not differ.
+func Answer(found *evidence.Explanation) []phrase.Note {
+	change := found.Comparison.Change
+	if !change.Moved() {
+		return nil
 	}
-	lighter := func(a, b evidence.Explanation) int { return cmp.Compare(weight(a), weight(b)) }
-	var notes []phrase.Note
-	for _, e := range slices.SortedStableFunc(slices.Values(found), lighter) {
-		if change := e.Comparison.Change; change.Moved() {
-			notes = append(notes, phrase.Note{Tone: phrase.Tone(change), Text: writer{&e}.verdict(),
-				Details: Cause(&e)})
-		}
-	}
-	return notes
+	return []phrase.Note{{Tone: phrase.Tone(change), Text: writer{found}.verdict(), Details: Cause(found)}}
 }
 
 // Cause returns the sentences that follow the verdict: the culprit, where the difference lies, and what to do.

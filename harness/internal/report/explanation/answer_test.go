@@ -98,16 +98,6 @@ func TestGapsAreWordedFromTheirCauseOrShownAsStored(t *testing.T) {
 		"is skipped: it was stored so.", "is skipped: it does not run (exit status 127).")
 }
 
-func TestTheLargestSlowdownIsLast(t *testing.T) {
-	large, small, gain := scan(), scan(), scan()
-	small.Usage[1].Real, small.Comparison = 1, compared(verdict.Slower, 2)
-	gain.Usage[1].Real, gain.Comparison = 0.125, compared(verdict.Faster, 0.25)
-	notes := Answers([]evidence.Explanation{large, gain, small})
-	for i, want := range []string{"is 4.00x faster", "is 2.00x slower", "is 5.00x slower"} {
-		runtest.Says(t, notes[i].Text, want)
-	}
-}
-
 func TestAStepInMemoryNamesTheProcess(t *testing.T) {
 	e := scan()
 	e.Metric, e.Usage[0].MaxRSS, e.Usage[1].MaxRSS = plan.Memory, 4096, 4096

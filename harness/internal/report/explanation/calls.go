@@ -38,7 +38,7 @@ func (e writer) callsSection() section {
 	}
 	table := e.newTable("call", true, number("difference"), doc.Column{Title: "on"})
 	row := func(name string, n [2]int64, on string) {
-		table.Add(name, phrase.Number(n[0]), phrase.Number(n[1]), signedCount(n[1]-n[0]), on)
+		table.Add(name, phrase.Number(n[0]), phrase.Number(n[1]), signed(n[1]-n[0], phrase.Number), on)
 	}
 	var largest int64
 	for _, call := range c.Rows {
@@ -48,7 +48,7 @@ func (e writer) callsSection() section {
 		var files []string
 		for _, f := range call.Files {
 			if float64(evidence.Distance(f.Counts)) >= leastShown*float64(largest) {
-				files = append(files, fmt.Sprintf("%s (%s)", f.Path, signedCount(f.Counts[1]-f.Counts[0])))
+				files = append(files, fmt.Sprintf("%s (%s)", f.Path, signed(f.Counts[1]-f.Counts[0], phrase.Number)))
 			}
 		}
 		row(callLabel(call), call.Counts, strings.Join(files, ", "))

@@ -18,11 +18,9 @@ func (e writer) memorySection() section {
 				sizes[i] = phrase.Size(kib[i])
 			}
 		}
-		difference := "+" + phrase.Size(evidence.Distance(kib))
+		difference := signed(kib[1]-kib[0], phrase.Size)
 		if kib[0] == 0 || kib[1] == 0 { // it may have been too brief to be seen
 			difference = ""
-		} else if kib[1] < kib[0] {
-			difference = "-" + difference[1:]
 		}
 		table.Add(label, sizes[0], sizes[1], difference)
 	}

@@ -3,6 +3,7 @@
 package explanation
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -176,18 +177,9 @@ func timeOf(u evidence.Usage) string {
 	return phrase.Seconds(u.Real)
 }
 
-func signedCount(n int64) string {
-	if n > 0 {
-		return "+" + phrase.Number(n)
-	}
-	return phrase.Number(n)
-}
-
-func signedSeconds(s float64) string {
-	if s < 0 {
-		return "-" + phrase.Seconds(-s)
-	}
-	return "+" + phrase.Seconds(s)
+// signed words a difference with its sign.
+func signed[N int64 | float64](n N, word func(N) string) string {
+	return []string{"-", "", "+"}[1+cmp.Compare(n, 0)] + word(max(n, -n))
 }
 
 // percent adds 0 to turn -0 into 0.

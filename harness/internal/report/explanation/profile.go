@@ -197,7 +197,8 @@ func placeSentence(p *evidence.Profile, time string) string {
 		if row.Name == "" {
 			name = "unnamed code of " + path.Base(row.File)
 		}
-		functions = append(functions, fmt.Sprintf("%s (%s)", name, signedSeconds(row.Seconds[1]-row.Seconds[0])))
+		functions = append(functions,
+			fmt.Sprintf("%s (%s)", name, signed(row.Seconds[1]-row.Seconds[0], phrase.Seconds)))
 		sum += row.Extra
 	}
 	led := len(functions) > 0 && sum >= ofStep*p.Step()

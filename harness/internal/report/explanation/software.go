@@ -26,13 +26,14 @@ func origin(b evidence.Binary) string {
 func (e writer) softwareSection() section {
 	s := e.newSection("What changed", evidence.OfSoftware)
 	table := e.newTable("", false, doc.Column{Title: "content"})
+	a, b := e.Software[0], e.Software[1]
 	var changed []string
-	if a, b := e.Software[0].Kernel, e.Software[1].Kernel; a != "" && b != "" {
+	if a.Kernel != "" && b.Kernel != "" {
 		state := "same version"
-		if a != b {
+		if a.Kernel != b.Kernel {
 			state, changed = "differs", append(changed, "the kernel")
 		}
-		table.Add("kernel", a, b, state)
+		table.Add("kernel", a.Kernel, b.Kernel, state)
 	}
 	roles := map[string][2][]evidence.Binary{}
 	for i, side := range e.Software {
@@ -53,7 +54,6 @@ func (e writer) softwareSection() section {
 			}
 		}
 	}
-	a, b := e.Software[0], e.Software[1]
 	for _, path := range evidence.DifferingPaths(a.Pushed, b.Pushed) {
 		if !loadedFrom(roles, path) {
 			table.Add(path, pushedAs(a, path), pushedAs(b, path), "differs")

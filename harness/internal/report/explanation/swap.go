@@ -96,14 +96,18 @@ func (e writer) culpritSentence() string {
 	if culprit.Share-culprit.Margin > 1.1 {
 		share = "more than the whole step (" + percent(culprit.Share) + ")"
 	}
+	names := phrase.ListOf(parts, e.partChange)
+	if rest, ok := strings.CutPrefix(names, "the "); ok { // a package's name keeps its case
+		names = "The " + rest
+	}
 	if len(parts) > 1 {
-		return startOf(parts, phrase.ListOf(parts, e.partChange)) + " together give " + share + "."
+		return names + " together give " + share + "."
 	}
 	with := ""
 	if needed := neededBy(*culprit); len(needed) > 0 && e.Swap.Cut {
 		with = ", with " + phrase.ListOf(needed, partName) + " which it needs"
 	}
-	return startOf(parts, e.partChange(parts[0])) + " alone gives " + share + with + "."
+	return names + " alone gives " + share + with + "."
 }
 
 func (e writer) noCulprit() string {
@@ -125,14 +129,6 @@ func (e writer) noCulprit() string {
 	}
 	return fmt.Sprintf("%s: the most that a mixture gave is %s of the step, with %s.",
 		none, percent(best.Share), phrase.ListOf(best.Leads(), e.partChange))
-}
-
-// startOf gives text a capital, unless it starts with a package's name.
-func startOf(parts []evidence.Part, text string) string {
-	if rest, ok := strings.CutPrefix(text, "the "); ok && parts[0].Kind != evidence.PackagePart {
-		return "The " + rest
-	}
-	return text
 }
 
 func partName(p evidence.Part) string {

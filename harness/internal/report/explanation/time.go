@@ -26,11 +26,11 @@ func (e writer) timeSection() section {
 	if e.OnProcessor() && e.Comparison.Processor.CPUTime {
 		whole = "CPU time"
 	}
-	table.Add(whole, timeOf(a), timeOf(b), signedSeconds(b.Real-a.Real))
+	table.Add(whole, timeOf(a), timeOf(b), signed(b.Real-a.Real, phrase.Seconds))
 	part := func(label string, x, y float64) {
 		difference := ""
 		if split.Resolved() && a.Splits() && b.Splits() {
-			difference = signedSeconds(y - x)
+			difference = signed(y-x, phrase.Seconds)
 		}
 		table.Add(label, cpuTime(a, x), cpuTime(b, y), difference)
 	}
@@ -41,14 +41,14 @@ func (e writer) timeSection() section {
 	if a.Idle != nil && b.Idle != nil {
 		rest := func(label string, x, y float64) {
 			if max(x/a.Real, y/b.Real) >= leastShown {
-				table.Add(label, phrase.Seconds(x), phrase.Seconds(y), signedSeconds(y-x))
+				table.Add(label, phrase.Seconds(x), phrase.Seconds(y), signed(y-x, phrase.Seconds))
 			}
 		}
 		rest("other processes, such as servers", a.Others(), b.Others())
 		rest("idle", *a.Idle, *b.Idle)
 	}
 	figure := func(label string, x, y int64) {
-		table.Add(label, phrase.Number(x), phrase.Number(y), signedCount(y-x))
+		table.Add(label, phrase.Number(x), phrase.Number(y), signed(y-x, phrase.Number))
 	}
 	figure("minor faults", a.MinorFault, b.MinorFault)
 	figure("major faults", a.MajorFault, b.MajorFault)
