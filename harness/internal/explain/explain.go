@@ -58,6 +58,7 @@ type Explainer struct {
 
 	timed     sync.Map         // samples by cell; a release is often in two pairs
 	inspected map[string]*side // by cell; a step in time is often one in other metrics too
+	recent    []*side          // the last few that have a profile of the whole command
 	mu        sync.Mutex
 	broken    error
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/slowsince/slowsince/internal/secret"
 )
 
+// keptProfiles serve later pairs, since a release is often in two. Each holds some 20 MB of symbols.
+const keptProfiles = 12
+
 // profile samples both guests while the command runs.
 func (x *Explainer) profile(ctx context.Context, sides [2]*side, e *evidence.Explanation) error {
 	if e.Usage[0].TimedOut || e.Usage[1].TimedOut {
@@ -25,10 +28,21 @@ func (x *Explainer) profile(ctx context.Context, sides [2]*side, e *evidence.Exp
 
 // compareProfiles returns nil, and leaves a gap, unless both sides give a profile.
 func (x *Explainer) compareProfiles(ctx context.Context, sides [2]*side) (*evidence.Profile, error) {
+	for _, s := range sides {
+		for _, old := range x.recent {
+			if s.benchmark == nil && old.cell.Key() == s.cell.Key() && old.engine == s.engine &&
+				old.usage.Real == s.usage.Real {
+				s.profiled = old.profiled
+			}
+		}
+	}
 	err := x.both(sides, func(_ int, s *side) error { return s.takeProfile(ctx) })
 	a, b := sides[0], sides[1]
 	if err != nil || a.profiled == nil || b.profiled == nil {
 		return nil, err
+	}
+	if a.benchmark == nil {
+		x.recent = append(x.recent[max(len(x.recent)+2-keptProfiles, 0):], a, b)
 	}
 	first := profile.Diff(a.profiled, b.profiled)
 	if err := x.both(sides, func(_ int, s *side) error { return s.addSymbols(ctx, first) }); err != nil {
