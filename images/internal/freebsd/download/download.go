@@ -92,8 +92,10 @@ func (c *Client) Fetch(ctx context.Context, u *url.URL, path string, limit int64
 			return err
 		}
 	}
-	c.down.Store(u.Host, err)
-	time.AfterFunc(retryHostAfter, func() { c.down.Delete(u.Host) })
+	if !errors.As(err, new(refusal)) {
+		c.down.Store(u.Host, err)
+		time.AfterFunc(retryHostAfter, func() { c.down.Delete(u.Host) })
+	}
 	return fmt.Errorf("%w %s: %w", ErrUnreachable, secret.URL(u.String()), err)
 }
 
@@ -126,6 +128,8 @@ func (c *Client) transfer(ctx context.Context, u *url.URL, f *os.File, size, lim
 		return c.transfer(ctx, u, f, 0, limit)
 	case code == http.StatusNotFound || code == http.StatusGone:
 		return missingError{secret.URL(u.String()), status}
+	case code == http.StatusForbidden || code == http.StatusUnauthorized:
+		return refusal{errors.New("the server answers " + status)}
 	default:
 		return errors.New("the server answers " + status)
 	}
@@ -151,6 +155,9 @@ func (w watched) Read(p []byte) (int, error) {
 	w.alive()
 	return w.Reader.Read(p)
 }
+
+// A refusal is about one file, not its host. Object stores answer so for a file that they lack.
+type refusal struct{ error }
 
 // A missingError is the server's word that it has no such file.
 type missingError struct{ url, status string }

@@ -193,3 +193,13 @@ func TestProxyComesFromTheEnvironment(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestRefusedFileDoesNotCountAgainstItsHost(t *testing.T) {
+	r := newRig(t, status(403, ""), serve)
+	if _, err := r.fetch(t.Context()); err == nil {
+		t.Fatal("a refusal passes for the file")
+	}
+	if got, err := r.fetch(t.Context()); got != content {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
