@@ -71,7 +71,8 @@ func lookUp(spec image.Spec) (media.Release, error) {
 	var err error
 	switch archs := media.Archs(spec.Version); {
 	case archs == nil:
-		err = fmt.Errorf("FreeBSD %q is not in the catalogue, which has %s", spec.Version, strings.Join(media.Versions, ", "))
+		err = fmt.Errorf("FreeBSD %q is not in the catalogue, which has %s",
+			spec.Version, strings.Join(media.Versions, ", "))
 	case !slices.Contains(archs, spec.Arch):
 		err = fmt.Errorf("FreeBSD %s guests are %s, not %q", spec.Version, strings.Join(archs, " or "), spec.Arch)
 	case len(spec.Packages) > 0:

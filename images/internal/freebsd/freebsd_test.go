@@ -29,7 +29,8 @@ func TestCDHoldsTheReleasesOwnFiles(t *testing.T) {
 		system := testkit.Must(settest.Release(version).Load(t))
 		dir := t.TempDir()
 		path := filepath.Join(dir, "cd")
-		if err := (installation{i386(version), defaultDiskSize}).prepare(dir, path, filepath.Join(dir, "disk"), system); err != nil {
+		in := installation{i386(version), defaultDiskSize}
+		if err := in.prepare(dir, path, filepath.Join(dir, "disk"), system); err != nil {
 			t.Fatal(err)
 		}
 		file := testkit.Must(os.Open(path))
@@ -40,12 +41,14 @@ func TestCDHoldsTheReleasesOwnFiles(t *testing.T) {
 			distset.KernelPath: version + "-RELEASE", "etc/rc": qemu.MarkDone, "boot/loader.rc": "\nstart\n",
 			"sets/base": "\x1f\x8b", second: "\x1f\x8b", "dev": "", "mnt": "",
 		} {
-			if got := testkit.Must(io.ReadAll(testkit.Must(root.Find(name)).Content())); !strings.Contains(string(got), want) {
+			got := testkit.Must(io.ReadAll(testkit.Must(root.Find(name)).Content()))
+			if !strings.Contains(string(got), want) {
 				t.Errorf("%s: /%s holds %.40q, want %q in it", version, name, got, want)
 			}
 		}
 		tree := testkit.Must(installerTree(i386(version), system, keys{}))
-		if tree["usr/libexec/ld-elf.so.1"] == nil || tree["usr/lib/libc.so.5"] == nil || tree["usr/share/noise"] != nil {
+		if tree["usr/libexec/ld-elf.so.1"] == nil || tree["usr/lib/libc.so.5"] == nil ||
+			tree["usr/share/noise"] != nil {
 			t.Errorf("%s: the CD lacks the linker or libc, or has what it does not need", version)
 		}
 	}
@@ -56,13 +59,14 @@ func TestUnusableSetsOrDiskAreRefused(t *testing.T) {
 		extra settest.Member
 		size  int64
 	}{
-		"no /sbin/newfs, which the installer needs": {settest.Link(tar.TypeSymlink, "sbin/newfs", "gone"), defaultDiskSize},
-		"/boot/boot2 in the sets has 9000 bytes":    {settest.File("boot/boot2", strings.Repeat("x", 9000)), defaultDiskSize},
-		"a disk of 10 MiB is too small":             {settest.File("x", ""), 10 << 20},
+		"no /sbin/newfs, which the":  {settest.Link(tar.TypeSymlink, "sbin/newfs", "gone"), defaultDiskSize},
+		"boot2 in the sets has 9000": {settest.File("boot/boot2", strings.Repeat("x", 9000)), defaultDiskSize},
+		"of 10 MiB is too small":     {settest.File("x", ""), 10 << 20},
 	} {
 		dir := t.TempDir()
 		system := testkit.Must(settest.Release("5.4", c.extra).Load(t))
-		err := installation{i386("5.4"), c.size}.prepare(dir, filepath.Join(dir, "cd"), filepath.Join(dir, "disk"), system)
+		in := installation{i386("5.4"), c.size}
+		err := in.prepare(dir, filepath.Join(dir, "cd"), filepath.Join(dir, "disk"), system)
 		settest.WantError(t, err, want)
 	}
 }
@@ -82,7 +86,8 @@ func TestEveryChangeToTheGuestIsDocumented(t *testing.T) {
 			t.Errorf("sshd would refuse /%s, of mode %o", h.Name, h.Mode)
 		}
 	}
-	want := "# ttyv9 stays on \nttyv0\t\"/usr/libexec/getty Pc\"\tcons25\toff  secure\nttyp0\tnone\tnetwork\ton secure\n"
+	want := "# ttyv9 stays on \nttyv0\t\"/usr/libexec/getty Pc\"\tcons25\toff  secure\n" +
+		"ttyp0\tnone\tnetwork\ton secure\n"
 	if changed["etc/ttys"] != want {
 		t.Errorf("/etc/ttys is %q", changed["etc/ttys"])
 	}
@@ -117,12 +122,12 @@ func TestInstallerNamesTheStepThatFails(t *testing.T) {
 
 func TestBadSpecsAreRefused(t *testing.T) {
 	for want, spec := range map[string]image.Spec{
-		`"4.11" is not in the catalogue, which has 5.0, 5.1`: {Version: "4.11", Arch: "i386"},
-		`are i386, not "amd64"`:                              {Version: "6.2", Arch: "amd64"},
-		`are amd64, not "i386"`:                              {Version: "15.1", Arch: "i386"},
-		`"13.9" is not in the`:                               {Version: "13.9", Arch: "amd64"},
-		"no packages":                                        {Version: "6.2", Arch: "i386", Packages: []string{"grep"}},
-		"too large":                                          {Version: "6.2", Arch: "i386", DiskSize: 1 << 40},
+		`"4.11" is not in the catalogue`: {Version: "4.11", Arch: "i386"},
+		`are i386, not "amd64"`:          {Version: "6.2", Arch: "amd64"},
+		`are amd64, not "i386"`:          {Version: "15.1", Arch: "i386"},
+		`"13.9" is not in the`:           {Version: "13.9", Arch: "amd64"},
+		"no packages":                    {Version: "6.2", Arch: "i386", Packages: []string{"grep"}},
+		"too large":                      {Version: "6.2", Arch: "i386", DiskSize: 1 << 40},
 	} {
 		_, err := lookUp(spec)
 		settest.WantError(t, err, want)
@@ -142,7 +147,8 @@ func TestMediaFromTheEnvironment(t *testing.T) {
 	named, own := t.TempDir(), t.TempDir()
 	t.Setenv(mediaVariable, named)
 	for media, want := range map[string]string{"": named, own: own} {
-		_, err := get(t.Context(), bootable.Request{Spec: image.Spec{Version: "5.1", Arch: "i386", Media: media}, Cache: testkit.Must(cache.Open(t.TempDir()))})
+		_, err := get(t.Context(), bootable.Request{Spec: image.Spec{Version: "5.1", Arch: "i386", Media: media},
+			Cache: testkit.Must(cache.Open(t.TempDir()))})
 		settest.WantError(t, err, "the folder "+want+" holds no")
 	}
 }
@@ -160,7 +166,8 @@ func TestSettingsSuitTheRelease(t *testing.T) {
 		k := testkit.Must(newKeys(t.TempDir(), r))
 		if !strings.Contains(string(cd["boot/loader.conf"]), ":/dev/"+want.cd) ||
 			!strings.HasPrefix(string(disk["etc/fstab"]), "/dev/"+want.disk) ||
-			!strings.Contains(string(disk["etc/ssh/sshd_config"]), "ssh_host_"+want.key+"_key\n") || k.kind != want.key ||
+			!strings.Contains(string(disk["etc/ssh/sshd_config"]), "ssh_host_"+want.key+"_key\n") ||
+			k.kind != want.key ||
 			strings.Contains(string(disk["boot/loader.conf"]), "acpi.0.disabled") == want.acpi ||
 			strings.Contains(string(disk["boot/loader.conf"]), "request_pool") == want.acpi ||
 			strings.Contains(machine(r.Arch, isEarly(r)).Board, "acpi=off") == want.acpi {

@@ -29,7 +29,8 @@ type installation struct {
 
 // recipe returns a digest of what the installation does.
 func (in installation) recipe() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %s %s %d %q %q", revision, in.release.Version, in.release.Arch, in.diskSize,
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %s %s %d %q %q", revision,
+		in.release.Version, in.release.Arch, in.diskSize,
 		ownFiles(in.release, "both", "cd"), ownFiles(in.release, "both", "disk")))
 	return hex.EncodeToString(sum[:])
 }
@@ -71,7 +72,8 @@ func (in installation) run(ctx context.Context, req bootable.Request, dir string
 func (in installation) prepare(dir, cd, raw string, system *distset.System) error {
 	// Inodes, fragments and the reserve take their share, and the guest needs some room.
 	if least := system.Size*5/4 + 32<<20; in.diskSize < least {
-		return fmt.Errorf(`a disk of %d MiB is too small for this release, which needs %d MiB: raise "disk" under "machine"`,
+		return fmt.Errorf("a disk of %d MiB is too small for this release, which needs %d MiB: "+
+			`raise "disk" under "machine"`,
 			in.diskSize>>20, least>>20+1)
 	}
 	k, err := newKeys(dir, in.release)

@@ -57,7 +57,8 @@ func read(release bootable.Form) (image.Spec, string) {
 	if spec.Media = release.Line("media"); !strings.Contains(spec.Media, "://") {
 		spec.Media = release.Path("media", spec.Media)
 	} else if !bootable.IsURL(spec.Media, "http", "https") {
-		release.Refuse("media", "expected an http or https URL, or the path of an ISO or a folder of sets, found %.120q",
+		release.Refuse("media",
+			"expected an http or https URL, or the path of an ISO or a folder of sets, found %.120q",
 			secret.URL(spec.Media))
 	}
 	bootable.ForbidKernel(release, `on FreeBSD, push a kernel or loader.conf with "files" and set "reboot: true"`)

@@ -101,7 +101,8 @@ func label(cylinders uint32) []byte {
 		Cylinders: cylinders, CylinderSectors: cylinderSectors, AllSectors: slice,
 		BootAreaSize: bootAreaSize, PartitionCount: 8,
 		Partitions: [8]partition{
-			0: {Sectors: slice - bootSectors, Start: sliceStart + bootSectors, Type: typeUFS, FragmentSize: 2048, BlockFragments: 8},
+			0: {Sectors: slice - bootSectors, Start: sliceStart + bootSectors, Type: typeUFS,
+				FragmentSize: 2048, BlockFragments: 8},
 			2: {Sectors: slice, Start: sliceStart}, // c is the whole slice
 		},
 	}

@@ -25,7 +25,8 @@ func TestDiskStart(t *testing.T) {
 		}
 
 		slice := disk[63*512:]
-		if !bytes.Equal(disk[:446], mbr[:446]) || !bytes.Equal(slice[:512], boot1) || !bytes.Equal(slice[512+276:], boot2[276:]) {
+		if !bytes.Equal(disk[:446], mbr[:446]) || !bytes.Equal(slice[:512], boot1) ||
+			!bytes.Equal(slice[512+276:], boot2[276:]) {
 			t.Errorf("%d: boot code was lost", size)
 		}
 		label := slice[512:][:276]

@@ -107,7 +107,8 @@ func admit(h *tar.Header) error {
 		}
 	}
 	if h.Size > maxFileSize {
-		return fmt.Errorf("it claims an absurd size for %q: %d bytes, where the limit is %d", h.Name, h.Size, int64(maxFileSize))
+		return fmt.Errorf("it claims an absurd size for %q: %d bytes, where the limit is %d",
+			h.Name, h.Size, int64(maxFileSize))
 	}
 	return nil
 }

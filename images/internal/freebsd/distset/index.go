@@ -71,7 +71,8 @@ func parseIndex(data []byte) ([]piece, error) {
 			return nil, fmt.Errorf("is damaged: it has no checksum and size for piece %s", p.suffix)
 		}
 		if p.size < 1 || p.size > maxPieceSize {
-			return nil, fmt.Errorf("claims an absurd size for piece %s: %d bytes, where the limit is %d", p.suffix, p.size, maxPieceSize)
+			return nil, fmt.Errorf("claims an absurd size for piece %s: %d bytes, where the limit is %d",
+				p.suffix, p.size, maxPieceSize)
 		}
 		total += p.size
 	}

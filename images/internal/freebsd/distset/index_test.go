@@ -6,7 +6,8 @@ import (
 )
 
 func TestCksumIsThatOfPOSIX(t *testing.T) {
-	for input, want := range map[string]uint32{"": 4294967295, "123456789": 930766865, strings.Repeat("x", 300): 3786917833} {
+	for input, want := range map[string]uint32{"": 4294967295, "123456789": 930766865,
+		strings.Repeat("x", 300): 3786917833} {
 		if got := Cksum([]byte(input)); got != want {
 			t.Errorf("Cksum(%.10q) = %d, want %d", input, got, want)
 		}

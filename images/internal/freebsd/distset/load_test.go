@@ -24,7 +24,8 @@ func load(t *testing.T, f settest.Files) *distset.System {
 }
 
 func TestBaseDecidesWhichSetsFollow(t *testing.T) {
-	for version, want := range map[string][]string{"5.0": {"base", "crypto"}, "5.4": {"base"}, "6.2": {"base", "generic"}} {
+	for version, want := range map[string][]string{"5.0": {"base", "crypto"}, "5.4": {"base"},
+		"6.2": {"base", "generic"}} {
 		system := load(t, settest.Release(version))
 		var got []string
 		for _, set := range system.Sets {
@@ -97,16 +98,19 @@ func TestBadSetsAreRefused(t *testing.T) {
 		"many pieces":   {put("base/base.inf", "Pieces = 99999999999"), "absurd 99999999999 pieces"},
 		"huge piece":    {put("base/base.inf", "Pieces = 1\ncksum.aa = 1 99999999999"), "absurd size for piece aa"},
 		"huge set":      {put("base/base.inf", bigIndex), "absurd size for the set"},
-		"no crypto":     {func(f settest.Files) { delete(f, "crypto/crypto.inf") }, "no /usr/sbin/sshd, so the crypto set is needed"},
-		"no sshd":       {func(f settest.Files) { f.Put(distset.Crypto, settest.Archive()) }, "nor the crypto set has /usr/sbin/sshd"},
-		"no gzip":       {base([]byte("just some text")), "not a whole compressed tar"},
-		"cut archive":   {base(whole[:len(whole)/2]), "not a whole compressed tar"},
-		"cut trailer":   {base(whole[:len(whole)-4]), "not a whole compressed tar"},
-		"dot-dot":       {base(settest.Archive(settest.File("./bin/../../x", ""))), `"./bin/../../x", which leads out`},
-		"absolute":      {base(settest.Archive(settest.File("/x", ""))), "leads out"},
-		"link out":      {base(settest.Archive(settest.Link(tar.TypeLink, "x", "../y"))), "leads out"},
-		"long path":     {base(settest.Archive(settest.File(strings.Repeat("x", 2000), ""))), "absurdly long path"},
-		"huge file":     {base(settest.Archive(settest.Member{Header: tar.Header{Name: "x", Size: 1 << 40}})), `absurd size for "x"`},
+		"no crypto": {func(f settest.Files) { delete(f, "crypto/crypto.inf") },
+			"no /usr/sbin/sshd, so the crypto set is needed"},
+		"no sshd": {func(f settest.Files) { f.Put(distset.Crypto, settest.Archive()) },
+			"nor the crypto set has /usr/sbin/sshd"},
+		"no gzip":     {base([]byte("just some text")), "not a whole compressed tar"},
+		"cut archive": {base(whole[:len(whole)/2]), "not a whole compressed tar"},
+		"cut trailer": {base(whole[:len(whole)-4]), "not a whole compressed tar"},
+		"dot-dot":     {base(settest.Archive(settest.File("./bin/../../x", ""))), `"./bin/../../x", which leads out`},
+		"absolute":    {base(settest.Archive(settest.File("/x", ""))), "leads out"},
+		"link out":    {base(settest.Archive(settest.Link(tar.TypeLink, "x", "../y"))), "leads out"},
+		"long path":   {base(settest.Archive(settest.File(strings.Repeat("x", 2000), ""))), "absurdly long path"},
+		"huge file": {base(settest.Archive(settest.Member{Header: tar.Header{Name: "x", Size: 1 << 40}})),
+			`absurd size for "x"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := settest.Release("5.2.1")

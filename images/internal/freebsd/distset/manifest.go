@@ -43,7 +43,8 @@ func wholeSets(ctx context.Context, src Source) (index, error) {
 			case IsHTML(data):
 				return errHTML
 			default:
-				return fmt.Errorf("is damaged or cut short: its SHA-256 is %s, but %s says %s", sum, Manifest, sums[name])
+				return fmt.Errorf("is damaged or cut short: its SHA-256 is %s, but %s says %s",
+					sum, Manifest, sums[name])
 			}
 		}}}, nil
 	}, err

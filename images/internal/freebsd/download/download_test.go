@@ -21,7 +21,9 @@ const content = "0123456789abcdefghij"
 
 // net/http reads the proxy settings once, and never applies them to loopback.
 func TestMain(m *testing.M) {
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "proxied ", r.URL) }))
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "proxied ", r.URL)
+	}))
 	defer proxy.Close()
 	for name, value := range map[string]string{"HTTP_PROXY": proxy.URL, "NO_PROXY": "", "no_proxy": ""} {
 		_ = os.Setenv(name, value)
@@ -149,7 +151,8 @@ func TestSilentHostIsWaitedForOnce(t *testing.T) {
 	r.Client, r.url.User = New(100*time.Millisecond), url.UserPassword("me", "secret")
 	for range 3 {
 		_, err := r.fetch(t.Context())
-		if err == nil || !strings.Contains(err.Error(), r.url.Host+"/file: the server does not answer") || strings.Contains(err.Error(), "secret") {
+		if err == nil || !strings.Contains(err.Error(), r.url.Host+"/file: the server does not answer") ||
+			strings.Contains(err.Error(), "secret") {
 			t.Fatalf("got %v", err)
 		}
 	}

@@ -110,11 +110,13 @@ func TestLibarchiveReadsOurRockRidgeNames(t *testing.T) {
 
 func TestWeReadLibarchivesDisc(t *testing.T) {
 	dir := t.TempDir()
-	if err := errors.Join(os.Mkdir(filepath.Join(dir, "base"), 0o700), os.Symlink(".", filepath.Join(dir, "5.2.1-RELEASE")),
+	if err := errors.Join(os.Mkdir(filepath.Join(dir, "base"), 0o700),
+		os.Symlink(".", filepath.Join(dir, "5.2.1-RELEASE")),
 		os.WriteFile(filepath.Join(dir, "base", "base.aa"), []byte("piece"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := read(bsdtar(t, nil, "--format=iso9660", "-cf", "-", "-C", dir, "."), "base/base.aa"); got != "piece" {
+	disc := bsdtar(t, nil, "--format=iso9660", "-cf", "-", "-C", dir, ".")
+	if got, err := read(disc, "base/base.aa"); got != "piece" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -146,7 +148,8 @@ func TestDamageNeverReadsPastTheDisc(t *testing.T) {
 }
 
 func TestRockRidgeHasTheNameThatFreeBSD5Knows(t *testing.T) {
-	if disc := sampleDisc(t); !bytes.Contains(disc, []byte("RRIP_1991A")) || bytes.Contains(disc, []byte("IEEE_P1282")) {
+	if disc := sampleDisc(t); !bytes.Contains(disc, []byte("RRIP_1991A")) ||
+		bytes.Contains(disc, []byte("IEEE_P1282")) {
 		t.Error("the disc does not call its extension RRIP_1991A")
 	}
 }

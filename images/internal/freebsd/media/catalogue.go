@@ -12,7 +12,8 @@ const announcement = "the FreeBSD Project's release announcement"
 // announced has the digests of the i386 releases that came without a MANIFEST.
 var announced = []Release{
 	{Version: "5.0", SecondHand: true,
-		Credit: "the GitHub repository smedly85/agentic_cyber, from a download of the archive's pieces", Published: []Digest{
+		Credit: "the GitHub repository smedly85/agentic_cyber, from a download of the archive's pieces",
+		Published: []Digest{
 			{Of: "base", SHA256: "708da7d216856aa36be23ad4f43ec4cd1de9fea3af9181804a23c3c40b61d34e"},
 		}},
 	{Version: "5.1", SecondHand: true,

@@ -24,7 +24,8 @@ func newFinder(t *testing.T, archive ...string) Finder {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Finder{Release: Release{Version: "6.2", Arch: "i386"}, Cache: c, Archive: archive, Client: newClient(), Progress: func(string) {}}
+	return Finder{Release: Release{Version: "6.2", Arch: "i386"}, Cache: c, Archive: archive,
+		Client: newClient(), Progress: func(string) {}}
 }
 
 func newClient() *download.Client { return download.New(2 * time.Second) }
@@ -70,14 +71,15 @@ func TestLocalMediaAreFound(t *testing.T) {
 		files settest.Files
 		where string // "" puts the files in the cache's media folder
 	}{
-		"folder of sets":          {sets, "."},
-		"folder of releases":      {nested, "."},
-		"copy of the archive":     {nested.Under("i386"), "."},
-		"ISO":                     {settest.Files{"disc": iso}, "disc"},
-		"ISO with sets at top":    {settest.Files{"disc": sets.ISO(t, "6.2")}, "disc"},
-		"folder with an ISO":      {settest.Files{"a.iso": iso}, "."},
-		"dropped sets":            {nested, ""},
-		"dropped ISO of any name": {settest.Files{"a.iso": []byte("junk"), "b.iso": sets.ISO(t, "5.4"), "c.ISO": iso}, ""},
+		"folder of sets":       {sets, "."},
+		"folder of releases":   {nested, "."},
+		"copy of the archive":  {nested.Under("i386"), "."},
+		"ISO":                  {settest.Files{"disc": iso}, "disc"},
+		"ISO with sets at top": {settest.Files{"disc": sets.ISO(t, "6.2")}, "disc"},
+		"folder with an ISO":   {settest.Files{"a.iso": iso}, "."},
+		"dropped sets":         {nested, ""},
+		"dropped ISO of any name": {settest.Files{"a.iso": []byte("junk"), "b.iso": sets.ISO(t, "5.4"),
+			"c.ISO": iso}, ""},
 		"dropped ISOs": {settest.Files{
 			"6.2-RELEASE-amd64-disc1.iso":   amd64.ISO(t, "6.2"),
 			"6.2-RELEASE-i386-bootonly.iso": settest.Files{}.ISO(t, "6.2"),
@@ -133,7 +135,8 @@ func TestISOIsMarkedUnlessItsDigestWasPublished(t *testing.T) {
 	path := filepath.Join(settest.Files{"a.iso": iso}.Write(t, t.TempDir()), "a.iso")
 	f := newFinder(t)
 	f.Release.Published = []Digest{{Of: "disc1.iso", MD5: strings.Repeat("0", 32)}}
-	if p := mustObtain(t, f, path); p.Media[0].Published || len(p.Notes) != 1 || !strings.Contains(p.Notes[0], "matches no published digest") {
+	if p := mustObtain(t, f, path); p.Media[0].Published || len(p.Notes) != 1 ||
+		!strings.Contains(p.Notes[0], "matches no published digest") {
 		t.Errorf("got %+v", p)
 	}
 	f.Release.Published[0].MD5 = fmt.Sprintf("%x", md5.Sum(iso))

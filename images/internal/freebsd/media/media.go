@@ -50,11 +50,12 @@ func (f Finder) Find(ctx context.Context, where string) (*Media, error) {
 		return f.remote(ctx, []string{where}, mirrorLayouts(f.Release))
 	}
 	if where == "" {
-		m, err := f.inFolder(ctx, f.folder(dropFolder), []string{f.Release.Arch + "/" + f.Release.Name(), f.Release.Name()})
+		named := f.Release.Name()
+		m, err := f.inFolder(ctx, f.folder(dropFolder), []string{f.Release.Arch + "/" + named, named})
 		if m != nil || err != nil {
 			return m, err
 		}
-		return f.remote(ctx, f.Archive, []string{f.Release.Name(), f.Release.Arch + "/" + f.Release.Name()})
+		return f.remote(ctx, f.Archive, []string{named, f.Release.Arch + "/" + named})
 	}
 	info, err := os.Stat(where)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -121,7 +122,8 @@ func (m *Media) Provenance(system *distset.System) image.Provenance {
 		}
 	}
 	if m.iso != nil {
-		note("The ISO matches no published digest of FreeBSD %s, so these sets may not be the official ones: %s.", unvouched)
+		note("The ISO matches no published digest of FreeBSD %s, so these sets may not be the official ones: %s.",
+			unvouched)
 	} else {
 		note("No published digest vouches for these sets of FreeBSD %s: %s. They match their own checksums.", unvouched)
 	}

@@ -41,11 +41,13 @@ func (r *remote) pin(system *distset.System) error {
 	}
 	for _, set := range system.Sets {
 		if want := r.Release.publishedSet(set.Name); want != "" && want != set.SHA256 && !r.Release.SecondHand {
-			return fmt.Errorf("the %s set has the SHA-256 %s, but the one published is %s (by %s). To use it all the same, download the sets yourself and give their folder as the media",
+			return fmt.Errorf("the %s set has the SHA-256 %s, but the one published is %s (by %s). "+
+				"To use it all the same, download the sets yourself and give their folder as the media",
 				set.Name, set.SHA256, want, r.Release.Credit)
 		}
 		if pinned != nil && pinned[set.Name] != set.SHA256 {
-			return fmt.Errorf("the %s set has changed since its first download: its SHA-256 was %s and is now %s. If you trust the change, delete %s and run again",
+			return fmt.Errorf("the %s set has changed since its first download: its SHA-256 was %s and is now %s. "+
+				"If you trust the change, delete %s and run again",
 				set.Name, pinned[set.Name], set.SHA256, r.pinFile())
 		}
 	}

@@ -51,7 +51,8 @@ var manifests string
 // Lookup returns a release with whatever digests the catalogue has of it.
 func Lookup(version, arch string) Release {
 	r := Release{Version: version}
-	if i := slices.IndexFunc(announced, func(r Release) bool { return r.Version == version }); i >= 0 && arch == "i386" {
+	i := slices.IndexFunc(announced, func(r Release) bool { return r.Version == version })
+	if i >= 0 && arch == "i386" {
 		r = announced[i]
 	}
 	r.Arch = arch

@@ -73,7 +73,8 @@ func parseMirror(address string) (*url.URL, error) {
 	case u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
 		return nil, fmt.Errorf("the mirror %s is not an http or https URL", secret.URL(u.String()))
 	case strings.HasSuffix(strings.ToLower(u.Path), ".iso"):
-		return nil, fmt.Errorf("%s is an ISO, not a mirror of loose sets: download it, and give its path as the media", secret.URL(u.String()))
+		return nil, fmt.Errorf("%s is an ISO, not a mirror of loose sets: download it, and give its path as the media",
+			secret.URL(u.String()))
 	}
 	return u, nil
 }

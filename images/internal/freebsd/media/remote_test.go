@@ -115,7 +115,8 @@ func TestMirrorURLMayNameAnyLevel(t *testing.T) {
 	for _, path := range []string{"", "/i386/", "/i386/6.2-RELEASE", "/mine"} {
 		mustObtain(t, newFinder(t), m.URL+path)
 	}
-	for path, want := range map[string]string{"/x": "/x/6.2-RELEASE/base/base.inf is missing (404", "/a.iso": "is an ISO, not a mirror"} {
+	for path, want := range map[string]string{"/x": "/x/6.2-RELEASE/base/base.inf is missing (404",
+		"/a.iso": "is an ISO, not a mirror"} {
 		_, err := obtain(t, newFinder(t), m.URL+path)
 		settest.WantError(t, err, want)
 	}
@@ -146,7 +147,8 @@ func TestUnreachableArchiveSaysWhatToDo(t *testing.T) {
 	second.Close()
 	f := newFinder(t, first.URL, second.URL)
 	_, err := obtain(t, f, "")
-	settest.WantError(t, err, "cannot reach "+first.URL, "cannot reach "+second.URL, f.folder(dropFolder), "6.2-RELEASE-i386-disc1.iso", "base.inf", "make demo")
+	settest.WantError(t, err, "cannot reach "+first.URL, "cannot reach "+second.URL, f.folder(dropFolder),
+		"6.2-RELEASE-i386-disc1.iso", "base.inf", "make demo")
 	wantEmptyCache(t, f)
 }
 
@@ -256,8 +258,10 @@ func TestRottenCopyIsDownloadedAgain(t *testing.T) {
 
 func TestASecondHandDigestOnlyGivesANote(t *testing.T) {
 	f := newFinder(t, newMirror(t, archiveOf()).URL)
-	f.Release.Credit, f.Release.SecondHand, f.Release.Published = "a stranger", true, []Digest{{Of: "base", SHA256: "0123"}}
-	if p := mustObtain(t, f, ""); p.Media[0].Published || !strings.Contains(strings.Join(p.Notes, " "), "differ from the digests published by a stranger") {
+	f.Release.Credit, f.Release.SecondHand = "a stranger", true
+	f.Release.Published = []Digest{{Of: "base", SHA256: "0123"}}
+	if p := mustObtain(t, f, ""); p.Media[0].Published ||
+		!strings.Contains(strings.Join(p.Notes, " "), "differ from the digests published by a stranger") {
 		t.Errorf("got %+v", p)
 	}
 }

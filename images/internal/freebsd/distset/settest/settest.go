@@ -63,7 +63,8 @@ func Userland() []Member {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	members := []Member{
 		File("./usr/share/noise", string(noise)),
-		File("./etc/ttys", "# ttyv9 stays on \nttyv0\t\"/usr/libexec/getty Pc\"\tcons25\ton  secure\nttyp0\tnone\tnetwork\ton secure\n"),
+		File("./etc/ttys", "# ttyv9 stays on \nttyv0\t\"/usr/libexec/getty Pc\"\tcons25\ton  secure\n"+
+			"ttyp0\tnone\tnetwork\ton secure\n"),
 	}
 	for name := range strings.FieldsSeq(`boot/cdboot boot/loader boot/loader.4th boot/loader.rc boot/device.hints
 		boot/mbr boot/boot1 boot/boot2
