@@ -55,7 +55,7 @@ func (p *Provider) accelerator(ctx context.Context, recipes []plan.Recipe) (engi
 				Cure: `lower "machine.cpu"`}
 		} else if trouble != "" {
 			return "", &Unavailable{Cure: cure,
-				Reason: fmt.Sprintf("%s does not boot with %s (%s)", r.Unit.Release, strings.ToUpper(string(engine)),
+				Reason: fmt.Sprintf("%s does not boot with %s (%s)", which(r, recipes), strings.ToUpper(string(engine)),
 					trouble)}
 		}
 	}

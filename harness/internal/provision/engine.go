@@ -97,7 +97,7 @@ func WhyNoContainer(recipes ...plan.Recipe) *Unavailable {
 		var reason string
 		switch {
 		case r.Image.OS() != image.OSLinux:
-			reason = "%s is no Linux, which a container needs"
+			reason = "%s is not Linux, which a container needs"
 		case r.Image.Disk != nil:
 			reason = "%s is a disk that must boot, which a container cannot do"
 		case r.Image.Arch != "amd64":
@@ -113,9 +113,17 @@ func WhyNoContainer(recipes ...plan.Recipe) *Unavailable {
 		default:
 			continue
 		}
-		return &Unavailable{Reason: fmt.Sprintf(reason, r.Unit.Place())}
+		return &Unavailable{Reason: fmt.Sprintf(reason, which(r, recipes))}
 	}
 	return nil
+}
+
+// which names one of several recipes. One alone gets no name, so that a reason that many share is told once.
+func which(r plan.Recipe, among []plan.Recipe) string {
+	if len(among) == 1 {
+		return "a release"
+	}
+	return r.Unit.Place()
 }
 
 // WhyNoContainerAlone is WhyNoContainer for the wall clock, where no count covers the kernel.

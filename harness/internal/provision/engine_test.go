@@ -86,7 +86,7 @@ func TestTheProcessorIsTheBestEngineThatWorks(t *testing.T) {
 		"the emulator": {host: fakeHost{accelerator: plan.KVM}, wanted: plan.TCG,
 			want: "leave the engine unset"},
 		"neither":            {host: fakeHost{noContainers: true}, want: "and no bubblewrap; install it"},
-		"FreeBSD":            {change: freeBSD, want: "is no Linux, which a container needs; use a host on which KVM"},
+		"FreeBSD":            {change: freeBSD, want: "is not Linux, which a container needs; use a host on which KVM"},
 		"a reboot":           {change: func(r *plan.Recipe) { r.Layers[0].Reboot = true }, want: "asks for a reboot"},
 		"an older processor": {change: func(r *plan.Recipe) { r.CPU = "x86-64-v2" }, want: "an older processor"},
 		"other memory":       {change: func(r *plan.Recipe) { r.Memory *= 2 }, want: "differs in its memory"},

@@ -36,7 +36,7 @@ func (r *row) stepFindings(m verdict.Metric) (all []finding) {
 		switch {
 		case step.Change.Moved() || step.Counted != nil || len(step.Warnings)+len(step.Notes) > 0 || len(steps) == 1:
 			all = append(all, r.stepFinding(step))
-		case m.Advisory && step.Doubt == verdict.AtThreshold && bisection == nil:
+		case m.Advisory && step.Change == verdict.Undecided && bisection == nil:
 			// Nobody asked about this metric, and the table shows that this pair is open.
 		case step.Change == verdict.Undecided && bisection != nil && bisection.Outcome == record.Narrowed:
 			steered = append(steered, phrase.Bracket(step.From, step.To))

@@ -96,7 +96,7 @@ func (s *Sheet) answer() []phrase.Note {
 		case s.run.Bisection != nil && len(s.run.Bisection.Found()) == 1:
 			last[0].Details = append(last[0].Details, cause...)
 		default:
-			all[i].Details = append(all[i].Details, cause...)
+			all[i].Details = append(cause, all[i].Details...)
 		}
 	}
 	return append(notesOf(all), last...)
