@@ -69,11 +69,18 @@ func (p *Provider) exceedsLimit(ctx context.Context, r plan.Recipe, c plan.Case)
 	}
 	defer g.Close()
 	g.cases[c].Warm = true // so that the agent takes nothing from the command
-	limit := r.Workload.Timeout.Seconds()
-	// The agent keeps wall time, so each try allows for the share of a core that the last one got.
-	for share, tries := 1.0, 0; share >= leastShare && tries < 3; tries++ {
-		g.recipe.Workload.Timeout = time.Duration(1.2 * limit / share * float64(time.Second))
-		o, err := g.call(ctx, c, "")
+	return usesUp(r.Workload.Timeout.Seconds(), func(wallLimit float64) (agent.Result, error) {
+		g.recipe.Workload.Timeout = time.Duration(wallLimit * float64(time.Second))
+		return g.call(ctx, c, "")
+	})
+}
+
+// usesUp reports whether a call takes that many seconds of CPU time without ending. The agent limits wall
+// time, so each try allows for the share of a core that the last one got.
+func usesUp(limit float64, call func(wallLimit float64) (agent.Result, error)) bool {
+	const margin, mostTries = 1.2, 3
+	for share, tries := 1.0, 0; share >= leastShare && tries < mostTries; tries++ {
+		o, err := call(margin * limit / share)
 		if err != nil || !o.TimedOut {
 			return false
 		} else if o.CPU() >= limit {
