@@ -27,16 +27,27 @@ static const struct rusage *usage(const struct head *h)
 static int table[MOST_PROCESSES * SIZE_SINCE_6 / sizeof(int)];
 static unsigned long table_size;
 
-/* Fills the table, and returns whether the kernel knows the question. */
+/*
+ * Fills the table, and returns whether the kernel knows the question. Old kernels wire all
+ * the room that they are offered, page by page, so it grows only as the answers need it.
+ */
 static int ask(int question, long argument)
 {
+	enum { ENOMEM = 12, FIRST_ROOM = 8 * SIZE_SINCE_6 };
+	static unsigned long rooms[ALL_PROCESSES + 1];
+	unsigned long *room = &rooms[question];
 	int name[] = {1, 14, question, (int)argument};
 
-	table_size = sizeof table;
-	if (sys5(sysctl, name, argument ? 4 : 3, table, &table_size, 0) == 0)
-		return 1;
-	table_size = 0;
-	return 0;
+	for (*room = *room ? *room : FIRST_ROOM;; *room *= 2) {
+		long result;
+
+		table_size = *room;
+		if ((result = sys5(sysctl, name, argument ? 4 : 3, table, &table_size, 0)) == 0)
+			return 1;
+		table_size = 0;
+		if (result != -ENOMEM || 2 * *room > sizeof table)
+			return 0;
+	}
 }
 
 static const struct head *entry(long i)

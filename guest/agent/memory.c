@@ -14,7 +14,7 @@ enum {
 
 static long peak, next_ms = FIRST_LOOK_MS, spent_us, looks, ready;
 
-/* Returns how many threads want a CPU, ours included: the seventh number of "0.10 0.20 0.30 2/80 9". Only Linux says. */
+/* Returns how many threads want a CPU, ours too: the seventh number of "0.10 0.20 0.30 2/80 9". Only Linux says. */
 static long ready_threads(void)
 {
 	char line[64];

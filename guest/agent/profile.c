@@ -28,7 +28,10 @@ enum { OUR_ERROR = 1000, OUR_NAME, OUR_MAPS, OUR_PERIOD, OUR_CPUS, OUR_END };
 
 /* The first version of struct perf_event_attr, which every kernel takes. */
 struct event { u32 type, size; u64 config, period, sample_type, read_format, flags, unused[2]; };
-struct ring { char unused[1024]; volatile unsigned long head __attribute__((aligned(8))), tail __attribute__((aligned(8))); };
+struct ring {
+	char unused[1024];
+	volatile unsigned long head __attribute__((aligned(8))), tail __attribute__((aligned(8)));
+};
 struct note { u32 type; u16 misc, size; u32 value; char text[32768]; };
 
 /*
@@ -88,7 +91,7 @@ static long each_id(const char *folder, long (*visit)(const char *id))
 	u64 entries[1024];
 	long fd = sys(open, folder, O_RDONLY, 0, 0), n, error = 0;
 
-	while (!error && (n = call5(CALL_getdents, fd, (long)entries, sizeof entries, 0, 0)) > 0) {
+	while (!error && (n = sys(getdents, fd, entries, sizeof entries, 0)) > 0) {
 		for (long at = 0; !error && at < n; at += entry->size) {
 			entry = (struct entry *)((char *)entries + at);
 			if (entry->name[0] >= '1' && entry->name[0] <= '9')

@@ -8,10 +8,10 @@ typedef unsigned short u16;
 typedef unsigned int u32;
 
 #if defined(__x86_64__)
-enum { CALL_fstat = 5, CALL_mmap = 9, CALL_ioctl = 16, CALL_pread = 17, CALL_getdents = 217, CALL_perf_event_open = 298 };
+enum { CALL_fstat = 5, CALL_mmap = 9, CALL_ioctl = 16, CALL_pread = 17, CALL_perf_event_open = 298 };
 enum { CALL_sched_getaffinity = 204, CALL_prlimit = 302 };
 #else
-enum { CALL_fstat = 197, CALL_mmap = 90, CALL_ioctl = 54, CALL_pread = 180, CALL_getdents = 220, CALL_perf_event_open = 336 };
+enum { CALL_fstat = 197, CALL_mmap = 90, CALL_ioctl = 54, CALL_pread = 180, CALL_perf_event_open = 336 };
 enum { CALL_sched_getaffinity = 242, CALL_prlimit = 340 };
 #endif
 enum { OPEN_NONBLOCK = 04000, OPEN_LARGE = 0100000, OPEN_CLOEXEC = 02000000 };

@@ -66,7 +66,8 @@ static void send_range(long fd, u64 offset, u64 left)
 
 	while (left > 0) {
 		/* i386 takes the offset in two halves; amd64 ignores the last argument. */
-		long n = call5(CALL_pread, fd, (long)(room() + 4), left < CHUNK ? (long)left : CHUNK, (long)offset, (long)(offset >> 32));
+		long n = call5(CALL_pread, fd, (long)(room() + 4), left < CHUNK ? (long)left : CHUNK,
+			(long)offset, (long)(offset >> 32));
 
 		if (n <= 0)
 			break;

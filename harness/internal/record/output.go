@@ -42,7 +42,8 @@ type Excerpt struct {
 
 var volatile = regexp.MustCompile(`(?i)` + strings.Join([]string{
 	`\b\d{4}[-/]\d\d[-/]\d\d(T\d\d:\d\d(:\d\d([.,]\d+)?)?Z?)?`,
-	`\b((mon|tue|wed|thu|fri|sat|sun),? )?(\d\d? )?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) \d+\b( \d{4}\b| \d\d:\d\d(:\d\d)?)?`,
+	`\b((mon|tue|wed|thu|fri|sat|sun),? )?(\d\d? )?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) \d+\b` +
+		`( \d{4}\b| \d\d:\d\d(:\d\d)?)?`,
 	`\b\d+:\d\d(:\d\d)?([.,]\d+)?`,
 	`\b1[6-9]\d{8}(\d{3}){0,3}(\.\d+)?\b`, // since 1970
 	`\b(\d+m)?\d[\d.,]* ?(ns|µs|us|ms|msec|s|secs?|seconds?|min)\b`,

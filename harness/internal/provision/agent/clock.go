@@ -57,7 +57,8 @@ func CheckWall(first, second Reading) error {
 	case counted < 0:
 		return fmt.Errorf("the guest's clock runs backwards")
 	case counted < least*(1-tolerance) || counted > most*(1+tolerance):
-		return fmt.Errorf("the guest's clock is miscalibrated: it counted %.2f s while the host counted %.2f to %.2f s", counted, least, most)
+		return fmt.Errorf("the guest's clock is miscalibrated: it counted %.2f s while the host counted %.2f to %.2f s",
+			counted, least, most)
 	}
 	return nil
 }
