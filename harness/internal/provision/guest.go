@@ -38,6 +38,7 @@ type Guest struct {
 	cases  map[plan.Case]*agent.Transcript
 	// warmUpTrouble holds what went wrong in a case's warm-up, for Sample to return.
 	warmUpTrouble map[plan.Case]attempt
+	oneCPU        bool // the command sees no more
 }
 
 // hear takes a line of the console.

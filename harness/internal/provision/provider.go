@@ -215,12 +215,14 @@ func (p *Provider) guest(ctx context.Context, r plan.Recipe, engine plan.Engine,
 		if why := WhyNoContainer(r); why != nil || err != nil {
 			return nil, cmp.Or[error](err, g.failure(record.CommandFault, "start", fmt.Sprint(why)))
 		}
+		g.oneCPU = r.Cores == 1 || runtime.NumCPU() == 1
 		g.machine = host.New(container.Config{Recipe: r, Image: img, Profiling: p.use.Profile})
 		return g, nil
 	}
 	if p.allCores && r.Cores == 0 && r.Image.Arch == "amd64" { // the old systems' kernels know one CPU
 		r.CPUs = runtime.GOMAXPROCS(0)
 	}
+	g.oneCPU = engine == plan.ICount || r.CPUs == 1
 	c := vm.Config{Recipe: r, Image: img, Engine: qemu.Engine(engine), Cache: p.Cache, Watchdog: p.Watchdog,
 		OnLine: g.hear}
 	if p.use.RunDir != "" {

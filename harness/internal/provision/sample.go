@@ -10,6 +10,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/suite"
 	"github.com/slowsince/slowsince/internal/image"
 )
 
@@ -118,7 +119,7 @@ func (g *Guest) call(ctx context.Context, c plan.Case, output string) (o agent.R
 	if err := g.judge(j, o, script, w.OKExit); err != nil {
 		return o, err
 	}
-	if err := state.Add(o, w.Metrics); err != nil {
+	if err := state.Add(o, suite.Reader{Patterns: w.Metrics, OneCPU: g.oneCPU}); err != nil {
 		return o, g.statusFailure(j, o, o.Exit, err.Error())
 	}
 	return o, nil

@@ -10,8 +10,8 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 )
 
-// readGo reads Go's benchmark format. A name is as Go prints it, without "Benchmark" and the number of
-// processors, and has its package before it only if another package has a benchmark of that name.
+// readGo reads Go's benchmark format. A name is as Go prints it, without "Benchmark", and
+// has its package before it only if another package has a benchmark of that name.
 func readGo(output string) (results []result) {
 	reader := benchfmt.NewReader(strings.NewReader(output), "")
 	var packages []string
@@ -28,7 +28,6 @@ func readGo(output string) (results []result) {
 			results, packages = append(results, result{line.Name.String(), r}), append(packages, line.GetConfig("pkg"))
 		}
 	}
-	dropProcessors(results)
 	home, shared := map[string]string{}, map[string]bool{}
 	for i, r := range results {
 		home[r.benchmark] = cmp.Or(home[r.benchmark], packages[i])

@@ -77,13 +77,17 @@ var (
 	goPackage     = regexp.MustCompile(`^[\w./-]+[./][\w./-]+:`)
 )
 
-// goPattern matches a name level by level, and with the number at its end that may have been dropped.
+// goPattern matches a name level by level. A number at its end may be the count of CPUs that -cpu has chosen.
 func goPattern(benchmark string) string {
 	levels := strings.Split("Benchmark"+goPackage.ReplaceAllString(benchmark, ""), "/")
 	for i, level := range levels {
 		levels[i] = "^" + regexp.QuoteMeta(level)
 	}
-	return strings.Join(levels, "$/") + `(-\d+)?$`
+	pattern := strings.Join(levels, "$/")
+	if number := processors.FindString(pattern); number != "" {
+		return strings.TrimSuffix(pattern, number) + "(" + number + ")?$"
+	}
+	return pattern + "$"
 }
 
 // withOptions adds words to each command of a script that has a word like the pattern. Of two options, the later wins.

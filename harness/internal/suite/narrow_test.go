@@ -34,7 +34,7 @@ func TestARealGoSuiteIsReadAndNarrowed(t *testing.T) {
 	run := func(script string) Readings {
 		shell := exec.Command("sh", "-ec", script)
 		shell.Dir = dir
-		return testkit.Must(Read(string(testkit.Must(shell.Output())), "", nil))
+		return testkit.Must(Reader{}.Read(string(testkit.Must(shell.Output())), ""))
 	}
 	const name, script = "Sum/n=1+1 ns/op", "./x.test -test.bench . -test.benchtime 5x -test.cpu 3 2>&1 | cat # all"
 	all := run("go test -vet=off -c x_test.go; " + script)
@@ -50,7 +50,7 @@ func TestARealGoSuiteIsReadAndNarrowed(t *testing.T) {
 func TestNarrow(t *testing.T) {
 	for _, c := range []struct{ suite, name, script, want string }{
 		{goTest, "a/b:X", "go test -bench=. ./...",
-			`go test -bench=. ./... '-bench=^BenchmarkX(-\d+)?$' '-benchtime=500ms' '-count=1' '-run=^$'`},
+			`go test -bench=. ./... '-bench=^BenchmarkX$' '-benchtime=500ms' '-count=1' '-run=^$'`},
 		{googleBenchmark, "X/8", "./b", `export BENCHMARK_FILTER='^X/8$'; ./b`},
 		{pytestBenchmark, "test_x[a b]", "pytest", `export PYTEST_ADDOPTS="${PYTEST_ADDOPTS-} "'-k test_x'; pytest`},
 		{criterion, "it's", "cd /; ./b --bench", `cd /; ./b --bench '^it'\''s$'`},

@@ -41,21 +41,32 @@ func plain(output string) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(output)
 }
 
+// A Reader reads the output of one workload on one machine.
+type Reader struct {
+	Patterns []plan.Pattern
+	// OneCPU says that the machine has no more, so that Go has put no count of them after its names.
+	OneCPU bool
+}
+
 // Read returns the numbers in a command's output, or nil if it has none. It is an
 // error if one of the patterns does not find its number.
-func Read(stdout, stderr string, patterns []plan.Pattern) (Readings, error) {
+func (r Reader) Read(stdout, stderr string) (Readings, error) {
 	outputs, all := []string{plain(stdout), plain(stderr)}, Readings{}
 	for _, f := range formats {
 		for _, output := range outputs {
 			if strings.Contains(output, f.marker) {
-				maps.Copy(all, medians(f.name, f.read(output)))
+				results := f.read(output)
+				if f.name == goTest && !r.OneCPU {
+					dropProcessors(results)
+				}
+				maps.Copy(all, medians(f.name, results))
 			}
 		}
 	}
 	if len(all) > mostReadings {
 		return nil, fmt.Errorf("it reports %d numbers, and the limit is %d", len(all), mostReadings)
 	}
-	for _, p := range patterns {
+	for _, p := range r.Patterns {
 		value, err := find(p, outputs)
 		if err != nil {
 			return nil, fmt.Errorf("the pattern of the metric %q %w", p.Name, err)

@@ -41,7 +41,7 @@ func TestRealOutputs(t *testing.T) {
 	} {
 		text := string(testkit.Must(os.ReadFile("testdata/" + file)))
 		for _, text := range []string{text, "\x1b[32m" + strings.ReplaceAll(text, "\n", "\x1b[0m\r\n")} {
-			if got, err := Read(text, "", nil); err != nil || summary(got) != want {
+			if got, err := (Reader{}).Read(text, ""); err != nil || summary(got) != want {
 				t.Errorf("%s: got\n%q, %v", file, summary(got), err)
 			}
 		}
@@ -60,9 +60,17 @@ func TestFormats(t *testing.T) {
 		"Name (time in ms)   Mean   Rounds\n---\ntest_a   1,200.5 (>1000.0)   5\n\nother   7   8":        "test_a ns/op=1.2005e+09",
 		"total 0\ntime:   [12:00]\n5 Iterations":                                                         "",
 	} {
-		if got, err := Read(text, "", nil); err != nil || summary(got) != want {
+		if got, err := (Reader{}).Read(text, ""); err != nil || summary(got) != want {
 			t.Errorf("%q: got %q, %v", text, summary(got), err)
 		}
+	}
+}
+
+func TestANameIsTheSameOnOneCPUAndOnMany(t *testing.T) {
+	one := testkit.Must(Reader{OneCPU: true}.Read("BenchmarkA/size-16 1 5 ns/op", ""))
+	many := testkit.Must(Reader{}.Read("BenchmarkA/size-16-8 1 5 ns/op", ""))
+	if summary(one) != "A/size-16 ns/op=5" || summary(many) != summary(one) {
+		t.Errorf("got %s and %s", summary(one), summary(many))
 	}
 }
 
@@ -76,7 +84,7 @@ func TestPatterns(t *testing.T) {
 		{"a\nit broke\n", "", `metric "n" finds nothing in the output, whose last line is "it broke"`},
 		{"", "", "prints nothing"},
 	} {
-		got, err := Read(c.stdout, c.stderr, []plan.Pattern{{Name: "n", Pattern: `^(\S+) ops$`}})
+		got, err := Reader{Patterns: []plan.Pattern{{Name: "n", Pattern: `^(\S+) ops$`}}}.Read(c.stdout, c.stderr)
 		if !strings.Contains(summary(got)+fmt.Sprint(err), c.want) {
 			t.Errorf("%q: got %q, %v", c.stdout, summary(got), err)
 		}
@@ -101,7 +109,7 @@ func FuzzRead(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		readings, _ := Read(text, "", nil)
+		readings, _ := (Reader{}).Read(text, "")
 		for name, r := range readings {
 			if !(r.Value >= 0) || math.IsInf(r.Value, 0) || name == plan.Time || name == plan.Memory {
 				t.Errorf("accepted %q: %+v", name, r)

@@ -63,10 +63,11 @@ func (p *pair) unequalWork() *Remark {
 	return nil
 }
 
-// WorkWarnings returns the signs of other work that a comparison does not already give as its doubt.
+// WorkWarnings returns the signs of other work that the workload does not
+// allow, and that a comparison does not already give as its doubt.
 func WorkWarnings(c Comparison, a, b record.Cell) []Remark {
 	return slices.DeleteFunc(OtherWork(a.Samples, b.Samples), func(sign Remark) bool {
-		return c.Doubt == UnequalWork && reflect.DeepEqual(&sign, c.Evidence)
+		return allowed(sign, b.Definition()) || c.Doubt == UnequalWork && reflect.DeepEqual(&sign, c.Evidence)
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/slowsince/slowsince/guest"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/harness/internal/suite"
 	"github.com/slowsince/slowsince/internal/testkit"
 )
 
@@ -64,7 +65,7 @@ func TestTheAgentDigestsAnOutputThatIsTooLongToFetch(t *testing.T) {
 		var transcript Transcript
 		r := run(fmt.Sprintf("echo %s; seq 150000 | sed 's/^/row of a long report: /; %s' >&2; echo %[1]s >&2", title, edit),
 			transcript.Request())
-		if err := transcript.Add(r, nil); err != nil || !transcript.Long() {
+		if err := transcript.Add(r, suite.Reader{}); err != nil || !transcript.Long() {
 			t.Fatalf("got %+v, %v", transcript, err)
 		}
 		return transcript.Sample(r).LongStderr

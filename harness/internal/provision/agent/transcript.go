@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/suite"
 )
@@ -65,10 +64,10 @@ func (t *Transcript) Request() Request {
 }
 
 // readings returns the numbers in the output that the agent has sent, which may be none.
-func (r Result) readings(patterns []plan.Pattern) (suite.Readings, error) {
+func (r Result) readings(reader suite.Reader) (suite.Readings, error) {
 	out, err := r.streams[0], r.streams[1]
-	readings, trouble := suite.Read(out.text, err.text, patterns)
-	if len(patterns) > 0 && out.size > int64(len(out.text)) {
+	readings, trouble := reader.Read(out.text, err.text)
+	if len(reader.Patterns) > 0 && out.size > int64(len(out.text)) {
 		return nil, fmt.Errorf("numbers are read only from an output of up to %d MB", stdoutKept>>20)
 	}
 	return readings, trouble
@@ -76,14 +75,14 @@ func (r Result) readings(patterns []plan.Pattern) (suite.Readings, error) {
 
 // Shorten returns the options that would make a call of a known suite take less time, or "".
 func (r Result) Shorten() string {
-	readings, _ := r.readings(nil) // the call is judged elsewhere
+	readings, _ := r.readings(suite.Reader{}) // the call is judged elsewhere
 	return suite.Shorten(readings)
 }
 
 // Add takes note of a call that ended well. It is an error if one of the patterns finds no number in it.
-func (t *Transcript) Add(r Result, patterns []plan.Pattern) error {
+func (t *Transcript) Add(r Result, reader suite.Reader) error {
 	if out, err := r.streams[0], r.streams[1]; out.shown {
-		readings, trouble := r.readings(patterns)
+		readings, trouble := r.readings(reader)
 		if trouble != nil {
 			return trouble
 		}
