@@ -62,8 +62,8 @@ var (
 	psLine   = regexp.MustCompile(`^ *(\d+) +(\d{1,12}) (.{1,64}?) *$`)
 )
 
-// parsePeaks returns KiB by name. As in a sample, the command's processes count
-// with their largest, and servers with their sum. On FreeBSD nothing tells a server
+// parsePeaks returns KiB by name. The command's processes count with
+// their largest, since they may share their pages, and servers with their sum. On FreeBSD nothing tells a server
 // from the system's own processes and the kernel's threads, so samples count none, and neither does this.
 func parsePeaks(text string) map[evidence.Process]int64 {
 	peaks, servers := map[evidence.Process]int64{}, map[string]bool{}

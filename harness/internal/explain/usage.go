@@ -32,6 +32,7 @@ func usageOf(samples []record.Sample) evidence.Usage {
 	}
 	u := evidence.Usage{Samples: len(samples), TimedOut: verdict.TimedOut(samples), Real: reals(samples).Quantile(0.5),
 		MaxRSS:       median(func(s record.Sample) int64 { return s.MaxRSS }),
+		LargestRSS:   median(func(s record.Sample) int64 { return s.LargestRSS }),
 		ServerRSS:    median(func(s record.Sample) int64 { return s.ServerRSS }),
 		DiskRequests: median(func(s record.Sample) int64 { return s.DiskRequests + s.DiskFlushes }),
 		MinorFault:   median(func(s record.Sample) int64 { return s.MinorFault }),

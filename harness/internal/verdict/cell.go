@@ -32,7 +32,7 @@ type Cell struct {
 	Interval *[2]float64 `json:"interval"`
 	User     *float64    `json:"user"`
 	Sys      *float64    `json:"sys"`
-	// MaxRSS is the peak memory of the command's largest process, plus that of the
+	// MaxRSS is the peak memory of all the command's processes together, plus that of the
 	// servers that a setup started, which is also given by itself.
 	MaxRSS    *int64 `json:"max_rss_kb"`
 	ServerRSS int64  `json:"server_rss_kb,omitempty"`

@@ -60,6 +60,7 @@ type Usage struct {
 	// apart only by sampling at each tick.
 	SplitError float64 `json:"split_error"`
 	MaxRSS     int64   `json:"max_rss_kb"`
+	LargestRSS int64   `json:"largest_rss_kb,omitempty"` // as a sample has it
 	MinorFault int64   `json:"minor_faults"`
 	MajorFault int64   `json:"major_faults"`
 	Voluntary  int64   `json:"voluntary_switches"`

@@ -1,6 +1,7 @@
 package explanation
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
@@ -25,7 +26,10 @@ func (e writer) memorySection() section {
 		table.Add(label, sizes[0], sizes[1], difference)
 	}
 	a, b := e.Usage[0], e.Usage[1]
-	row("the command's largest process", [2]int64{a.MaxRSS, b.MaxRSS})
+	if a.LargestRSS+b.LargestRSS > 0 {
+		row("the command as a whole", [2]int64{a.MaxRSS, b.MaxRSS})
+	}
+	row("the command's largest process", [2]int64{largest(a), largest(b)})
 	if a.ServerRSS+b.ServerRSS > 0 {
 		row("all servers", [2]int64{a.ServerRSS, b.ServerRSS})
 	}
@@ -45,6 +49,8 @@ func (e writer) memorySection() section {
 	return s
 }
 
+func largest(u evidence.Usage) int64 { return cmp.Or(u.LargestRSS, u.MaxRSS) }
+
 func processName(p evidence.Process) string {
 	if p.Server {
 		return p.Name + " (a server)"
@@ -59,7 +65,7 @@ func (e writer) memorySentence() string {
 	for _, p := range e.Processes {
 		switch {
 		case step == 0 || 2*(p.Peaks[more]-p.Peaks[less]) < step:
-		case !p.Server && 2*(p.Peaks[more]-e.Usage[less].MaxRSS) < step: // of the command's, only the largest counts
+		case !p.Server && 2*(p.Peaks[more]-largest(e.Usage[less])) < step: // it may only have replaced another
 		case p.Peaks[less] == 0:
 			return fmt.Sprintf("The process that holds the difference is %s, with %s on %s.",
 				processName(p), phrase.Size(p.Peaks[more]), e.names()[more])
@@ -67,6 +73,11 @@ func (e writer) memorySentence() string {
 			return fmt.Sprintf("The process that %s is %s, from %s to %s.",
 				[2]string{"shrank", "grew"}[more], processName(p), phrase.Size(p.Peaks[0]), phrase.Size(p.Peaks[1]))
 		}
+	}
+	if others := func(u evidence.Usage) int64 { return u.MaxRSS - largest(u) }; step > 0 &&
+		2*(others(e.Usage[more])-others(e.Usage[less])) >= step {
+		return fmt.Sprintf("The difference lies in several processes that run at once on %s, of which the largest needs %s.",
+			e.names()[more], phrase.Size(largest(e.Usage[more])))
 	}
 	return ""
 }

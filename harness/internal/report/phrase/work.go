@@ -2,6 +2,8 @@ package phrase
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 )
@@ -54,6 +56,9 @@ func otherOutput(r verdict.Remark) string {
 	if x[1] > 0 {
 		clause += fmt.Sprintf(", first between lines %.0f and %.0f", x[1], x[2])
 	}
+	if slices.ContainsFunc(r.Texts, func(line string) bool { return strings.ContainsFunc(line, isBinary) }) {
+		return clause + " in bytes that are not text"
+	}
 	switch r.Kind {
 	case verdict.LineChanged:
 		clause += fmt.Sprintf(": line %.0f went from %.100q to %.100q", x[3], r.Texts[0], r.Texts[1])
@@ -62,3 +67,6 @@ func otherOutput(r verdict.Remark) string {
 	}
 	return clause
 }
+
+// isBinary allows the escape that starts a colour.
+func isBinary(r rune) bool { return r < ' ' && r != '\x1b' }

@@ -80,6 +80,7 @@ func TestOutputsAreCompared(t *testing.T) {
 		"the same rows":    {printing(shuffled(1, 0), shuffled(2, 0)), printing(shuffled(3, 0), shuffled(4, 0)), ""},
 		"past the fetched": {cut("a", "b", "", "c"), cut("a", "b", "x", "d"), "first between lines 38 and 41"},
 		"a date in it":     {cut("a", "b", "", "c"), cut("z", "y", "x", "c"), ""},
+		"bytes":            {printing("\x1f\x8b\x00a"), printing("\x1f\x8b\x00b"), "differ in bytes that are not text, so"},
 		"columns' widths":  {printing("a b\n"), printing("a                      b\n"), ""},
 	} {
 		if got := strings.Join(Remarks(verdict.OtherWork(c.a, c.b)), "; "); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
