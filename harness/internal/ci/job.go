@@ -69,7 +69,7 @@ func (j Job) WithBase(ctx context.Context, read func() error) error {
 	err := read()
 	if err != nil && noBase != nil && strings.Contains(err.Error(), `"base"`) {
 		return fmt.Errorf("%w\nThe job's base could not be found. Check out the whole history, "+
-			"with \"fetch-depth: 0\" on GitHub or \"GIT_DEPTH: 0\" on GitLab: %w", err, noBase)
+			"with \"fetch-depth: 0\" on GitHub or \"GIT_DEPTH: 0\" on GitLab", err)
 	}
 	return err
 }
