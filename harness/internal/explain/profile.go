@@ -75,7 +75,7 @@ func (s *side) takeProfile(ctx context.Context) error {
 			seconds = call.Real
 		}
 		s.profiled, err = g.Profile(ctx, profile.Request{Case: s.cell.Case, Seconds: seconds,
-			Engine: s.engine, OS: s.recipe.Image.OS(), Cache: s.Cache})
+			CPUTime: s.cpuTime, Engine: s.engine, OS: s.recipe.Image.OS(), Cache: s.Cache})
 		if err == nil && s.benchmark != nil {
 			s.profiled.ScaleTo(s.benchmark.seconds)
 		}

@@ -85,6 +85,9 @@ func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 	p.add(all, files)
 	if total := seconds(all.Samples); p.sampling == evidence.UserCode { // the rest was not sampled
 		p.scale(1 / float64(calls))
+		if r.CPUTime && p.busy() > p.seconds { // by the cost of sampling
+			p.scale(p.seconds / p.busy())
+		}
 	} else if total > 0 {
 		p.scale(p.seconds * float64(all.CPUs) / total)
 	}

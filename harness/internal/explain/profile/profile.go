@@ -35,6 +35,7 @@ type Unavailable = perf.Unavailable
 type Request struct {
 	Case    plan.Case
 	Seconds float64 // what one call was measured to take
+	CPUTime bool    // Seconds leave waiting out
 	Engine  plan.Engine
 	OS      string       // image.OSLinux or image.OSFreeBSD
 	Cache   *cache.Cache // keeps kernels' symbols

@@ -61,7 +61,7 @@ func (e writer) processorSentence() string {
 		verb = "clearly " + verb
 	}
 	start := "The instructions did not " + verb + " in number, but they " + running
-	if e.Comparison.Processor.CPUTime {
+	if e.inCPUTime() {
 		return fmt.Sprintf("%s, from %s to %s of CPU time.", start, e.figure(0), e.figure(1))
 	}
 	return fmt.Sprintf("%s or the command waits %s, from %s to %s.", start, waiting, e.figure(0), e.figure(1))

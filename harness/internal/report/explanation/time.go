@@ -23,7 +23,7 @@ func (e writer) timeSection() section {
 	split := e.Split()
 	table := e.newTable("", true, number("difference"))
 	whole := "real"
-	if e.OnProcessor() && e.Comparison.Processor.CPUTime {
+	if e.inCPUTime() {
 		whole = "CPU time"
 	}
 	table.Add(whole, timeOf(a), timeOf(b), signed(b.Real-a.Real, phrase.Seconds))
@@ -77,6 +77,8 @@ func (e writer) timeSection() section {
 	return s
 }
 
+func (e writer) inCPUTime() bool { return e.OnProcessor() && e.Comparison.Processor.CPUTime }
+
 func cpuTime(u evidence.Usage, seconds float64) string {
 	if !u.Splits() {
 		return ""
@@ -98,10 +100,13 @@ func (e writer) offCommand() (others, idle float64, known bool) {
 // split is the step's split by the kernel's ticks or, where those are too few, by the profile.
 func (e writer) split() evidence.Split {
 	split, p := e.Split(), e.Profile
-	if split.Resolved() || p == nil || atHostTimes(p) || userCodeOnly(p) || p.Step() == 0 {
+	if split.Resolved() || p == nil || atHostTimes(p) || userCodeOnly(p) && !e.inCPUTime() || p.Step() == 0 {
 		return split
 	}
 	split.User, split.Sys, split.Margin = 0, 0, p.Margin/p.Step()
+	if userCodeOnly(p) { // CPU time holds no waiting, so what was not sampled is the kernel's
+		split.Sys = p.Waiting.Extra / p.Step()
+	}
 	for _, row := range p.Files.Rows {
 		if row.File == evidence.KernelFile {
 			split.Sys += row.Extra / p.Step()
