@@ -1,6 +1,9 @@
 package evidence
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A Swap is an experiment in which one side was given parts of the other.
 type Swap struct {
@@ -52,19 +55,39 @@ type Part struct {
 	Needed bool `json:"needed,omitempty"`
 }
 
+// enough is the share of a step that a culprit must have.
+const enough = 0.8
+
 // Reproduces reports whether the mixture has most of the step, and over half of it even at the margin.
 // It need not have all, since between two releases many small things change beside the large one.
-func (t Trial) Reproduces() bool { return t.Skipped == "" && t.Share >= 0.8 && t.Share-t.Margin > 0.5 }
+func (t Trial) Reproduces() bool {
+	return t.Skipped == "" && t.Share >= enough && t.Share-t.Margin > 0.5
+}
+
+// MayReproduce reports whether the mixture is within two margins of having enough.
+func (t Trial) MayReproduce() bool { return t.Skipped == "" && t.Share+2*t.Margin >= enough }
 
 // Contributes reports whether the mixture has a share of the step that is worth naming.
 // Under a tenth is what any new library or file layout may bring about.
 func (t Trial) Contributes() bool { return t.Skipped == "" && t.Share-t.Margin >= 0.1 }
 
-// Culprit returns the smallest mixture that reproduces the step, or nil.
+// Culprit returns the smallest mixture that reproduces the step, or nil. If some of its parts
+// give as much within the noise, the others are not shown to matter, and it returns those few.
 func (s *Swap) Culprit() *Trial {
 	var best *Trial
 	for i, t := range s.Trials {
 		if t.Reproduces() && (best == nil || len(t.Parts) < len(best.Parts)) {
+			best = &s.Trials[i]
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	whole := *best
+	for i, t := range s.Trials {
+		within := !slices.ContainsFunc(t.Parts, func(p Part) bool { return !whole.Has(p) })
+		if within && len(t.Parts) < len(best.Parts) && t.Contributes() && t.MayReproduce() &&
+			whole.Share-t.Share <= 2*math.Hypot(whole.Margin, t.Margin) {
 			best = &s.Trials[i]
 		}
 	}
@@ -74,4 +97,9 @@ func (s *Swap) Culprit() *Trial {
 // Leads returns the parts that were chosen, without those that they need.
 func (t Trial) Leads() []Part {
 	return slices.DeleteFunc(slices.Clone(t.Parts), func(p Part) bool { return p.Needed })
+}
+
+// Has reports whether a part is in the mixture, by choice or by need.
+func (t Trial) Has(p Part) bool {
+	return slices.ContainsFunc(t.Parts, func(own Part) bool { own.Needed = p.Needed; return own == p })
 }

@@ -22,6 +22,9 @@ import (
 	"github.com/slowsince/slowsince/internal/bootable"
 )
 
+// mostSetups halve the noise of one.
+const mostSetups = 4
+
 // A Side is what is known of the base or of the donor.
 type Side struct {
 	Recipe  plan.Recipe
@@ -96,19 +99,23 @@ func (x *Experiment) try(ctx context.Context, dir string, set []*part) (t eviden
 	slowest := max(x.Base.Samples[0].Real, x.Donor.Samples[0].Real)
 	r.Workload.Timeout = min(r.Workload.Timeout, time.Duration(10*(1+slowest))*time.Second)
 
-	// What looks like the culprit must hold in a second, independent set-up.
+	// What looks like the culprit must hold in a second, independent set-up. What
+	// falls short only within its noise gets more, since the search would build on it.
 	var all Measurement
-	for setup := 1; setup <= 2; setup++ {
+	for setup, passed := 1, true; ; setup++ {
 		more, err := x.Measure(ctx, r, setup)
 		if err != nil {
 			return t, err
 		}
-		if alone := x.judge(more); !alone.Reproduces() {
+		alone := x.judge(more)
+		if !alone.MayReproduce() {
 			return alone, nil
 		}
 		all = Measurement{append(all.Samples, more.Samples...), append(all.Beside, more.Beside...)}
+		if passed = passed && alone.Reproduces(); passed && setup == 2 || setup == mostSetups {
+			return x.judge(all), nil
+		}
 	}
-	return x.judge(all), nil
 }
 
 // judge places a mixture between the two sides.

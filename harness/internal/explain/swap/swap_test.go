@@ -86,6 +86,17 @@ func TestTheHostsLoadIsNoCulprit(t *testing.T) {
 	}
 }
 
+func TestAMixtureThatFallsShortWithinItsNoiseIsMeasuredAgain(t *testing.T) {
+	noisy := []record.Sample{{Real: 1.8}, {Real: 2}, {Real: 2.2}}
+	x := Experiment{Metric: seconds, Base: Side{Samples: []record.Sample{{Real: 1}}}, Donor: Side{Samples: noisy},
+		Measure: func(_ context.Context, _ plan.Recipe, setup int) (Measurement, error) {
+			return Measurement{Samples: []record.Sample{{Real: []float64{1.65, 2, 1.95, 2.05}[setup-1]}}}, nil
+		}}
+	if trial, err := x.try(t.Context(), t.TempDir(), nil); err != nil || !trial.Reproduces() {
+		t.Errorf("got %+v, %v", trial, err)
+	}
+}
+
 func TestASideMayLackAPart(t *testing.T) {
 	parts := recipeParts(recipe("a", "cure"), recipe("b", "", plan.File{Guest: "/new", SHA256: "aa"}))
 	if len(parts) != 2 || parts[0].Absent != [2]bool{true, false} || parts[1].Absent != [2]bool{false, true} {

@@ -136,3 +136,17 @@ func TestAStepMayComeFromWhatTheLaterSideLacks(t *testing.T) {
 		runtest.Says(t, markdown(&e), want, "\nthe absence of the variant's setup ")
 	}
 }
+
+// These trials are from a busy host, on which only perl-base had changed the work.
+func TestPartsThatAddOnlyNoiseAreNotBlamed(t *testing.T) {
+	perl := evidence.Part{Kind: evidence.PackagePart, Name: "perl-base"}
+	crypt := evidence.Part{Kind: evidence.PackagePart, Name: "libcrypt1"}
+	e := scan()
+	e.Swap = &evidence.Swap{Trials: []evidence.Trial{gives(0.63, perl, needed(libc)), gives(-0.02, libc),
+		gives(1, perl, libc, tool, crypt), gives(0.93, perl, crypt, needed(libc))}}
+	runtest.Says(t, writer{&e}.culpritSentence(), "perl-base and libcrypt1 together give 93%")
+	for i := range e.Swap.Trials {
+		e.Swap.Trials[i].Margin = 0.15
+	}
+	runtest.Says(t, writer{&e}.culpritSentence(), "perl-base alone gives 63%")
+}

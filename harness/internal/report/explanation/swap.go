@@ -39,7 +39,11 @@ func (e writer) swapSection() section {
 	s.say(true, e.culpritSentence())
 	s.note("Each row is %s with those parts of %s, set up and measured anew.", base, donor)
 	if culprit := e.Swap.Culprit(); culprit != nil {
-		s.note("The mixture that is named as the culprit gave that result in two independent set-ups.")
+		if culprit.Reproduces() {
+			s.note("The mixture that is named as the culprit was measured in two or more independent set-ups.")
+		} else {
+			s.note("With further parts it has the whole step, but what those add is within the noise.")
+		}
 		if needed := neededBy(*culprit); len(needed) > 0 {
 			s.note("It also had %s, which cannot be left behind.", phrase.ListOf(needed, partName))
 		}
@@ -77,8 +81,11 @@ func (e writer) blamed() []evidence.Part {
 	culprit := e.Swap.Culprit()
 	parts := culprit.Leads()
 	for _, t := range e.Swap.Trials {
+		if !t.Contributes() || slices.ContainsFunc(culprit.Leads(), t.Has) {
+			continue
+		}
 		for _, p := range t.Leads() {
-			if p.Needed = true; t.Contributes() && slices.Contains(culprit.Parts, p) && !slices.Contains(parts, p) {
+			if p.Needed = true; slices.Contains(culprit.Parts, p) && !slices.Contains(parts, p) {
 				parts = append(parts, p)
 			}
 		}
