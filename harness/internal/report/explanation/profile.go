@@ -17,7 +17,7 @@ const (
 	// profileRows is the most rows of a breakdown that the page lists.
 	profileRows = 12
 	// A sentence names at most namedFunctions, each with a fifth of the first one's extra time.
-	namedFunctions, ofFirst = 4, 0.2
+	namedFunctions, ofFirst = 6, 0.2
 	// namedCallers is the most callers that a sentence names.
 	namedCallers = 3
 	// ofStep is the share of the step that the functions in a sentence must have between them.
