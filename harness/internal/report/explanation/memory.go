@@ -76,7 +76,8 @@ func (e writer) memorySentence() string {
 	}
 	if others := func(u evidence.Usage) int64 { return u.MaxRSS - largest(u) }; step > 0 &&
 		2*(others(e.Usage[more])-others(e.Usage[less])) >= step {
-		return fmt.Sprintf("The difference lies in several processes that run at once on %s, of which the largest needs %s.",
+		return fmt.Sprintf("The difference lies in several processes that run at once on %s, "+
+			"of which the largest needs %s.",
 			e.names()[more], phrase.Size(largest(e.Usage[more])))
 	}
 	return ""
