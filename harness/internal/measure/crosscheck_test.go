@@ -35,7 +35,7 @@ func (c contained) Sample(ctx context.Context, which plan.Case) (record.Sample, 
 func checked(seed uint64, counted, real []float64, s scene) *world {
 	w, processor := newWorld(seed, counted, scene{spread: 0.0005, setup: s.setup}), newWorld(seed+1<<32, real, s)
 	if s.setup != nil {
-		w.scene.setup = fixed
+		w.setup = fixed
 	}
 	w.Plan.CrossCheck, w.processor = true, containers{processor}
 	return w

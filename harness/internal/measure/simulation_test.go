@@ -91,8 +91,8 @@ func (w *world) Open(_ context.Context, u plan.Unit, setup int) (Guest, error) {
 		return nil, &record.Failure{Fault: record.CommandFault}
 	}
 	if w.setups[key] == 0 {
-		if w.setups[key] = 1; w.scene.setup != nil {
-			w.setups[key] = w.scene.setup(w.rand)
+		if w.setups[key] = 1; w.setup != nil {
+			w.setups[key] = w.setup(w.rand)
 		}
 	}
 	return &simulated{world: w, factor: cost * w.setups[key] * math.Exp(w.bias*w.rand.NormFloat64()), setup: setup}, nil

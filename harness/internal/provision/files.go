@@ -14,7 +14,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/process"
 )
 
@@ -64,7 +63,7 @@ func (g *Guest) feed(ctx context.Context, stage, script string, write func(io.Wr
 // blameFiles makes a failure of the user's out of an error that a fresh guest would meet again.
 func (g *Guest) blameFiles(stage string, err error) error {
 	if status, ok := errors.AsType[*remote.StatusError](err); ok {
-		f := g.failure(record.CommandFault, stage, "they could not be put in place")
+		f := g.failure(stage, "they could not be put in place")
 		if f.Stderr = status.Output; strings.Contains(f.Stderr, "No space left") {
 			f.Message = `the guest's disk is full; give it more room, as in "machine: {disk: 8G}"`
 		}
@@ -72,7 +71,7 @@ func (g *Guest) blameFiles(stage string, err error) error {
 	}
 	// The digest keys the snapshot, so other content would spoil the cache.
 	if errors.As(err, new(*hostfile.ChangedError)) || errors.As(err, new(*fs.PathError)) && !isHosts(err) {
-		return g.failure(record.CommandFault, stage, cmp.Or(errors.Unwrap(err), err).Error())
+		return g.failure(stage, cmp.Or(errors.Unwrap(err), err).Error())
 	}
 	return g.at(stage, err)
 }

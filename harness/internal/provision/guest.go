@@ -97,8 +97,8 @@ func (g *Guest) at(stage string, err error) error {
 	return err
 }
 
-func (g *Guest) failure(fault record.Fault, stage, message string) *record.Failure {
-	f := &record.Failure{Fault: fault, Message: message}
+func (g *Guest) failure(stage, message string) *record.Failure {
+	f := &record.Failure{Fault: record.CommandFault, Message: message}
 	_ = g.at(stage, f) // which is f
 	return f
 }

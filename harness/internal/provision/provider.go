@@ -213,7 +213,7 @@ func (p *Provider) guest(ctx context.Context, r plan.Recipe, engine plan.Engine,
 	if engine == plan.Host {
 		host, err := p.containers(ctx)
 		if why := WhyNoContainer(r); why != nil || err != nil {
-			return nil, cmp.Or[error](err, g.failure(record.CommandFault, "start", fmt.Sprint(why)))
+			return nil, cmp.Or[error](err, g.failure("start", fmt.Sprint(why)))
 		}
 		g.oneCPU = r.Cores == 1 || runtime.NumCPU() == 1
 		g.machine = host.New(container.Config{Recipe: r, Image: img, Profiling: p.use.Profile})

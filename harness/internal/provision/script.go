@@ -190,7 +190,7 @@ func (g *Guest) demand(j job, o agent.Result) error {
 
 func (g *Guest) commandFailure(j job, o agent.Result) *record.Failure {
 	if o.TimedOut {
-		f := g.failure(record.CommandFault, j.stage, fmt.Sprintf("it did not end within %v", j.limit))
+		f := g.failure(j.stage, fmt.Sprintf("it did not end within %v", j.limit))
 		f.Stderr = strings.TrimSpace(o.Stderr)
 		return f
 	}
@@ -201,7 +201,7 @@ func (g *Guest) statusFailure(j job, o agent.Result, status int, message string)
 	if hint := agent.Hint(status, o.Stderr); hint != "" {
 		message += "; " + hint
 	}
-	f := g.failure(record.CommandFault, j.stage, message)
+	f := g.failure(j.stage, message)
 	f.Exit, f.Stderr = &status, strings.TrimSpace(o.Stderr)
 	return f
 }

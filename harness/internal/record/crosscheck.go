@@ -7,7 +7,7 @@ const EngineStage = "engine"
 
 // OnProcessor returns a subject's samples on the real processor, as a cell.
 func (c Cell) OnProcessor() Cell {
-	checked := Cell{CellID: c.Unit.Cell(plan.Checked)}
+	checked := Cell{CellID: c.Cell(plan.Checked)}
 	if c.checked != nil {
 		checked = *c.checked
 	}

@@ -19,7 +19,7 @@ func uncheckedNotes(result verdict.Result) (notes []phrase.Note) {
 	var reasons groups[string, string]
 	pairs := map[string]bool{}
 	for _, step := range slices.Concat(result.Steps, result.MetricSteps) {
-		x, pair := step.Processor, step.Series.Label()+" "+phrase.Bracket(step.From, step.To)
+		x, pair := step.Processor, step.Label()+" "+phrase.Bracket(step.From, step.To)
 		switch pairs[pair] = true; {
 		case x == nil || step.Advisory || step.Counted != nil || x.Why != nil && x.Why.Kind == verdict.NotAskedOff:
 		case x.Why != nil:

@@ -77,7 +77,7 @@ func (m *meter) Read(p []byte) (int, error) {
 // all layers of an archive for plain if the first one is.
 type asStored struct{ v1.Layer }
 
-func (l asStored) Compressed() (io.ReadCloser, error) { return l.Layer.Uncompressed() }
+func (l asStored) Compressed() (io.ReadCloser, error) { return l.Uncompressed() }
 
 // apply checks the layer against the configuration's digest. The library checks
 // only what comes from a registry, and the cache knows an image by its configuration.
