@@ -107,6 +107,10 @@ func (g *Guest) call(ctx context.Context, c plan.Case, output string) (o agent.R
 	if err != nil {
 		return agent.Result{}, err
 	}
+	// Current FreeBSD counts some time as both user and system time if a process is looked at while it runs.
+	if own := o.User + o.Sys; g.engine == plan.ICount && g.recipe.Image.OS() == image.OSFreeBSD && own > o.Real {
+		o.User, o.Sys = o.User*o.Real/own, o.Sys*o.Real/own
+	}
 	o.Work.Exits = o.HiddenExits(script)
 	o.Engine, o.Setup, o.Steady, o.Agreed = string(g.engine), g.setup, g.agreed || !g.recipe.HasSetup(), g.agreed
 	if !state.Warm && g.engine == plan.ICount && (o.TimedOut || o.Real > longSuite) {

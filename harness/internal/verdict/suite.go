@@ -15,7 +15,7 @@ func RunsForFixedTime(c record.Cell) bool {
 	const (
 		lost   = 0.1  // of the CPU time; so a deadline on a third of the command shows
 		within = 0.05 // how closely calls with a deadline agree
-		least  = 0.02 // seconds of CPU time, below which a few page faults are a tenth
+		least  = 0.08 // seconds of CPU time, below which FreeBSD's error of one tick is a tenth
 	)
 	samples := ended(c.Samples)
 	if len(samples) == 0 || samples[0].First == nil || samples[0].First.Withheld == 0 {
@@ -24,6 +24,7 @@ func RunsForFixedTime(c record.Cell) bool {
 	first, times, cpu := samples[0].First, figures(samples, seconds), slices.Min(figures(samples, record.Sample.CPU))
 	slices.Sort(times)
 	usual := median(times)
+	cpu = min(cpu, usual)
 	return cpu > least && first.CPU < (1-lost)*cpu && first.Real+first.Withheld > (1-within)*usual &&
 		times[len(times)*3/4]-times[len(times)/4] < within*usual
 }

@@ -49,3 +49,15 @@ func TestOnlyEqualWorkIsTheSameOrFaster(t *testing.T) {
 		}
 	}
 }
+
+func TestAServersTimeIsNoWait(t *testing.T) {
+	asking := func(seconds, server float64) []record.Sample {
+		return with(steady(seconds, 3), func(s *record.Sample) { s.User, s.ServerCPU = 0.01, server })
+	}
+	if got := counted.Compare(asking(1, 0.98), asking(2, 1.98)); got.Change != Slower {
+		t.Errorf("a busy server: %+v", got)
+	}
+	if got := counted.Compare(asking(1, 0), asking(2, 0)); got.Doubt != Waited {
+		t.Errorf("a wait that was not counted: %+v", got)
+	}
+}
