@@ -26,6 +26,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A trial is one way of measuring the matrix, timed.
@@ -38,11 +39,7 @@ type trial struct {
 
 // spread returns the standard deviation as a share of the mean, averaged over the cells.
 func (t trial) spread() float64 {
-	var shares []float64
-	for _, xs := range t.samples {
-		shares = append(shares, stats.StdDev(xs)/stats.Mean(xs))
-	}
-	return stats.Mean(shares)
+	return stats.Mean(seq.Map(t.samples, func(xs []float64) float64 { return stats.StdDev(xs) / stats.Mean(xs) }))
 }
 
 func (t trial) byStage() string {
@@ -86,10 +83,7 @@ func compare(ctx context.Context, tl tool) error {
 	}
 	// Both sides get the images ready made, and the baseline an accelerator if one works.
 	fmt.Fprintln(os.Stderr, "building the images, untimed")
-	var recipes []plan.Recipe
-	for _, u := range p.Units() {
-		recipes = append(recipes, p.Recipe(u))
-	}
+	recipes := seq.Map(p.Units(), p.Recipe)
 	l := provision.New(provision.Options{Clock: plan.Wall, Cache: c, Watchdog: time.Minute, Progress: func(string, string) {},
 		Warn: func(message string) { fmt.Fprintln(os.Stderr, message) }})
 	defer l.Close()

@@ -15,8 +15,10 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A tool is the built command, run as its user would.
@@ -59,11 +61,8 @@ func (tl tool) run(ctx context.Context, s setting) (trial, error) {
 		return t, err
 	}
 	for _, u := range run.Plan.Units() {
-		var xs []float64
-		for _, sample := range run.Cell(u.Cell(plan.Subject)).Samples {
-			xs = append(xs, sample.Real)
-		}
-		t.samples = append(t.samples, xs)
+		samples := run.Cell(u.Cell(plan.Subject)).Samples
+		t.samples = append(t.samples, seq.Map(samples, func(s record.Sample) float64 { return s.Real }))
 	}
 	return t, nil
 }

@@ -35,7 +35,8 @@ const (
 	Snapshots Kind = "snapshots"
 )
 
-var kinds = []Kind{Media, Images, Builds, Snapshots}
+// Kinds lists them in that order.
+var Kinds = []Kind{Media, Images, Builds, Snapshots}
 
 const (
 	lockPoll      = 50 * time.Millisecond
@@ -84,7 +85,7 @@ func DefaultDir() (string, error) {
 // Open opens the cache in dir, making it if need be. Images hold SSH keys, so
 // the kinds are closed to other users.
 func Open(dir string) (*Cache, error) {
-	for _, sub := range append([]Kind{"locks", digestFolder}, kinds...) {
+	for _, sub := range append([]Kind{"locks", digestFolder}, Kinds...) {
 		if err := os.MkdirAll(filepath.Join(dir, string(sub)), 0o700); err != nil {
 			return nil, fmt.Errorf("cannot use the cache (SLOWSINCE_CACHE moves it): %w", err)
 		}

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // bounded are the kinds that every run adds to, and that are cheap to make again.
@@ -29,10 +31,7 @@ func (c *Cache) Limit() int64 { return c.limit }
 // within the limit. One in use stays. What cannot be deleted is left for the next time.
 func (c *Cache) Trim() {
 	items, _ := c.list(bounded, false)
-	var total int64
-	for _, item := range items {
-		total += item.Bytes
-	}
+	total := Size(items)
 	slices.SortStableFunc(items, func(a, b Item) int { return a.LastUsed.Compare(b.LastUsed) })
 	for _, item := range items {
 		if total <= c.limit {
@@ -44,24 +43,5 @@ func (c *Cache) Trim() {
 	}
 }
 
-// A Usage is the room that one kind takes.
-type Usage struct {
-	Kind  Kind
-	Items int
-	Bytes int64
-}
-
-// ByKind sums items up, with a Usage for every kind.
-func ByKind(items []Item) []Usage {
-	usage := make([]Usage, len(kinds))
-	for i, kind := range kinds {
-		usage[i].Kind = kind
-		for _, item := range items {
-			if item.Kind == kind {
-				usage[i].Items++
-				usage[i].Bytes += item.Bytes
-			}
-		}
-	}
-	return usage
-}
+// Size returns the bytes that items take.
+func Size(items []Item) int64 { return seq.Sum(items, func(item Item) int64 { return item.Bytes }) }

@@ -59,7 +59,7 @@ func TestTheSizeOfTheCache(t *testing.T) {
 
 func TestPruneKeepsRecentImagesAndWhatIsInUse(t *testing.T) {
 	f := newFixture(t)
-	for _, kind := range kinds {
+	for _, kind := range Kinds {
 		f.get(Key{Kind: kind, Label: string(kind)}).Close()
 	}
 	defer f.get(Key{Kind: Snapshots, Label: "in use"}).Close()

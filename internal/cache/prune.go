@@ -21,7 +21,7 @@ type Item struct {
 }
 
 // List describes all that the cache holds.
-func (c *Cache) List() ([]Item, error) { return c.list(kinds, true) }
+func (c *Cache) List() ([]Item, error) { return c.list(Kinds, true) }
 
 func (c *Cache) list(kinds []Kind, thorough bool) ([]Item, error) {
 	var items []Item
@@ -107,7 +107,7 @@ func (c *Cache) Fingerprint() (string, error) {
 
 // Sweep deletes what killed builds have left behind, and what is over the limit.
 func (c *Cache) Sweep() {
-	for _, kind := range kinds {
+	for _, kind := range Kinds {
 		dirs, _ := os.ReadDir(filepath.Join(c.dir, string(kind)))
 		for _, d := range dirs {
 			if strings.HasSuffix(d.Name(), partialSuffix) {

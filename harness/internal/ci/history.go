@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // kept is two months of nights, which fit on one page and in a few megabytes.
@@ -69,8 +71,5 @@ func (h History) Add(j Job, run string) (dirs []string, err error) {
 		return nil, err
 	}
 	all, err = h.entries()
-	for _, e := range all {
-		dirs = append(dirs, e.dir)
-	}
-	return dirs, err
+	return seq.Map(all, func(e entry) string { return e.dir }), err
 }

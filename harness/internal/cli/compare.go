@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +15,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/session"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 func compareCommand() *cobra.Command {
@@ -100,8 +100,7 @@ func advice(ctx context.Context, run *record.Run, failures []plan.CellID) (lines
 			lines = append(lines, missingCommand(m[1], needs.PackageOnHost(ctx, m[1])))
 		}
 	}
-	slices.Sort(lines)
-	return slices.Compact(lines)
+	return seq.Distinct(lines)
 }
 
 func missingCommand(name, itsPackage string) string {

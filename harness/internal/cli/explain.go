@@ -18,6 +18,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/explanation"
 	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 type explainFlags struct {
@@ -140,10 +141,7 @@ func (f *explainFlags) print(w io.Writer, found []evidence.Explanation) error {
 		}
 		return failed(err)
 	}
-	var pages []string
-	for _, e := range found {
-		pages = append(pages, doc.Doc{explanation.Page(&e)}.Markdown(1))
-	}
+	pages := seq.Map(found, func(e evidence.Explanation) string { return doc.Doc{explanation.Page(&e)}.Markdown(1) })
 	_, err := io.WriteString(w, strings.Join(pages, "\n"))
 	return failed(err)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/images"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 func imagesCommand() *cobra.Command {
@@ -59,12 +60,11 @@ func listImages(cmd *cobra.Command, _ []string) error {
 		fmt.Fprintf(w, "  %s\t%s\t%8s\t%s\n", item.Kind, sanitize.Line(item.Label), megabytes(item.Bytes), used)
 	}
 	fmt.Fprintln(w, "\nRoom taken:")
-	var total int64
-	for _, use := range cache.ByKind(items) {
-		total += use.Bytes
-		fmt.Fprintf(w, "  %s\t%4d\t%8s\n", use.Kind, use.Items, megabytes(use.Bytes))
+	for _, kind := range cache.Kinds {
+		some := seq.Filter(items, func(item cache.Item) bool { return item.Kind == kind })
+		fmt.Fprintf(w, "  %s\t%4d\t%8s\n", kind, len(some), megabytes(cache.Size(some)))
 	}
-	fmt.Fprintf(w, "  %s in all. Snapshots and builds are kept under %s (SLOWSINCE_CACHE_SIZE).\n", megabytes(total), megabytes(c.Limit()))
+	fmt.Fprintf(w, "  %s in all. Snapshots and builds are kept under %s (SLOWSINCE_CACHE_SIZE).\n", megabytes(cache.Size(items)), megabytes(c.Limit()))
 	return failed(w.Flush())
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // moveToProcessor makes a side of a step that only the real processor shows stand for its
@@ -14,11 +15,7 @@ func (s *side) moveToProcessor(check *verdict.CrossCheck) {
 	s.engine, s.cpuTime = plan.Engine(check.Engine), check.CPUTime
 	s.measured = s.measured.OnProcessor()
 	if s.cpuTime {
-		all := s.measured.Samples
-		s.measured.Samples = nil
-		for _, sample := range all {
-			s.measured.Samples = append(s.measured.Samples, inCPUTime(sample))
-		}
+		s.measured.Samples = seq.Map(s.measured.Samples, inCPUTime)
 	}
 	s.usage = usageOf(s.measured.Samples)
 }

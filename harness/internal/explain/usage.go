@@ -9,14 +9,11 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 func figures(samples []record.Sample, figure func(record.Sample) float64) stats.Sample {
-	xs := make([]float64, len(samples))
-	for i, s := range samples {
-		xs[i] = figure(s)
-	}
-	return stats.Sample{Xs: xs}
+	return stats.Sample{Xs: seq.Map(samples, figure)}
 }
 
 func reals(samples []record.Sample) stats.Sample {

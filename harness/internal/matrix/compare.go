@@ -14,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/matrix/needs"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/process"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // DefaultImage is what commands are compared on.
@@ -109,7 +110,7 @@ func (c Comparison) Plan(ctx context.Context) (*plan.Plan, error) {
 // acrossImages makes each command a workload.
 func (f *comparedFile) acrossImages(releases []comparedRelease, w comparedWorkload, all []benchmark) {
 	f.Releases = releases
-	for i, name := range labels(each(all, func(b benchmark) string { return b.name })) {
+	for i, name := range labels(seq.Map(all, func(b benchmark) string { return b.name })) {
 		w.Name, w.Run, w.Setup, w.Prepare = name, all[i].run, all[i].setup, all[i].prepare
 		f.Workloads = append(f.Workloads, w)
 	}
@@ -120,20 +121,20 @@ func (f *comparedFile) acrossCommands(release comparedRelease, w comparedWorkloa
 	if len(rows[0]) == 1 { // one command, so its values are compared
 		rows = [][]benchmark{slices.Concat(rows...)}
 	}
-	columns := labels(each(rows[0], func(b benchmark) string { return b.name }))
+	columns := labels(seq.Map(rows[0], func(b benchmark) string { return b.name }))
 	names := []string{"command"}
 	if len(rows) > 1 {
-		columns = labels(each(rows[0], func(b benchmark) string { return b.template }))
-		names = labels(each(rows, func(row []benchmark) string { return row[0].values }))
+		columns = labels(seq.Map(rows[0], func(b benchmark) string { return b.template }))
+		names = labels(seq.Map(rows, func(row []benchmark) string { return row[0].values }))
 	}
 	for _, release.Name = range columns {
 		f.Releases = append(f.Releases, release)
 	}
 	for i, row := range rows {
 		w.Name = names[i]
-		w.Run = byRelease(columns, each(row, func(b benchmark) string { return b.run }))
-		w.Setup = byRelease(columns, each(row, func(b benchmark) string { return b.setup }))
-		w.Prepare = byRelease(columns, each(row, func(b benchmark) string { return b.prepare }))
+		w.Run = byRelease(columns, seq.Map(row, func(b benchmark) string { return b.run }))
+		w.Setup = byRelease(columns, seq.Map(row, func(b benchmark) string { return b.setup }))
+		w.Prepare = byRelease(columns, seq.Map(row, func(b benchmark) string { return b.prepare }))
 		f.Workloads = append(f.Workloads, w)
 	}
 }
@@ -148,14 +149,6 @@ func byRelease(releases, scripts []string) string {
 		text += fmt.Sprintf("%s) eval %s ;;\n", process.Quote(name), process.Quote(scripts[i]))
 	}
 	return text + "esac"
-}
-
-func each[T any](items []T, text func(T) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return texts
 }
 
 func (f comparedFile) plan(ctx context.Context) (*plan.Plan, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/source"
 	"github.com/slowsince/slowsince/internal/process"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -181,7 +182,7 @@ func (e editComparison) release(s *supply) (r comparedRelease, links string, err
 		r.Git.Build = fmt.Sprintf("pwd > %s\ncd %s\n%s", builtAt, process.Quote("./"+e.folder), e.Build)
 		links += fmt.Sprintf("link %s \"$(cat %[1]s/%s)\" 2>/dev/null || :\n", checkoutPath, builtAt)
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(s.named))) {
+	for _, name := range seq.Distinct(s.named) {
 		if !path.IsAbs(name) {
 			links += "link " + process.Quote(path.Join(inputs, name), path.Join(checkoutPath, e.folder, name)) + "\n"
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -175,7 +176,7 @@ func (s *supply) release(name string, spec image.Spec) comparedRelease {
 	for _, guest := range slices.Sorted(maps.Keys(files)) {
 		r.Files[absolute(guest, start)], size = files[guest], size+sizeOf(files[guest])
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(s.named))) {
+	for _, name := range seq.Distinct(s.named) {
 		if start == shelf && !path.IsAbs(name) {
 			r.Setup += linkScript(name)
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/seq"
 	"github.com/slowsince/slowsince/internal/testkit"
 )
 
@@ -106,7 +107,7 @@ func TestCommandsGetWhatTheyName(t *testing.T) {
 		Files: []string{"/root/data=other", "/usr/bin/jq=other"}, Warmup: 3}
 	p := testkit.Must(c.Plan(t.Context()))
 	equal(t, "warm-up", p.Workloads[0].Warmup, 3)
-	equal(t, "files", each(p.Releases[1].Files, func(f plan.File) string { return f.Guest }),
+	equal(t, "files", seq.Map(p.Releases[1].Files, func(f plan.File) string { return f.Guest }),
 		[]string{"/root/a.py", "/root/b.py"})
 	equal(t, "packages", p.Workloads[0].Packages, []string{"python3"})
 	equal(t, "said", said, []string{"Pushing a.py, b.py.", "Installing Debian's python3 for the command python3."})

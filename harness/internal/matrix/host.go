@@ -12,6 +12,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/hostfile"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/source"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A host is the files and repositories that a matrix file may name.
@@ -94,12 +95,7 @@ func (v value) fileOrFolder() plan.File {
 }
 
 // files reads a mapping from guest paths to host paths.
-func (v value) files() (files []plan.File) {
-	for _, e := range v.guestPaths() {
-		files = append(files, e.file())
-	}
-	return files
-}
+func (v value) files() []plan.File { return seq.Map(v.guestPaths(), entry.file) }
 
 func (e entry) file() plan.File {
 	f := e.value.fileOrFolder()

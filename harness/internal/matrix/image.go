@@ -15,6 +15,7 @@ import (
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 var (
@@ -86,10 +87,7 @@ func readImage(f fields) (bootable.Kind, image.Spec, string) {
 			return kind, spec, name
 		}
 	}
-	var names []string
-	for _, spec := range images.Catalogue() {
-		names = append(names, spec.Name())
-	}
+	names := seq.Map(images.Catalogue(), image.Spec.Name)
 	v := f.require("image", "image: debian/bookworm")
 	name := strings.TrimSpace(v.text())
 	for _, kind := range images.Kinds() {

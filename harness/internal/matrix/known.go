@@ -1,6 +1,9 @@
 package matrix
 
-import "github.com/slowsince/slowsince/harness/internal/plan"
+import (
+	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/seq"
+)
 
 var knownKeys = []string{"workload", "variant", "params", "metric", "from", "to", "max_ratio"}
 
@@ -20,10 +23,7 @@ func (r *reader) known(v value) plan.Known {
 		known.Metric = plan.Metric(metric.text())
 	}
 	if variant := f.get("variant"); variant.present() {
-		var variants []string
-		for _, each := range p.Variants {
-			variants = append(variants, each.Name)
-		}
+		variants := seq.Map(p.Variants, func(each plan.Variant) string { return each.Name })
 		if known.Variant = new(variant.text()); *known.Variant != "" {
 			variant.reference("variant", variants)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const maxParams = 100
@@ -74,10 +75,7 @@ func (v value) paramLike(model plan.Value) plan.Value {
 
 // findParam finds one of a workload's parameters, or blames at and returns nil.
 func findParam(w *plan.Workload, name string, at value) *plan.Param {
-	var names []string
-	for _, param := range w.Params {
-		names = append(names, param.Name)
-	}
+	names := seq.Map(w.Params, func(param plan.Param) string { return param.Name })
 	if i := slices.Index(names, name); i >= 0 {
 		return &w.Params[i]
 	}

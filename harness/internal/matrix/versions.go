@@ -4,8 +4,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/slowsince/slowsince/harness/internal/matrix/needs"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/source"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 var versionsKeys = []string{"list", "command", "build", "timeout"}
@@ -17,9 +19,7 @@ const unlistedVersions = "(each version that the command prints)"
 func (r *reader) versions(f fields, from *plan.Source) []source.Release {
 	at := f.get("command")
 	s := &source.Versions{Command: at.script(), Timeout: from.Timeout, Dir: r.dir}
-	for _, item := range f.get("list").oneOrMore() {
-		s.Names = append(s.Names, item.name())
-	}
+	s.Names = seq.Map(f.get("list").oneOrMore(), value.name)
 	if (s.Command == "") == (len(s.Names) == 0) {
 		f.failf(`give exactly one of "list" and "command", as in 'list: ["1.6", "1.7"]'`)
 	}
@@ -40,8 +40,7 @@ func (r *reader) helpers(build value, from *plan.Source) map[string]string {
 	for _, name := range source.Started(from.Build) {
 		path := filepath.Join(r.dir, name)
 		pushed := slices.ContainsFunc(from.Outputs, func(o plan.Output) bool {
-			rest, err := filepath.Rel(o.Path, name)
-			return o.Path != "." && err == nil && filepath.IsLocal(rest)
+			return o.Path != "." && needs.Within(name, o.Path)
 		})
 		if mode, err := r.host.mode(path); err != nil || !mode.IsRegular() || pushed {
 			continue

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // hugePageMemory leaves Linux the 512 MiB that it wants for huge pages, beside the 40 to 60 that it takes itself.
@@ -66,12 +67,7 @@ func Warnings(p *plan.Plan) []string {
 
 // bootFile returns the first file that only a boot reads, or "".
 func bootFile(files []plan.File) string {
-	for _, f := range files {
-		if strings.HasPrefix(f.Guest, "/boot/") {
-			return f.Guest
-		}
-	}
-	return ""
+	return seq.Find(files, func(f plan.File) bool { return strings.HasPrefix(f.Guest, "/boot/") }).Guest
 }
 
 func takes(w *plan.Workload, name string, want plan.Value) bool {

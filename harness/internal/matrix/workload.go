@@ -8,6 +8,7 @@ import (
 
 	"github.com/slowsince/slowsince/guest"
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 var workloadKeys = []string{
@@ -75,10 +76,7 @@ func (r *reader) fill(f fields, w *plan.Workload) {
 		f.get("run").failf("the command is empty; give the shell command to time")
 	}
 	if v := f.get("ok_exit"); v.present() {
-		w.OKExit = nil
-		for _, item := range v.oneOrMore() {
-			w.OKExit = append(w.OKExit, item.count(0, 255, 0))
-		}
+		w.OKExit = seq.Map(v.oneOrMore(), func(item value) int { return item.count(0, 255, 0) })
 	}
 	if v := f.get("size"); v.present() {
 		w.Size = sizeParam(v, w)
@@ -109,8 +107,7 @@ func addPackages(names []string, v value) []string {
 		}
 		names = append(names, name)
 	}
-	slices.Sort(names) // the order must not make a second image
-	return slices.Compact(names)
+	return seq.Distinct(names) // the order must not make a second image
 }
 
 // countCells multiplies, so that a huge sweep is refused without being expanded.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 	"github.com/slowsince/slowsince/internal/slot"
 )
 
@@ -21,11 +22,7 @@ func (s *Sampler) take(ctx context.Context, requests []request) error {
 			return s.visit(ctx, r, r.count, 0)
 		})
 	}
-	var units []plan.Unit
-	for _, r := range requests {
-		units = append(units, r.unit)
-	}
-	err := s.Guests.Prepare(ctx, units)
+	err := s.Guests.Prepare(ctx, seq.Map(requests, func(r request) plan.Unit { return r.unit }))
 	for err == nil && len(requests) > 0 {
 		first, n := requests[0].unit, 0
 		for n < len(requests) && requests[n].unit.Workload == first.Workload &&

@@ -10,6 +10,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 	"github.com/slowsince/slowsince/internal/slot"
 )
 
@@ -195,9 +196,5 @@ func (s *Sampler) cells(u plan.Unit) []plan.CellID {
 	if s.checks {
 		return []plan.CellID{u.Cell(plan.Checked)}
 	}
-	var ids []plan.CellID
-	for _, c := range s.Plan.Workload(u.Workload).Cases() {
-		ids = append(ids, u.Cell(c))
-	}
-	return ids
+	return seq.Map(s.Plan.Workload(u.Workload).Cases(), u.Cell)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -31,22 +32,12 @@ type request struct {
 
 func (r request) key() string { return fmt.Sprint(r.unit.Key(), "\x00", r.setup) }
 
-func total(requests []request) (n int) {
-	for _, r := range requests {
-		n += r.count
-	}
-	return n
-}
+func total(requests []request) int { return seq.Sum(requests, func(r request) int { return r.count }) }
 
 // toNextLook returns how many samples lead from have to the next look, or 0 at
 // the end of the budget.
 func toNextLook(budget plan.Samples, have int) int {
-	for _, look := range verdict.Looks(budget) {
-		if look > have {
-			return look - have
-		}
-	}
-	return 0
+	return max(seq.Find(verdict.Looks(budget), func(look int) bool { return look > have })-have, 0)
 }
 
 // A side is a unit and its samples so far. It decides which set-ups the next ones come from.
@@ -117,11 +108,7 @@ func (s side) spread(count int) []request {
 	case len(setups) < mostSetups: // each set-up gives one figure, so a new one tells most
 		return s.fromNewSetups(min(count, mostSetups-len(setups)))
 	}
-	var requests []request
-	for _, setup := range setups[max(len(setups)-count, 1):] {
-		requests = append(requests, request{u, setup, 1})
-	}
-	return requests
+	return seq.Map(setups[max(len(setups)-count, 1):], func(setup int) request { return request{u, setup, 1} })
 }
 
 func (s side) fromNewSetups(count int) (requests []request) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Plan is one line of releases, oldest first, and what to measure on them.
@@ -135,27 +136,17 @@ func (p *Plan) ReleaseIndex(name string) int {
 
 // Release returns the release of that name, or an empty one.
 func (p *Plan) Release(name string) Release {
-	if i := p.ReleaseIndex(name); i >= 0 {
-		return p.Releases[i]
-	}
-	return Release{}
+	return seq.Find(p.Releases, func(r Release) bool { return r.Name == name })
 }
 
 // ReleaseNames returns the releases' names, oldest first.
 func (p *Plan) ReleaseNames() []string {
-	names := make([]string, len(p.Releases))
-	for i, r := range p.Releases {
-		names[i] = r.Name
-	}
-	return names
+	return seq.Map(p.Releases, func(r Release) string { return r.Name })
 }
 
 // WorkloadNames returns the workloads' names.
-func (p *Plan) WorkloadNames() (names []string) {
-	for _, w := range p.Workloads {
-		names = append(names, w.Name)
-	}
-	return names
+func (p *Plan) WorkloadNames() []string {
+	return seq.Map(p.Workloads, func(w Workload) string { return w.Name })
 }
 
 // Workload returns the workload of that name, or nil.
@@ -168,10 +159,7 @@ func (p *Plan) Workload(name string) *Workload {
 
 // Variant returns the variant of that name. That of "" changes nothing.
 func (p *Plan) Variant(name string) Variant {
-	if i := slices.IndexFunc(p.Variants, func(v Variant) bool { return v.Name == name }); i >= 0 {
-		return p.Variants[i]
-	}
-	return Variant{}
+	return seq.Find(p.Variants, func(v Variant) bool { return v.Name == name })
 }
 
 // Portable returns c without its host paths. The digests stand for them, so

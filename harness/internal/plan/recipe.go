@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Recipe is all that it takes to make a guest: an image, and the layers on top
@@ -57,7 +58,7 @@ func (p *Plan) RecipeOn(r Release, u Unit) Recipe {
 	if p.FixedCPUs {
 		recipe.Cores = r.CPUs
 	}
-	recipe.Image.Packages = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Packages, w.Packages))))
+	recipe.Image.Packages = seq.Distinct(slices.Concat(r.Packages, w.Packages))
 	points := len(p.Workloads) > 1 || len(w.Points()) > 1 || w.Size != ""
 	for _, l := range []NamedLayer{
 		{"release " + r.Name, r.Layer, points || len(p.Variants) > 0},

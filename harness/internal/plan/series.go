@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 	"strings"
+
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Case is which of a workload's two commands is timed.
@@ -119,9 +121,7 @@ func (p *Plan) Line(s Series) []string {
 func (p *Plan) Units() []Unit {
 	var units []Unit
 	for _, s := range p.Series() {
-		for _, release := range p.Line(s) {
-			units = append(units, s.On(release))
-		}
+		units = append(units, seq.Map(p.Line(s), s.On)...)
 	}
 	return units
 }
@@ -129,9 +129,7 @@ func (p *Plan) Units() []Unit {
 // Cells returns every case of every unit.
 func (p *Plan) Cells() (cells []CellID) {
 	for _, u := range p.Units() {
-		for _, c := range p.Workload(u.Workload).Cases() {
-			cells = append(cells, u.Cell(c))
-		}
+		cells = append(cells, seq.Map(p.Workload(u.Workload).Cases(), u.Cell)...)
 	}
 	return cells
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // snapshotVersion goes up when this package changes what it does to a guest.
@@ -89,9 +90,6 @@ func stages(boot string, r plan.Recipe, setup int, warm bool) []stage {
 
 // snapshotKey names the snapshot of the last stage, by its inputs and those of all below it.
 func snapshotKey(stages []stage) cache.Key {
-	key := cache.Key{Kind: cache.Snapshots, Label: stages[len(stages)-1].label}
-	for _, s := range stages {
-		key.Inputs = append(key.Inputs, s.inputs)
-	}
-	return key
+	return cache.Key{Kind: cache.Snapshots, Label: stages[len(stages)-1].label,
+		Inputs: seq.Map(stages, func(s stage) string { return s.inputs })}
 }

@@ -4,11 +4,11 @@
 package record
 
 import (
-	"slices"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Format is the version of the run folder that this release writes.
@@ -76,12 +76,7 @@ type ImageUse struct {
 
 // Host returns the host of an invocation.
 func (m *Manifest) Host(invocation string) Host {
-	for _, s := range m.Invocations {
-		if s.ID == invocation {
-			return s.Host
-		}
-	}
-	return Host{}
+	return seq.Find(m.Invocations, func(i Invocation) bool { return i.ID == invocation }).Host
 }
 
 // Image returns what a release ran on for a workload, if the run got that far.
@@ -96,10 +91,5 @@ func (m *Manifest) Image(release, workload string) (image.Provenance, bool) {
 
 // QEMUs returns the versions of QEMU that the run used.
 func (m *Manifest) QEMUs() []string {
-	var versions []string
-	for _, s := range m.Invocations {
-		versions = append(versions, s.Host.QEMU)
-	}
-	slices.Sort(versions)
-	return slices.Compact(versions)
+	return seq.Distinct(seq.Map(m.Invocations, func(i Invocation) string { return i.Host.QEMU }))
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -115,11 +117,8 @@ func NewExcerpt(text string, cut bool) *Excerpt {
 }
 
 // clones keeps a few lines from holding megabytes of output in memory, and makes them fit for JSON.
-func clones(lines []string) (copies []string) {
-	for _, line := range lines {
-		copies = append(copies, strings.Clone(strings.ToValidUTF8(line, "?")))
-	}
-	return copies
+func clones(lines []string) []string {
+	return seq.Map(lines, func(line string) string { return strings.Clone(strings.ToValidUTF8(line, "?")) })
 }
 
 func (e *Excerpt) blocksEnd() int {

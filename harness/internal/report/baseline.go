@@ -10,6 +10,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 	"github.com/slowsince/slowsince/harness/internal/verdict/gate"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // baselineFindings returns what the comparison with the baseline shows, if there is one.
@@ -76,12 +77,12 @@ func (s *Sheet) baselineClauses(c clauses) clauses {
 	}
 	earlier := len(c)
 	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
-		cells := having(s.against.Cells, func(c baseline.Cell) bool { return c.Change == change })
+		cells := seq.Filter(s.against.Cells, func(c baseline.Cell) bool { return c.Change == change })
 		if len(cells) > 0 {
 			c = append(c, baselineClause(cells))
 		}
 	}
-	switch open := len(having(s.against.Cells, func(c baseline.Cell) bool { return gate.OnBaseline(c) == gate.Undecided })); {
+	switch open := len(seq.Filter(s.against.Cells, func(c baseline.Cell) bool { return gate.OnBaseline(c) == gate.Undecided })); {
 	case open > 0:
 		c.say(phrase.Count(open, "comparison") + " with the baseline undecided")
 	case len(s.against.Cells) == 0:

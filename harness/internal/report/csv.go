@@ -15,6 +15,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // writeCSV writes a row for each cell, with the steps that end at it. Times are
@@ -29,7 +30,7 @@ func writeCSV(s *Sheet, w io.Writer) error {
 	for _, cell := range s.result.Cells {
 		reported = slices.AppendSeq(reported, maps.Keys(cell.Readings))
 	}
-	reported = slices.Compact(slices.Sorted(slices.Values(reported)))
+	reported = seq.Distinct(reported)
 	for _, m := range reported {
 		name := csvText(string(m))
 		records[0] = append(records[0], name, name+" change", name+" ratio", name+" baseline_change", name+" baseline_ratio")

@@ -36,8 +36,3 @@ func (g *groups[K, V]) all() iter.Seq2[K, []V] {
 		}
 	}
 }
-
-// having returns the items that keep accepts.
-func having[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}

@@ -9,6 +9,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // headline answers the tool's question in a few words, and claims no more than the run shows.
@@ -54,7 +55,7 @@ func (s *Sheet) gist() string {
 	stock, variants := moves(plan.Time, all)
 	others, open := otherMetrics(&byMetric)
 	c := slices.Concat(s.baselineClauses(nil), stock, variants, others)
-	undecided := len(having(all, func(step *verdict.Step) bool { return step.Change == verdict.Undecided }))
+	undecided := len(seq.Filter(all, func(step *verdict.Step) bool { return step.Change == verdict.Undecided }))
 	switch {
 	case len(all) == 0 && len(c) == 0 && len(s.result.MetricSteps) > 0:
 		if len(open) == 0 {
@@ -91,7 +92,7 @@ func otherMetrics(byMetric *groups[plan.Metric, *verdict.Step]) (moved, open cla
 		}
 		stock, variants := moves(m, steps)
 		moved = slices.Concat(moved, stock, variants)
-		n := len(having(steps, func(s *verdict.Step) bool { return s.Change == verdict.Undecided && !s.Advisory }))
+		n := len(seq.Filter(steps, func(s *verdict.Step) bool { return s.Change == verdict.Undecided && !s.Advisory }))
 		if n > 0 {
 			open = append(open, phrase.Count(n, "pair")+" undecided in "+string(m))
 		}
@@ -108,8 +109,8 @@ func otherMetrics(byMetric *groups[plan.Metric, *verdict.Step]) (moved, open cla
 // moves sums up the steps of the unchanged releases, and apart from them those
 // that only a variant has, for which the releases as such are not to blame.
 func moves(m plan.Metric, steps []*verdict.Step) (stock, variants clauses) {
-	plain := having(steps, func(s *verdict.Step) bool { return s.Change.Moved() && s.Variant == "" })
-	own := having(steps, func(s *verdict.Step) bool {
+	plain := seq.Filter(steps, func(s *verdict.Step) bool { return s.Change.Moved() && s.Variant == "" })
+	own := seq.Filter(steps, func(s *verdict.Step) bool {
 		return s.Change.Moved() && !slices.ContainsFunc(plain, func(p *verdict.Step) bool {
 			return p.Workload == s.Workload && p.From == s.From && p.To == s.To && p.Change == s.Change
 		})
@@ -119,7 +120,7 @@ func moves(m plan.Metric, steps []*verdict.Step) (stock, variants clauses) {
 
 func bothWays(m plan.Metric, steps []*verdict.Step, noun string) (c clauses) {
 	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster} {
-		if some := having(steps, func(s *verdict.Step) bool { return s.Change == change }); len(some) > 0 {
+		if some := seq.Filter(steps, func(s *verdict.Step) bool { return s.Change == change }); len(some) > 0 {
 			c = append(c, oneWay(m, some, noun, len(some) == len(steps)))
 		}
 	}
@@ -169,7 +170,7 @@ func (s *Sheet) commandsHeadline() string {
 		clauses = append(clauses, clause)
 	}
 	if len(clauses) == 0 {
-		for _, r := range having(s.rows, func(r *row) bool { return r.columns[0].measured() }) {
+		for _, r := range seq.Filter(s.rows, func(r *row) bool { return r.columns[0].measured() }) {
 			clauses = append(clauses, r.alone())
 		}
 	}

@@ -10,26 +10,19 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/chart"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // releasePlots returns time against release, for each row that has two releases and a timing.
 func releasePlots(rows []*row) []chart.Plot {
-	var plots []chart.Plot
-	for _, r := range rows {
-		if len(r.columns) > 1 && slices.ContainsFunc(r.columns, (*column).measured) {
-			plots = append(plots, r.plot())
-		}
-	}
-	return plots
+	drawn := func(r *row) bool { return len(r.columns) > 1 && slices.ContainsFunc(r.columns, (*column).measured) }
+	return seq.Map(seq.Filter(rows, drawn), (*row).plot)
 }
 
 func (c *column) measured() bool { return c.subject != nil && c.subject.Status != verdict.Failed }
 
 func (r *row) plot() chart.Plot {
-	var names []string
-	for _, c := range r.columns {
-		names = append(names, c.release)
-	}
+	names := seq.Map(r.columns, func(c *column) string { return c.release })
 	var lines []chart.Line
 	for _, which := range r.workload.Cases() {
 		line := chart.Line{Name: phrase.Role(which)}
@@ -132,5 +125,5 @@ func telling(rows []*row) (releases []string, measured int) {
 			chosen[release] = true
 		}
 	}
-	return having(all, func(release string) bool { return chosen[release] }), len(all)
+	return seq.Filter(all, func(release string) bool { return chosen[release] }), len(all)
 }

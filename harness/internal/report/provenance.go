@@ -9,6 +9,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A fact is one thing that is needed to repeat a run.
@@ -47,11 +48,8 @@ func setting(run *record.Run) []fact {
 // lists images as they became ready, which differs from run to run.
 func imageUses(run *record.Run) (uses []record.ImageUse) {
 	for _, release := range run.Plan.Releases {
-		for _, use := range run.Images {
-			if use.Release == release.Name {
-				uses = append(uses, use)
-			}
-		}
+		ofRelease := func(use record.ImageUse) bool { return use.Release == release.Name }
+		uses = append(uses, seq.Filter(run.Images, ofRelease)...)
 	}
 	return uses
 }
@@ -66,8 +64,8 @@ func images(run *record.Run) (brief []fact, full []factSheet) {
 		}
 		releases.addOnce(use.Digest, use.Release)
 	}
-	for digest, names := range releases.all() {
-		f, use := factSheet{Title: "Image of " + phrase.List(names)}, firstUse[digest]
+	for digest, users := range releases.all() {
+		f, use := factSheet{Title: "Image of " + phrase.List(users)}, firstUse[digest]
 		f.add("digest", digest)
 		for _, medium := range use.Media {
 			if medium.Published {
@@ -75,10 +73,8 @@ func images(run *record.Run) (brief []fact, full []factSheet) {
 			}
 			f.add(medium.Name, medium.SHA256)
 		}
-		var packages []string
-		for _, name := range slices.Sorted(maps.Keys(use.Packages)) {
-			packages = append(packages, name+" "+use.Packages[name])
-		}
+		names := slices.Sorted(maps.Keys(use.Packages))
+		packages := seq.Map(names, func(name string) string { return name + " " + use.Packages[name] })
 		f.add("packages", strings.Join(packages, ", "))
 		spec := run.Plan.Release(use.Release).Image
 		brief = append(brief, fact{f.Title, fmt.Sprintf("%s, %s, digest %s", spec.Name(), spec.Arch, digest)})

@@ -10,6 +10,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Sheet is a run's verdicts, arranged as the matrix.
@@ -106,7 +107,7 @@ func (s *Sheet) chooseMetrics() {
 		for _, drift := range r.drifts {
 			moved[drift.Metric] = moved[drift.Metric] || drift.Change.Moved()
 		}
-		r.metrics = having(verdict.Metrics(cells...), func(m verdict.Metric) bool {
+		r.metrics = seq.Filter(verdict.Metrics(cells...), func(m verdict.Metric) bool {
 			searched := s.run.Bisection != nil && s.run.Bisection.Metric == m.Name
 			return m.Name == plan.Time || !m.Advisory || moved[m.Name] || searched
 		})
@@ -133,7 +134,7 @@ func (s *Sheet) Compare(earlier *record.Run) error {
 	for i := range against.Cells {
 		cell := &against.Cells[i]
 		phrase.Describe(&cell.Comparison)
-		cell.Warnings = phrase.Remarks(cell.Cautions)
+		cell.Warnings = seq.Map(cell.Cautions, phrase.Remark)
 		c := s.row(cell.Series).on[cell.Release]
 		c.against = append(c.against, *cell)
 	}
@@ -148,7 +149,7 @@ func (s *Sheet) Failed() []plan.CellID {
 
 func (s *Sheet) cells(keep func(verdict.Cell) bool) []plan.CellID {
 	ids := []plan.CellID{} // which JSON does not write as null
-	for _, cell := range having(s.result.Cells, keep) {
+	for _, cell := range seq.Filter(s.result.Cells, keep) {
 		ids = append(ids, cell.CellID)
 	}
 	return ids
@@ -185,7 +186,7 @@ func (r *row) steps(m plan.Metric) []verdict.Step {
 
 // driftsIn returns the row's drifts in one metric.
 func (r *row) driftsIn(m plan.Metric) []verdict.Step {
-	return having(r.drifts, func(d verdict.Step) bool { return d.Metric == m })
+	return seq.Filter(r.drifts, func(d verdict.Step) bool { return d.Metric == m })
 }
 
 // releases returns those that have a column in any row, oldest first.
@@ -196,7 +197,7 @@ func (s *Sheet) releases() []string {
 			shown[c.release] = true
 		}
 	}
-	return having(s.run.Plan.ReleaseNames(), func(name string) bool { return shown[name] })
+	return seq.Filter(s.run.Plan.ReleaseNames(), func(name string) bool { return shown[name] })
 }
 
 // clock says what the times are, and which engine ran which release.

@@ -10,6 +10,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // mostListed is how many of a command's numbers of one kind get lines of their own. A suite may have thousands.
@@ -19,7 +20,7 @@ func isReported(m plan.Metric) bool { return m != plan.Time && m != plan.Memory 
 
 // reported returns the numbers that the row's command reports.
 func (r *row) reported() []verdict.Metric {
-	return having(r.metrics, func(m verdict.Metric) bool { return isReported(m.Name) })
+	return seq.Filter(r.metrics, func(m verdict.Metric) bool { return isReported(m.Name) })
 }
 
 func gravity(c verdict.Change) int {
@@ -63,7 +64,7 @@ func (r *row) unfolded() []verdict.Metric {
 	if len(r.reported()) <= mostListed {
 		return r.metrics
 	}
-	shown, all := having(r.metrics, func(m verdict.Metric) bool { return !isReported(m.Name) }), r.byOutcome()
+	shown, all := seq.Filter(r.metrics, func(m verdict.Metric) bool { return !isReported(m.Name) }), r.byOutcome()
 	for _, change := range []verdict.Change{verdict.Slower, verdict.Faster, verdict.Undecided} {
 		shown = append(shown, all[change][:min(len(all[change]), mostListed)]...)
 	}
@@ -150,7 +151,7 @@ func (r *row) unmatchedNotes() (notes []phrase.Note) {
 		}
 	}
 	var previous record.Cell
-	for _, c := range having(r.columns, (*column).measured) {
+	for _, c := range seq.Filter(r.columns, (*column).measured) {
 		cell := r.run.Cell(c.subject.CellID)
 		note(previous, cell, previous.Release, c.release)
 		note(cell, previous, c.release, previous.Release)

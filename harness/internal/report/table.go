@@ -7,6 +7,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -58,9 +59,7 @@ func (r *row) table() (lines []tableLine) {
 	group := ""
 	add := func(figure string, of func(*column) doc.Cell) {
 		l := tableLine{group: group, figure: figure, first: len(lines) == 0 || lines[len(lines)-1].group != group}
-		for _, c := range r.columns {
-			l.entries = append(l.entries, of(c))
-		}
+		l.entries = seq.Map(r.columns, of)
 		if slices.ContainsFunc(l.entries, func(e doc.Cell) bool { return e.Text != "" }) {
 			lines = append(lines, l)
 		}

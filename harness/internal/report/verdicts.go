@@ -11,6 +11,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A finding is a note, and what decides its place among the others.
@@ -60,18 +61,12 @@ func (s *Sheet) findings() []finding {
 	return append(all, s.baselineFindings()...)
 }
 
-func unranked(notes []phrase.Note) (all []finding) {
-	for _, note := range notes {
-		all = append(all, finding{Note: note})
-	}
-	return all
+func unranked(notes []phrase.Note) []finding {
+	return seq.Map(notes, func(note phrase.Note) finding { return finding{Note: note} })
 }
 
-func notesOf(findings []finding) (notes []phrase.Note) {
-	for _, f := range findings {
-		notes = append(notes, f.Note)
-	}
-	return notes
+func notesOf(findings []finding) []phrase.Note {
+	return seq.Map(findings, func(f finding) phrase.Note { return f.Note })
 }
 
 // answer returns the findings with what bisect and explain made of them, the one that matters most last.

@@ -9,6 +9,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 	"github.com/slowsince/slowsince/internal/slot"
 )
 
@@ -31,11 +32,7 @@ func whyNoContainer(p *plan.Plan) (*provision.Unavailable, error) {
 	if p.Clock.Repeatable() {
 		return nil, nil
 	}
-	var recipes []plan.Recipe
-	for _, u := range p.Units() {
-		recipes = append(recipes, p.Recipe(u))
-	}
-	why := provision.WhyNoContainerAlone(recipes...)
+	why := provision.WhyNoContainerAlone(seq.Map(p.Units(), p.Recipe)...)
 	if why != nil && p.Engine == plan.Host {
 		return nil, fmt.Errorf("the engine host cannot be used: %w", why)
 	}

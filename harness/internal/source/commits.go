@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -137,11 +138,7 @@ func (r Repo) named(ctx context.Context, hashes []string, preferred ...string) (
 			names[tag.Hash] = tag.Name
 		}
 	}
-	revs := make([]Rev, len(hashes))
-	for i, hash := range hashes {
-		revs[i] = Rev{cmp.Or(names[hash], hash[:shortHash]), hash}
-	}
-	return revs, err
+	return seq.Map(hashes, func(hash string) Rev { return Rev{cmp.Or(names[hash], hash[:shortHash]), hash} }), err
 }
 
 // Range returns the commit from, and then the first parents that lead from it to to.
@@ -196,11 +193,7 @@ func (r Repo) releases(ctx context.Context, revs ...Rev) ([]Release, error) {
 			byHash[f[0]] = plan.Origin{Hash: f[0], Author: clip(f[1]), Subject: clip(f[2]), Tree: r}
 		}
 	}
-	releases := make([]Release, len(revs))
-	for i, rev := range revs {
-		releases[i] = Release{rev.Name, byHash[rev.Hash]}
-	}
-	return releases, err
+	return seq.Map(revs, func(rev Rev) Release { return Release{rev.Name, byHash[rev.Hash]} }), err
 }
 
 func clip(text string) string {

@@ -16,6 +16,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/secret"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Versions is the source of the versions of anything that a script can install.
@@ -34,10 +35,7 @@ func (v *Versions) List(ctx context.Context) (releases []Release, err error) {
 			return nil, err
 		}
 	}
-	for _, name := range names {
-		releases = append(releases, Release{name, plan.Origin{Version: name, Tree: v}})
-	}
-	return releases, nil
+	return seq.Map(names, func(name string) Release { return Release{name, plan.Origin{Version: name, Tree: v}} }), nil
 }
 
 // ask runs the command. It drops repeats, since a package index lists a version once for each of its builds.

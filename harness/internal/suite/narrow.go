@@ -10,6 +10,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/process"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Benchmark returns the name of the benchmark that a number belongs to, or "" if the program has only one.
@@ -49,10 +50,7 @@ func Narrow(script string, name plan.Metric, r record.Reading) string {
 		// Half a second leaves little of a profile to the program's start.
 		options := []string{"bench=" + goPattern(benchmark), "benchtime=500ms", "count=1", "run=^$"}
 		for _, prefix := range []string{"-test.", "-"} {
-			var prefixed []string
-			for _, option := range options {
-				prefixed = append(prefixed, prefix+option)
-			}
+			prefixed := seq.Map(options, func(option string) string { return prefix + option })
 			script = withOptions(script, `^-?`+regexp.QuoteMeta(prefix)+`bench(=|$)`, prefixed...)
 		}
 		return script

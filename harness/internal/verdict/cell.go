@@ -9,6 +9,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Status says whether a cell has a timing.
@@ -65,7 +66,7 @@ func Summarize(c record.Cell) (Cell, bool) {
 		return sum, false
 	}
 	sum.Engine, sum.Reused = c.Samples[0].Engine, c.Samples[0].Reused
-	xs := figures(c.Samples, seconds)
+	xs := seq.Map(c.Samples, seconds)
 	if TimedOut(c.Samples) {
 		sum.Status, sum.Limit = Timeout, new(median(xs))
 		return sum, true

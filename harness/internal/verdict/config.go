@@ -9,6 +9,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // configs returns the configurations of two cells' container images, if both have one.
@@ -37,9 +38,7 @@ func configChanges(a, b record.Cell) []Remark {
 	}
 	add("CMD", strings.Join(x.Cmd, " "), strings.Join(y.Cmd, " "))
 	add("WORKDIR", x.WorkDir, y.WorkDir)
-	names := slices.AppendSeq(slices.Collect(maps.Keys(x.Env)), maps.Keys(y.Env))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range seq.Keys(x.Env, y.Env) {
 		add("ENV "+name, x.Env[name], y.Env[name])
 	}
 	if texts == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // leastOverruling is the smallest step that the processor may set against the count. Where code
@@ -121,7 +122,7 @@ func cannotClear(count Comparison, p *pair, a, b record.Cell) *Remark {
 	if count.Change != Same && !a.Manifest.Plan.SameKernel(a.Unit, b.Unit) {
 		// All but the command's user time may be the kernel's. The mean evens its sampling by ticks out.
 		kernel := func(c record.Cell) float64 {
-			return stats.Mean(figures(c.Samples, func(s record.Sample) float64 { return s.Real - s.User }))
+			return stats.Mean(seq.Map(c.Samples, func(s record.Sample) float64 { return s.Real - s.User }))
 		}
 		time := Time(a)
 		before := time.Median(a.Samples)

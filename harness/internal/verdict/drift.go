@@ -6,6 +6,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // drifts looks in each stretch of a metric's steps that did not move for the largest rise and the largest fall.
@@ -38,10 +39,7 @@ func drift(run *record.Run, m Metric, stretch []Step, sign float64) (Step, bool)
 	for _, step := range stretch {
 		cells = append(cells, run.Cell(step.On(step.To).Cell(plan.Subject)))
 	}
-	level := make([]float64, len(cells))
-	for i, c := range cells {
-		level[i] = sign * math.Log(max(m.Median(c.Samples), tiny))
-	}
+	level := seq.Map(cells, func(c record.Cell) float64 { return sign * math.Log(max(m.Median(c.Samples), tiny)) })
 	from, to, lowest := 0, 2, 0
 	for j := 2; j < len(level); j++ {
 		if level[j-2] < level[lowest] {

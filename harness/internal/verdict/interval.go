@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/aclements/go-moremath/stats"
+
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // leastDriftingCalls is how many calls a side needs on the wall clock. Its noise has
@@ -64,11 +66,7 @@ func criticalT(freedom, alpha float64) float64 {
 }
 
 func logs(xs []float64) []float64 {
-	logs := make([]float64, len(xs))
-	for i, x := range xs {
-		logs[i] = math.Log(max(x, tiny))
-	}
-	return logs
+	return seq.Map(xs, func(x float64) float64 { return math.Log(max(x, tiny)) })
 }
 
 // shiftSpan returns the interval for the shift from a to b: by ranks, or where

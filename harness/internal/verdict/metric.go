@@ -7,6 +7,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // defaultMemoryThreshold is the smallest step in memory that is reported, unless the workload says.
@@ -61,10 +62,7 @@ func reported(c record.Cell, name plan.Metric, all map[plan.Metric]record.Readin
 
 // readings returns the numbers that a cell's command reports.
 func readings(c record.Cell) map[plan.Metric]record.Reading {
-	if i := slices.IndexFunc(c.Samples, func(s record.Sample) bool { return !s.TimedOut }); i >= 0 {
-		return c.Samples[i].Readings
-	}
-	return nil
+	return seq.Find(c.Samples, func(s record.Sample) bool { return !s.TimedOut }).Readings
 }
 
 // Metrics returns what a row of cells is judged by: time, memory, and then by

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -104,12 +105,7 @@ func (p *pair) costlyMix() *Remark {
 		return nil
 	}
 	effect := func(c cost) float64 { return (y.shares[c.kind] - x.shares[c.kind]) * (c.weight - 1) * correction }
-	chief := costs[0]
-	for _, c := range costs {
-		if effect(c) > effect(chief) {
-			chief = c
-		}
-	}
+	chief := slices.MaxFunc(costs, func(a, b cost) int { return cmp.Compare(effect(a), effect(b)) })
 	return &Remark{Kind: CostlyMix, Texts: []string{chief.name},
 		Figures: []float64{x.shares[chief.kind], y.shares[chief.kind], chief.weight}}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Remark is something that the samples show beside the verdict. Package phrase words it.
@@ -54,7 +55,7 @@ func firstCallDidMore(samples []record.Sample, counted bool) bool {
 	if first == nil || len(later) == 0 {
 		return false
 	}
-	return counted && first.User > 2*slices.Max(figures(samples, seconds))+2*tickError ||
+	return counted && first.User > 2*slices.Max(seq.Map(samples, seconds))+2*tickError ||
 		len(samples) > 1 && !varies(later, (*record.Excerpt).Digest) && first.Output != later[0].Digest()
 }
 

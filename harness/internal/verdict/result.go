@@ -5,6 +5,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // ResultFormat is the version of the JSON result.
@@ -90,12 +91,8 @@ func Judge(run *record.Run) Result {
 			}
 		}
 		for _, line := range run.Plan.Lines(measured) {
-			cells := make([]record.Cell, len(line))
-			for i, release := range line {
-				cells[i] = subjects[release]
-			}
-			if run.Shard == nil && len(cells) > 1 {
-				res.addLine(run, cells)
+			if run.Shard == nil && len(line) > 1 {
+				res.addLine(run, seq.Map(line, func(release string) record.Cell { return subjects[release] }))
 			}
 		}
 	}

@@ -4,18 +4,11 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
-func figures(samples []record.Sample, figure func(record.Sample) float64) []float64 {
-	xs := make([]float64, len(samples))
-	for i, s := range samples {
-		xs[i] = figure(s)
-	}
-	return xs
-}
-
 func medianOf(samples []record.Sample, figure func(record.Sample) float64) float64 {
-	return median(figures(samples, figure))
+	return median(seq.Map(samples, figure))
 }
 
 // TimedOut reports whether the median is hidden by the time limit.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A grouping is one side's values, as logarithms, by what they have in common. Those
@@ -46,11 +47,7 @@ func (g grouping) figures(enough int) []float64 {
 
 // levels returns the value a third of the way up each group: noise only adds, so the low ones are the truer.
 func (g grouping) levels() []float64 {
-	levels := make([]float64, len(g))
-	for i, values := range g {
-		levels[i] = sorted(values)[(len(values)-1)/3]
-	}
-	return levels
+	return seq.Map(g, func(values []float64) float64 { return sorted(values)[(len(values)-1)/3] })
 }
 
 // spread returns how far the groups lie apart.
@@ -81,12 +78,7 @@ func Steady(samples []record.Sample) bool {
 
 // Setups returns the numbers of the set-ups that samples come from, in order.
 func Setups(samples []record.Sample) []int {
-	var numbers []int
-	for _, s := range samples {
-		numbers = append(numbers, s.Setup)
-	}
-	slices.Sort(numbers)
-	return slices.Compact(numbers)
+	return seq.Distinct(seq.Map(samples, func(s record.Sample) int { return s.Setup }))
 }
 
 // independent returns how many of the samples count towards confirming a step.

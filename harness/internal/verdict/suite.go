@@ -5,6 +5,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // RunsForFixedTime reports whether a command works until a deadline, so that a slower release takes no longer.
@@ -21,7 +22,7 @@ func RunsForFixedTime(c record.Cell) bool {
 	if len(samples) == 0 || samples[0].First == nil || samples[0].First.Withheld == 0 {
 		return false
 	}
-	first, times, cpu := samples[0].First, figures(samples, seconds), slices.Min(figures(samples, record.Sample.CPU))
+	first, times, cpu := samples[0].First, seq.Map(samples, seconds), slices.Min(seq.Map(samples, record.Sample.CPU))
 	slices.Sort(times)
 	usual := median(times)
 	cpu = min(cpu, usual)

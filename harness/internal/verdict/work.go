@@ -7,6 +7,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // The ways in which two sides' work can differ. Pairs are of the earlier side and the later one.
@@ -95,13 +96,8 @@ func mostly(samples []record.Sample, holds func(*record.Work) bool) bool {
 	return 2*len(where(samples, holds)) > len(samples)
 }
 
-func where(samples []record.Sample, holds func(*record.Work) bool) (found []*record.Work) {
-	for _, s := range samples {
-		if holds(s.Work) {
-			found = append(found, s.Work)
-		}
-	}
-	return found
+func where(samples []record.Sample, holds func(*record.Work) bool) []*record.Work {
+	return seq.Filter(seq.Map(samples, func(s record.Sample) *record.Work { return s.Work }), holds)
 }
 
 // hiddenStatuses finds the statuses that more programs end with in most samples of one side than in
@@ -130,13 +126,8 @@ func hiddenStatuses(side float64, samples, other []record.Sample) (signs []Remar
 	return signs
 }
 
-func endingWith(status int, w *record.Work) (programs int) {
-	for _, e := range w.Exits {
-		if e.Status == status {
-			programs++
-		}
-	}
-	return programs
+func endingWith(status int, w *record.Work) int {
+	return len(seq.Filter(w.Exits, func(e record.Exit) bool { return e.Status == status }))
 }
 
 // background finds work that a command left running, and that its time therefore leaves out.

@@ -16,6 +16,7 @@ import (
 	"github.com/slowsince/slowsince/images/internal/container/layers"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -62,10 +63,7 @@ func (s *source) readManifest() error {
 	if err != nil {
 		return err
 	}
-	var size float64
-	for _, layer := range manifest.Layers {
-		size += float64(layer.Size)
-	}
+	size := seq.Sum(manifest.Layers, func(layer v1.Descriptor) float64 { return float64(layer.Size) })
 	if size > layers.MaxBytes {
 		return fmt.Errorf("%w: its layers hold %.0f GiB, and the limit is %d GiB", layers.ErrTooLarge, size/(1<<30),
 			layers.MaxBytes>>30)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // An account is whom a container's commands run as.
@@ -38,10 +40,7 @@ func lookUp(user, passwd, group string) (account, error) {
 		who = "0"
 	}
 	find := func(rows [][]string, key string) []string {
-		if i := slices.IndexFunc(rows, func(row []string) bool { return row[0] == key || row[2] == key }); i >= 0 {
-			return rows[i]
-		}
-		return nil
+		return seq.Find(rows, func(row []string) bool { return row[0] == key || row[2] == key })
 	}
 	a := account{uid: who, gid: "0", name: who, home: "/"}
 	switch row := find(rowsOf(passwd, 6), who); {

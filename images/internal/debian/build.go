@@ -17,6 +17,7 @@ import (
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const defaultDiskSize = 2 << 30
@@ -79,11 +80,7 @@ func (b *builder) fetch(ctx context.Context, all []extraction) (err error) {
 
 func (b *builder) packagesIn(sub string) ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(b.work, sub))
-	var files []string
-	for _, e := range entries {
-		files = append(files, filepath.Join(b.work, sub, e.Name()))
-	}
-	return files, err
+	return seq.Map(entries, func(e os.DirEntry) string { return filepath.Join(b.work, sub, e.Name()) }), err
 }
 
 // addKernel puts the kernel and the initramfs both beside the disk, where QEMU

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -59,11 +60,8 @@ func (c comparison) callers() []evidence.Share {
 	})
 	least := max(ofBest*best, ofStep*(c.sides[slower].seconds-c.sides[faster].seconds))
 	found = c.chain(slices.DeleteFunc(found, func(k *caller) bool { return k.all.extra() <= least }))
-	var rows []evidence.Share
-	for _, k := range found[max(len(found)-maxCallers, 0):] {
-		rows = append(rows, c.fill(k.file.share(k.name), &k.all))
-	}
-	return rows
+	found = found[max(len(found)-maxCallers, 0):]
+	return seq.Map(found, func(k *caller) evidence.Share { return c.fill(k.file.share(k.name), &k.all) })
 }
 
 // chain puts callers in the order in which they call each other. Of two that

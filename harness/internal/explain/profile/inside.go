@@ -9,6 +9,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/profile/symbols"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -83,7 +84,8 @@ func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 		return nil, err
 	}
 	p.add(all, files)
-	if total := seconds(all.Samples); p.sampling == evidence.UserCode { // the rest was not sampled
+	total := seq.Sum(all.Samples, func(s perf.Sample) float64 { return s.Seconds })
+	if p.sampling == evidence.UserCode { // the rest was not sampled
 		p.scale(1 / float64(calls))
 		if r.CPUTime && p.busy() > p.seconds { // by the cost of sampling
 			p.scale(p.seconds / p.busy())
@@ -94,13 +96,6 @@ func takeInside(ctx context.Context, g Guest, r Request) (*Profile, error) {
 	var err error
 	p.suite, err = debianSuite(ctx, g)
 	return p, err
-}
-
-func seconds(samples []perf.Sample) (sum float64) {
-	for _, s := range samples {
-		sum += s.Seconds
-	}
-	return sum
 }
 
 // add names a recording's samples.

@@ -18,6 +18,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision/perf"
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/process"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -87,10 +88,8 @@ func debianSuite(ctx context.Context, g perf.Reader) (string, error) {
 func kallsyms(ctx context.Context, g perf.Reader, c *cache.Cache) ([]byte, error) {
 	const path = "/proc/kallsyms"
 	// The notes hold the build id. The others show where this boot put the kernel and its modules.
-	var ranges []perf.Range
-	for _, name := range []string{"/sys/kernel/notes", "/proc/version", "/proc/modules", path} {
-		ranges = append(ranges, perf.Range{Path: name, Length: 64 << 10})
-	}
+	ranges := seq.Map([]string{"/sys/kernel/notes", "/proc/version", "/proc/modules", path},
+		func(name string) perf.Range { return perf.Range{Path: name, Length: 64 << 10} })
 	parts, err := g.ReadRanges(ctx, ranges)
 	if err != nil {
 		return nil, err

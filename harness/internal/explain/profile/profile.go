@@ -18,6 +18,7 @@ import (
 	"github.com/slowsince/slowsince/internal/cache"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Guest is set up and warmed up, as a *provision.Guest is.
@@ -121,11 +122,8 @@ func (p *Profile) scale(factor float64) {
 	}
 }
 
-func (p *Profile) busy() (seconds float64) {
-	for _, s := range p.samples {
-		seconds += s.seconds
-	}
-	return seconds
+func (p *Profile) busy() float64 {
+	return seq.Sum(p.samples, func(s sample) float64 { return s.seconds })
 }
 
 // name finds the place's function, given its address in the file's table.

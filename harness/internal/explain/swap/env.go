@@ -1,7 +1,6 @@
 package swap
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/secret"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // ofUser are the variables that follow from whom the commands run as, and so are swapped together.
@@ -31,14 +31,10 @@ func envParts(base, donor *bootable.Image) (parts []*part) {
 	if otherUser {
 		p := &part{Part: evidence.Part{Kind: evidence.UserPart,
 			Versions: [2]string{valueOf(a["USER"]), valueOf(b["USER"])}}}
-		for _, name := range ofUser {
-			p.env = append(p.env, change(name))
-		}
+		p.env = seq.Map(ofUser, change)
 		parts = append(parts, p)
 	}
-	both := maps.Clone(a)
-	maps.Copy(both, b)
-	for _, name := range slices.Sorted(maps.Keys(both)) {
+	for _, name := range seq.Keys(a, b) {
 		if a[name] != b[name] && (!otherUser || !slices.Contains(ofUser, name)) {
 			versions := [2]string{secret.Variable(name, valueOf(a[name])), secret.Variable(name, valueOf(b[name]))}
 			parts = append(parts,

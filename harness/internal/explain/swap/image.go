@@ -14,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 //go:embed scripts/inventory.sh
@@ -75,10 +76,7 @@ func (x *Experiment) imageParts(ctx context.Context) ([]*part, error) {
 }
 
 func (x *Experiment) inventory(ctx context.Context, s Side) (inventory, error) {
-	var paths []string
-	for _, b := range s.Loaded {
-		paths = append(paths, b.Path)
-	}
+	paths := seq.Map(s.Loaded, func(b evidence.Binary) string { return b.Path })
 	paths = append(append(paths, "--"), x.dataFiles()...)
 	var answer strings.Builder
 	err := x.Ask(ctx, bare(s.Recipe), script.With(inventoryScript, paths...), script.Bounded(&answer, script.MaxAnswer))

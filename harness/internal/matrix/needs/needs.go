@@ -13,6 +13,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Named is what some scripts name.
@@ -47,9 +49,7 @@ func Scan(scripts ...string) Named {
 	for _, script := range scripts {
 		s.script(script)
 	}
-	slices.Sort(s.Paths)
-	slices.Sort(s.Programs)
-	return Named{slices.Compact(s.Paths), slices.Compact(s.Programs)}
+	return Named{seq.Distinct(s.Paths), seq.Distinct(s.Programs)}
 }
 
 type scanner struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Bounds on what a guest may claim. The agent itself sends no more.
@@ -81,9 +82,7 @@ func (r *Result) readTimed(l *line) {
 		r.Idle = new(l.nanoseconds("idle"))
 	}
 	r.Work.Late, r.Work.Busy = l.nanoseconds("late"), l.count("busy") != 0
-	for _, left := range first(mostLeft, l.list("left")) {
-		r.Work.Left = append(r.Work.Left, name(left))
-	}
+	r.Work.Left = seq.Map(first(mostLeft, l.list("left")), name)
 }
 
 // stream reads the lines of one kind that come before the sample's.

@@ -3,6 +3,7 @@ package container
 import (
 	"encoding/binary"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -54,12 +55,8 @@ func fail(errno unix.Errno) program { return verdict(unix.SECCOMP_RET_ERRNO | ui
 
 // when runs the parts if the loaded word passes a test against k, and else goes on behind them.
 func when(test uint16, k uint32, parts ...program) program {
-	p := program{{Code: unix.BPF_JMP | test, K: k}}
-	for _, part := range parts {
-		p = append(p, part...)
-	}
-	p[0].Jf = uint8(len(p) - 1)
-	return p
+	body := slices.Concat(parts...)
+	return append(program{{Code: unix.BPF_JMP | test, K: k, Jf: uint8(len(body))}}, body...)
 }
 
 // filter returns the system call filter. With profiling it lets a process sample its own children.
@@ -67,11 +64,7 @@ func filter(profiling bool) []byte {
 	const number, arch, arguments = 0, 4, 16 // offsets in the kernel's seccomp_data
 	allow := verdict(unix.SECCOMP_RET_ALLOW)
 	var p program
-	add := func(parts ...program) {
-		for _, part := range parts {
-			p = append(p, part...)
-		}
-	}
+	add := func(parts ...program) { p = append(p, slices.Concat(parts...)...) }
 	// A 32-bit program has other numbers, and can hide a socket's family from us.
 	add(load(arch), program{{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.AUDIT_ARCH_X86_64, Jt: 1}},
 		verdict(unix.SECCOMP_RET_KILL_PROCESS))

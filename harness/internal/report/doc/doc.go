@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Doc is blocks, in reading order.
@@ -69,11 +70,7 @@ type Cell struct {
 
 // Add appends a row of cells that have no tone.
 func (t *Table) Add(texts ...string) {
-	row := make([]Cell, len(texts))
-	for i, text := range texts {
-		row[i].Text = text
-	}
-	t.Rows = append(t.Rows, row)
+	t.Rows = append(t.Rows, seq.Map(texts, func(text string) Cell { return Cell{Text: text} }))
 }
 
 func (p Paragraph) empty() bool { return p == "" }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Terminal is where text goes.
@@ -92,10 +93,7 @@ func (t Terminal) notes(w io.Writer, notes Notes) {
 // table goes on in further blocks with the columns that do not fit, each with the labels again.
 func (t Terminal) table(w io.Writer, table Table) {
 	const gap = 3
-	var titles []Cell
-	for _, c := range table.Columns {
-		titles = append(titles, Cell{c.Title, heading})
-	}
+	titles := seq.Map(table.Columns, func(c Column) Cell { return Cell{c.Title, heading} })
 	rows := append([][]Cell{titles}, table.Rows...)
 	widths := make([]int, len(titles))
 	for _, row := range rows {

@@ -14,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/page"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // otherOrder is how far two exponents lie apart when they round to different orders, such as linear and quadratic.
@@ -87,12 +88,10 @@ func (e writer) growthPlots() []chart.Plot {
 	}
 	var lines []chart.Line
 	for i, name := range e.names() {
-		line := chart.Line{Name: name}
-		for _, p := range e.Growth.Points[i] {
-			line.Points = append(line.Points, chart.Point{X: p.Size, Y: p.Seconds, Low: p.Seconds, High: p.Seconds,
-				Status: verdict.OK, Label: name + ": " + phrase.Seconds(p.Seconds)})
-		}
-		lines = append(lines, line)
+		lines = append(lines, chart.Line{Name: name, Points: seq.Map(e.Growth.Points[i], func(p growth.Point) chart.Point {
+			return chart.Point{X: p.Size, Y: p.Seconds, Low: p.Seconds, High: p.Seconds,
+				Status: verdict.OK, Label: name + ": " + phrase.Seconds(p.Seconds)}
+		})})
 	}
 	return []chart.Plot{chart.LogLog("Time against "+e.Growth.Param+", on logarithmic axes", lines)}
 }

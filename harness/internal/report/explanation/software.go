@@ -11,6 +11,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/report/doc"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 func origin(b evidence.Binary) string {
@@ -163,10 +164,5 @@ func origins(binaries []evidence.Binary) string {
 }
 
 func distinct(binaries []evidence.Binary, text func(evidence.Binary) string) []string {
-	var all []string
-	for _, b := range binaries {
-		all = append(all, text(b))
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return seq.Distinct(seq.Map(binaries, text))
 }

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/harness/internal/verdict/baseline"
 	"github.com/slowsince/slowsince/harness/internal/verdict/history"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A History can be written as text or as a page.
@@ -155,10 +157,8 @@ func label(t *history.Track) string {
 // commits returns the commit that a track's release was built from in each run, or
 // nil if it has none. Only the first track of a release needs to show them.
 func (h *History) commits(t *history.Track) []string {
-	hashes := make([]string, len(h.Runs))
-	for i, run := range h.Runs {
-		hashes[i] = phrase.Hash(run.Plan.Release(t.Release).Origin.Hash)
-	}
+	commit := func(run *record.Run) string { return phrase.Hash(run.Plan.Release(t.Release).Origin.Hash) }
+	hashes := seq.Map(h.Runs, commit)
 	if t.Case != plan.Subject || t.Metric != plan.Time || slices.Max(hashes) == "" {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
 	"github.com/slowsince/slowsince/harness/internal/verdict/history"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 //go:embed history.tmpl
@@ -47,11 +48,8 @@ func (h *History) HTML(w io.Writer) error {
 		for _, t := range g.Tracks() {
 			heat.Rows = append(heat.Rows, heatRow(t))
 			if commits := h.commits(t); commits != nil {
-				row := page.HeatRow{Label: "commit"}
-				for _, hash := range commits {
-					row.Cells = append(row.Cells, page.HeatCell{Mark: hash})
-				}
-				heat.Rows = append(heat.Rows, row)
+				cells := seq.Map(commits, func(hash string) page.HeatCell { return page.HeatCell{Mark: hash} })
+				heat.Rows = append(heat.Rows, page.HeatRow{Label: "commit", Cells: cells})
 			}
 			if t.Metric != plan.Time { // the charts are of time
 				continue

@@ -11,6 +11,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/report/phrase"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Text returns a plan as text for a terminal. It shows scripts as the shell
@@ -121,10 +122,7 @@ func (d *description) change(c plan.Layer) {
 }
 
 func (d *description) workload(w plan.Workload) {
-	var statuses []string
-	for _, status := range w.OKExit {
-		statuses = append(statuses, strconv.Itoa(status))
-	}
+	statuses := seq.Map(w.OKExit, strconv.Itoa)
 	d.heading("workload %s: threshold %s, timeout %gs, ok_exit %s", w.Name, phrase.Percent(w.Threshold), w.Timeout.Seconds(), strings.Join(statuses, " "))
 	for _, m := range w.Metrics {
 		d.item("metric", phrase.Pattern(m))
@@ -138,10 +136,7 @@ func (d *description) workload(w plan.Workload) {
 	d.item("only", strings.Join(w.Only, ", "))
 	d.item("packages", strings.Join(w.Packages, ", "))
 	for _, param := range w.Params {
-		var values []string
-		for _, v := range param.Values {
-			values = append(values, strings.TrimPrefix(plan.Params{"": v}.String(), "="))
-		}
+		values := seq.Map(param.Values, func(v plan.Value) string { return plan.Params{"": v}.String()[len("="):] })
 		d.item("param", param.Name+" = "+strings.Join(values, ", "))
 	}
 	d.item("size", w.Size)

@@ -11,9 +11,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Seconds gives a time to four digits, in the unit that suits it.
@@ -59,34 +61,19 @@ func Size(kib int64) string {
 }
 
 // Count gives "1 cell" or "2 cells".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(int64(n)) + " " + noun
-}
+func Count(n int, noun string) string { return english.Plural(n, noun, noun+"s") }
 
 // List gives "a, b and c". Of a long list it gives the start and a count.
 func List(items []string) string {
 	const most = 8
-	switch n := len(items); {
-	case n < 2:
-		return strings.Join(items, "")
-	case n > most:
+	if n := len(items); n > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), n-most+1)
-	default:
-		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
 	}
+	return english.WordSeries(items, "and")
 }
 
 // ListOf is List for the names of items.
-func ListOf[T any](items []T, name func(T) string) string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = name(item)
-	}
-	return List(names)
-}
+func ListOf[T any](items []T, name func(T) string) string { return List(seq.Map(items, name)) }
 
 // Sentence makes a sentence of a clause that starts with a word of our own.
 func Sentence(clause string) string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Remark words a remark as a clause.
@@ -68,14 +69,6 @@ var notAsked = map[verdict.RemarkKind]string{
 	verdict.NotAskedOtherWork: "the command's output or status in a container is not what it is in the guest",
 }
 
-// Remarks words each of several remarks.
-func Remarks(remarks []verdict.Remark) (clauses []string) {
-	for _, r := range remarks {
-		clauses = append(clauses, Remark(r))
-	}
-	return clauses
-}
-
 // Describe fills in the words that the JSON gives beside a comparison's figures.
 func Describe(c *verdict.Comparison) {
 	if c.Evidence != nil {
@@ -89,5 +82,5 @@ func Describe(c *verdict.Comparison) {
 // DescribeStep is Describe for a step.
 func DescribeStep(s *verdict.Step) {
 	Describe(&s.Comparison)
-	s.Warnings, s.Notes = Remarks(s.Cautions), Remarks(s.Whereabouts)
+	s.Warnings, s.Notes = seq.Map(s.Cautions, Remark), seq.Map(s.Whereabouts, Remark)
 }

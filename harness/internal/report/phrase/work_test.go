@@ -8,6 +8,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // printing returns a sample for each output, in which "2>" begins stderr.
@@ -83,7 +84,7 @@ func TestOutputsAreCompared(t *testing.T) {
 		"bytes":            {printing("\x1f\x8b\x00a"), printing("\x1f\x8b\x00b"), "differ in bytes that are not text, so"},
 		"columns' widths":  {printing("a b\n"), printing("a                      b\n"), ""},
 	} {
-		if got := strings.Join(Remarks(verdict.OtherWork(c.a, c.b)), "; "); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
+		if got := strings.Join(seq.Map(verdict.OtherWork(c.a, c.b), Remark), "; "); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

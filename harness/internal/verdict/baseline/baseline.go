@@ -9,6 +9,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Result is a run against its baseline. Its JSON is public.
@@ -91,11 +92,7 @@ func (r *Result) compare(a, b record.Cell, after verdict.Cell) {
 
 // Compared returns the number of cells that were compared.
 func (r *Result) Compared() int {
-	seen := map[string]bool{}
-	for _, c := range r.Cells {
-		seen[c.Key()] = true
-	}
-	return len(seen)
+	return len(seq.Distinct(seq.Map(r.Cells, Cell.Key)))
 }
 
 // sameSamples reports whether two runs hold one measurement of a cell. A later run

@@ -3,12 +3,12 @@ package baseline
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Comparable refuses two runs whose times do not mean the same.
@@ -111,9 +111,7 @@ func digests(files []plan.File) map[string]string {
 }
 
 func differing(was, now map[string]string) (changes []Change) {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range seq.Keys(was, now) {
 		if was[name] != now[name] {
 			changes = append(changes, Change{name, was[name], now[name]})
 		}

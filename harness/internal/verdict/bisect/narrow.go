@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 const (
@@ -82,12 +83,9 @@ func (s *search) split(pair Span, aside []int) int {
 // in long stretches. So it tries one's neighbours, then halves the way to the
 // stretch's edges, and only then looks within it.
 func (s *search) midpoint(pair Span, aside []int) int {
-	var useless []int
-	for _, i := range s.Visited {
-		if pair.From < i && i < pair.To && (s.judge.Broken(i) || slices.Contains(aside, i)) {
-			useless = append(useless, i)
-		}
-	}
+	useless := seq.Filter(s.Visited, func(i int) bool {
+		return pair.From < i && i < pair.To && (s.judge.Broken(i) || slices.Contains(aside, i))
+	})
 	if mid := pair.middle(); len(useless) < 3 {
 		for _, i := range []int{mid, mid + 1, mid - 1} {
 			if pair.From < i && i < pair.To && !slices.Contains(useless, i) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // Versions lists the releases that the catalogue knows, by rising number.
@@ -108,12 +109,7 @@ func (r Release) isoName() string {
 
 // publishedSet returns the SHA-256 of a set, or "" if none was published.
 func (r Release) publishedSet(name string) string {
-	for _, d := range r.Published {
-		if d.Of == name {
-			return d.SHA256
-		}
-	}
-	return ""
+	return seq.Find(r.Published, func(d Digest) bool { return d.Of == name }).SHA256
 }
 
 func (r Release) isPublished(file cache.Digest) bool {
