@@ -189,9 +189,7 @@ func (s session) open(ctx context.Context) (*process.Process, error) {
 }
 
 func (s session) run(ctx context.Context, command, stdin string) (string, error) {
-	var out strings.Builder
 	cmd := s.command(command)
-	cmd.Stdin, cmd.Stdout = strings.NewReader(stdin), &out
-	err := process.Run(ctx, cmd)
-	return out.String(), err
+	cmd.Stdin = strings.NewReader(stdin)
+	return process.Capture(ctx, cmd)
 }

@@ -3,7 +3,7 @@ package bootable
 import (
 	"context"
 	"crypto"
-	"encoding/json"
+	"crypto/ed25519"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -15,6 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -26,6 +27,18 @@ const (
 	hostKeyFile    = "host.pub"
 	provenanceFile = "provenance.json"
 )
+
+// NewKeys is SaveKeys for new Ed25519 keys. It also returns the guest's private host key.
+func NewKeys(dir string) (hostKey, authorized []byte, err error) {
+	_, user, userErr := ed25519.GenerateKey(nil)
+	_, host, hostErr := ed25519.GenerateKey(nil)
+	block, err := ssh.MarshalPrivateKey(host, "")
+	if err := errors.Join(userErr, hostErr, err); err != nil {
+		return nil, nil, err
+	}
+	authorized, err = SaveKeys(dir, user, host)
+	return pem.EncodeToMemory(block), authorized, err
+}
 
 // SaveKeys stores in dir what it takes to log in, and returns the line for
 // the guest's authorized_keys. Each image has keys of its own.
@@ -49,11 +62,7 @@ func SaveKeys(dir string, user, host crypto.Signer) (authorized []byte, err erro
 
 // SaveProvenance stores p in dir.
 func SaveProvenance(dir string, p image.Provenance) error {
-	data, err := json.Marshal(p)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, provenanceFile), data, 0o600)
+	return fileio.WriteJSON(filepath.Join(dir, provenanceFile), p)
 }
 
 // Cached returns the image that inputs stand for, for its kind to add the machine
@@ -67,11 +76,7 @@ func (r Request) Cached(ctx context.Context, label string, inputs []string, buil
 	img := &Image{ID: e.ID, Disk: qemu.Disk{Path: e.Path(DiskFile), Format: "qcow2"}, Close: e.Close}
 	key, keyErr := os.ReadFile(e.Path(userKeyFile))
 	hostKey, hostErr := os.ReadFile(e.Path(hostKeyFile))
-	provenance, err := os.ReadFile(e.Path(provenanceFile))
-	if err = errors.Join(keyErr, hostErr, err); err == nil {
-		err = json.Unmarshal(provenance, &img.Provenance)
-	}
-	if err != nil {
+	if err := errors.Join(keyErr, hostErr, fileio.ReadJSON(e.Path(provenanceFile), &img.Provenance)); err != nil {
 		e.Invalidate()
 		return nil, errors.Join(err, e.Close())
 	}

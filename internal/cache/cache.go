@@ -10,7 +10,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -22,6 +21,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 // A Kind is one kind of entry.
@@ -171,11 +172,7 @@ func fill(path, label string, build func(dir string) error) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(record{Label: label, ID: rand.Text(), Sizes: sizes})
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(partial, recordFile), data, 0o600); err != nil {
+	if err := fileio.WriteJSON(filepath.Join(partial, recordFile), record{label, rand.Text(), sizes}); err != nil {
 		return err
 	}
 	return os.Rename(partial, path)

@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 const digestFolder = "digests"
@@ -34,8 +36,7 @@ func (c *Cache) Digest(ctx context.Context, reading func(), paths ...string) (Di
 	}
 	var sum Digest
 	memo := filepath.Join(c.dir, digestFolder, stamp)
-	if data, err := os.ReadFile(memo); err == nil && json.Unmarshal(data, &sum) == nil && sum.SHA256 != "" &&
-		sum.MD5 != "" {
+	if fileio.ReadJSON(memo, &sum) == nil && sum.SHA256 != "" && sum.MD5 != "" {
 		return sum, nil
 	}
 	trusted := time.Since(changed) > settled

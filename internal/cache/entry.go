@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/gofrs/flock"
+
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 const recordFile = "entry.json"
@@ -38,8 +39,7 @@ type record struct {
 // readRecord also reports whether the entry is whole. If thorough, every file must
 // be there at its recorded size.
 func readRecord(dir string, thorough bool) (rec record, whole bool) {
-	data, err := os.ReadFile(filepath.Join(dir, recordFile))
-	if err != nil || json.Unmarshal(data, &rec) != nil {
+	if fileio.ReadJSON(filepath.Join(dir, recordFile), &rec) != nil {
 		return rec, false
 	}
 	if !thorough {

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -107,11 +108,24 @@ func Run(ctx context.Context, cmd *exec.Cmd) error {
 
 // Output runs a program and returns what it prints.
 func Output(ctx context.Context, name string, args ...string) (string, error) {
+	return Capture(ctx, exec.Command(name, args...))
+}
+
+// Capture is Output for a command that has been set up.
+func Capture(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var out strings.Builder
-	cmd := exec.Command(name, args...)
 	cmd.Stdout = &out
 	err := Run(ctx, cmd)
 	return out.String(), err
+}
+
+// Stream runs a program while the caller reads what it prints. Its error is that of the last read.
+func Stream(ctx context.Context, name string, args ...string) io.ReadCloser {
+	r, w := io.Pipe()
+	cmd := exec.Command(name, args...)
+	cmd.Stdout = w
+	go func() { w.CloseWithError(Run(ctx, cmd)) }()
+	return r
 }
 
 // Killed reports whether err is the end of a child by SIGKILL.

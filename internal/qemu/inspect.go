@@ -2,7 +2,6 @@ package qemu
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -62,20 +61,11 @@ func parseWords(text string) (words []uint32) {
 
 // Instructions returns how many the guest has run, if its engine is ICount.
 func (vm *VM) Instructions(ctx context.Context) (int64, error) {
-	raw, err := vm.monitor.run(ctx, "query-replay", arguments{}, nil)
-	if err != nil {
-		return 0, err
-	}
-	var replay struct{ ICount int64 }
-	err = json.Unmarshal(raw, &replay)
+	replay, err := query[struct{ ICount int64 }](ctx, vm.monitor, "query-replay", arguments{})
 	return replay.ICount, err
 }
 
 // human runs a command of the monitor for people, which has no twin in QMP.
-func (vm *VM) human(ctx context.Context, command string) (text string, err error) {
-	raw, err := vm.monitor.run(ctx, "human-monitor-command", arguments{CommandLine: command}, nil)
-	if err == nil {
-		err = json.Unmarshal(raw, &text)
-	}
-	return text, err
+func (vm *VM) human(ctx context.Context, command string) (string, error) {
+	return query[string](ctx, vm.monitor, "human-monitor-command", arguments{CommandLine: command})
 }

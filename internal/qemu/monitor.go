@@ -102,14 +102,18 @@ func (m *monitor) do(ctx context.Context, command string, args arguments) error 
 	return err
 }
 
-// status returns the status field of a query's result.
-func (m *monitor) status(ctx context.Context, query string) (string, error) {
-	raw, err := m.run(ctx, query, arguments{}, nil)
-	if err != nil {
-		return "", err
+// query sends a command and decodes its result.
+func query[T any](ctx context.Context, m *monitor, command string, args arguments) (result T, err error) {
+	raw, err := m.run(ctx, command, args, nil)
+	if err == nil {
+		err = json.Unmarshal(raw, &result)
 	}
-	var result struct{ Status string }
-	err = json.Unmarshal(raw, &result)
+	return result, err
+}
+
+// status returns the status field of a query's result.
+func (m *monitor) status(ctx context.Context, command string) (string, error) {
+	result, err := query[struct{ Status string }](ctx, m, command, arguments{})
 	return result.Status, err
 }
 

@@ -112,9 +112,8 @@ func (s *searcher) try(ctx context.Context, dir, culprit string) error {
 }
 
 func output(ctx context.Context, dir, name string, args ...string) (string, error) {
-	var out strings.Builder
 	cmd := exec.Command(name, args...)
-	cmd.Dir, cmd.Stdout = dir, &out
-	err := process.Run(ctx, cmd)
-	return strings.TrimSpace(out.String()), err
+	cmd.Dir = dir
+	out, err := process.Capture(ctx, cmd)
+	return strings.TrimSpace(out), err
 }

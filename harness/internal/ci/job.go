@@ -5,14 +5,13 @@ package ci
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/process"
 )
 
@@ -36,9 +35,7 @@ func Current() Job {
 		} `json:"merge_group"`
 		Before string
 	}
-	if data, err := os.ReadFile(os.Getenv("GITHUB_EVENT_PATH")); err == nil {
-		_ = json.Unmarshal(data, &event) // other events may have other things under these names
-	}
+	_ = fileio.ReadJSON(os.Getenv("GITHUB_EVENT_PATH"), &event) // other events may have other things under these names
 	proposedOn := cmp.Or(event.PullRequest.Base.SHA, event.MergeGroup.Base,
 		os.Getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), os.Getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA"))
 	job := Job{Commit: cmp.Or(os.Getenv("GITHUB_SHA"), os.Getenv("CI_COMMIT_SHA")), Proposed: proposedOn != "",
@@ -96,10 +93,5 @@ func Append(variable, text string) error {
 	if os.Getenv(variable) == "" {
 		return nil
 	}
-	f, err := os.OpenFile(os.Getenv(variable), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	return errors.Join(err, f.Close())
+	return fileio.Append(os.Getenv(variable), strings.NewReader(text))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/ci"
 	"github.com/slowsince/slowsince/harness/internal/plan"
-	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
 	"github.com/slowsince/slowsince/harness/internal/session"
 )
@@ -110,9 +109,7 @@ func ciCheckCommand() *cobra.Command {
 					return failed(err)
 				}
 			}
-			run, err := flags.measure(cmd, p, func(s *session.Session) (*record.Run, error) {
-				return s.Run(cmd.Context(), part)
-			})
+			run, err := flags.run(cmd, p, part)
 			if run == nil || part != nil || cmd.Context().Err() != nil {
 				return err
 			}

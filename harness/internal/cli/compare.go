@@ -14,7 +14,6 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/report"
 	"github.com/slowsince/slowsince/harness/internal/sanitize"
-	"github.com/slowsince/slowsince/harness/internal/session"
 	"github.com/slowsince/slowsince/internal/seq"
 )
 
@@ -45,9 +44,7 @@ The exit code is 0 if everything was measured, whatever it shows, and 3 if somet
 			if err != nil {
 				return err
 			}
-			run, err := flags.measure(cmd, p, func(s *session.Session) (*record.Run, error) {
-				return s.Run(cmd.Context(), nil)
-			})
+			run, err := flags.run(cmd, p, nil)
 			if err != nil {
 				return err
 			}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -67,9 +66,9 @@ func conclude(cmd *cobra.Command, job ci.Job, run *record.Run, past ci.History) 
 		strings.ReplaceAll(strings.TrimSpace(answer.String()), "\n", "\n    "))
 	err = errors.Join(err, ci.Append("GITHUB_STEP_SUMMARY", summary.String()),
 		store.WriteFile(run.Dir, "summary.md", []byte(summary.String())),
-		save(run, store.ReportFile, format("html")), save(run, "junit.xml", format("junit")))
+		store.WriteWith(run.Dir, store.ReportFile, format("html")), store.WriteWith(run.Dir, "junit.xml", format("junit")))
 	if refusal == nil {
-		err = errors.Join(err, save(run, "check.json", check.JSON))
+		err = errors.Join(err, store.WriteWith(run.Dir, "check.json", check.JSON))
 	}
 	if past != "" {
 		err = errors.Join(err, remember(cmd, job, run, past))
@@ -85,14 +84,6 @@ func warningMark() string {
 	return "warning: "
 }
 
-func save(run *record.Run, name string, write func(io.Writer) error) error {
-	var out bytes.Buffer
-	if err := write(&out); err != nil {
-		return err
-	}
-	return store.WriteFile(run.Dir, name, out.Bytes())
-}
-
 // remember adds a run to the history, and writes the page of all of them beside it.
 func remember(cmd *cobra.Command, job ci.Job, run *record.Run, past ci.History) error {
 	dirs, err := past.Add(job, run.Dir)
@@ -104,5 +95,5 @@ func remember(cmd *cobra.Command, job ci.Job, run *record.Run, past ci.History) 
 		warn(cmd, fmt.Errorf("there is no history.html: %w", err))
 		return nil
 	}
-	return save(run, "history.html", page.HTML)
+	return store.WriteWith(run.Dir, "history.html", page.HTML)
 }

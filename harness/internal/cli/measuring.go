@@ -117,11 +117,7 @@ func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.
 	return run, errors.Join(err, show(cmd, report.New(run), format))
 }
 
-// measureAll measures a plan, or a shard of it unless that is nil.
-func (f *runFlags) measureAll(cmd *cobra.Command, p *plan.Plan, shard *plan.Shard) error {
-	run, err := f.measure(cmd, p, func(s *session.Session) (*record.Run, error) { return s.Run(cmd.Context(), shard) })
-	if err == nil && len(report.New(run).Failed()) > 0 {
-		return exit(exitFailed)
-	}
-	return err
+// run measures a plan, or a shard of it unless that is nil.
+func (f *runFlags) run(cmd *cobra.Command, p *plan.Plan, shard *plan.Shard) (*record.Run, error) {
+	return f.measure(cmd, p, func(s *session.Session) (*record.Run, error) { return s.Run(cmd.Context(), shard) })
 }

@@ -37,9 +37,13 @@ func mergeShards(cmd *cobra.Command, dir string, folders []string) (*record.Run,
 	if dir == "" {
 		return nil, errors.New("merge needs --out DIR, the folder for the merged run")
 	}
-	shards, err := openRuns(folders)
-	if err != nil {
-		return nil, err
+	var shards []*record.Run
+	for _, folder := range folders {
+		shard, err := store.Open(folder)
+		if err != nil {
+			return nil, err
+		}
+		shards = append(shards, shard)
 	}
 	warnings, err := merge.Join(dir, shards)
 	if err != nil {

@@ -23,17 +23,6 @@ func runFolders(many bool) cobra.PositionalArgs {
 	}
 }
 
-func openRuns(dirs []string) ([]*record.Run, error) {
-	runs := make([]*record.Run, len(dirs))
-	for i, dir := range dirs {
-		var err error
-		if runs[i], err = store.Open(dir); err != nil {
-			return nil, err
-		}
-	}
-	return runs, nil
-}
-
 // baselineFlag adds --baseline. The function that it returns judges a run against it.
 func baselineFlag(cmd *cobra.Command) func(*record.Run) (*report.Sheet, error) {
 	dir := cmd.Flags().String("baseline", "", "also compare each cell with the earlier run in `DIR`")

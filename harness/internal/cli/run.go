@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
+	"github.com/slowsince/slowsince/harness/internal/report"
 )
 
 func runCommand() *cobra.Command {
@@ -33,7 +34,11 @@ The exit code is 0 if every cell was measured, whatever it shows, and 3 if one f
 			if err != nil {
 				return err
 			}
-			return flags.measureAll(cmd, p, part)
+			run, err := flags.run(cmd, p, part)
+			if err == nil && len(report.New(run).Failed()) > 0 {
+				return exit(exitFailed)
+			}
+			return err
 		},
 	}
 	file.add(cmd)

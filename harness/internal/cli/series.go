@@ -21,15 +21,6 @@ func (f *seriesFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.params, "param", nil, "a point of a sweep, as `NAME=VALUE`")
 }
 
-// pick returns the last of the rows.
-func (f *seriesFlags) pick(p *plan.Plan) (plan.Series, error) {
-	rows, err := f.rows(p)
-	if err != nil {
-		return plan.Series{}, err
-	}
-	return rows[len(rows)-1], nil
-}
-
 // rows returns the rows that the flags leave open. Of a workload's sizes, the last stands for all.
 func (f *seriesFlags) rows(p *plan.Plan) (rows []plan.Series, err error) {
 	names := p.WorkloadNames()

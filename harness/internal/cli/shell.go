@@ -41,10 +41,11 @@ first). All changes are lost when the shell ends.`,
 				}
 			}
 			series.workload = cmp.Or(series.workload, p.Workloads[0].Name)
-			s, err := series.pick(p)
+			rows, err := series.rows(p)
 			if err != nil {
 				return err
 			}
+			s := rows[len(rows)-1]
 			if line := p.Line(s); !slices.Contains(line, args[0]) {
 				return fmt.Errorf("%q is not a release that %s runs on; those are %s", args[0], s.Label(), strings.Join(line, ", "))
 			}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/matrix/needs"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/source"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/seq"
 )
@@ -140,7 +140,7 @@ func looksBuilt(root string, ignored bool) (built bool) {
 	_ = filepath.Walk(root, func(name string, info fs.FileInfo, err error) error { // a push reports what cannot be read
 		if err == nil && info.Mode().IsRegular() {
 			kind, executable := filepath.Ext(name), info.Mode()&0o100 != 0
-			built = slices.Contains(compiled, kind) || executable && isELF(name) ||
+			built = slices.Contains(compiled, kind) || executable && fileio.StartsWith(name, "\x7fELF") ||
 				ignored && (executable || slices.Contains(scripts, kind))
 		}
 		if built {
@@ -149,17 +149,6 @@ func looksBuilt(root string, ignored bool) (built bool) {
 		return nil
 	})
 	return built
-}
-
-func isELF(name string) bool {
-	f, err := os.Open(name)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	magic := make([]byte, 4)
-	_, err = f.Read(magic)
-	return err == nil && string(magic) == "\x7fELF"
 }
 
 // release returns the entry for both sides. The inputs lie beside the checkout, and the script links fills its gaps

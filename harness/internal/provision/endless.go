@@ -3,11 +3,12 @@ package provision
 import (
 	"context"
 	_ "embed" // for the script
-	"io"
+	"strings"
 	"time"
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
 )
@@ -48,10 +49,7 @@ func (g *Guest) firstCall(ctx context.Context, c plan.Case, output string) (o ag
 
 // interrupt kills the command that is being timed, through a shell of its own.
 func (g *Guest) interrupt(ctx context.Context) error {
-	return g.machine.Feed(ctx, "-s "+process.Quote(agentPath), func(w io.Writer) error {
-		_, err := io.WriteString(w, interruptScript)
-		return err
-	})
+	return g.machine.Feed(ctx, "-s "+process.Quote(agentPath), fileio.From(strings.NewReader(interruptScript)))
 }
 
 // exceedsLimit reports whether a case uses up its time limit in CPU time on the real processor, which no

@@ -3,10 +3,8 @@ package provision
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"syscall"
@@ -16,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision/agent"
 	"github.com/slowsince/slowsince/harness/internal/provision/container"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -106,16 +105,15 @@ type notes struct {
 func (a *ascent) save(ctx context.Context, dir string) error {
 	a.progress("snapshot")
 	a.unsaved = 0
-	known, err := json.Marshal(notes{a.idles, a.cases})
-	return cmp.Or(a.at("snapshot", a.snapshots.Save(ctx, dir)), err,
-		os.WriteFile(filepath.Join(dir, notesFile), known, 0o600))
+	return cmp.Or(a.at("snapshot", a.snapshots.Save(ctx, dir)),
+		fileio.WriteJSON(filepath.Join(dir, notesFile), notes{a.idles, a.cases}))
 }
 
 func (a *ascent) restore(ctx context.Context, dir string) error {
 	a.progress("restore")
 	var known notes
-	data, err := os.ReadFile(filepath.Join(dir, notesFile))
-	if err = cmp.Or(err, json.Unmarshal(data, &known)); err == nil {
+	err := fileio.ReadJSON(filepath.Join(dir, notesFile), &known)
+	if err == nil {
 		err = a.snapshots.Restore(ctx, dir)
 	}
 	if err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/provision/vm"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/process"
 )
@@ -153,10 +154,7 @@ func (g *Guest) putScript(ctx context.Context, name, text string) error {
 		return g.ask(ctx, "push "+name, fmt.Sprintf("%s put %s %x", agentPath, ScriptPath(name), text+"\n"))
 	}
 	receive := fmt.Sprintf("PATH=%s; cat >%s", cmp.Or(g.image.Tools, searchPath), ScriptPath(name))
-	return g.at("push "+name, g.machine.Feed(ctx, "-c "+process.Quote(receive), func(w io.Writer) error {
-		_, err := io.WriteString(w, text+"\n")
-		return err
-	}))
+	return g.at("push "+name, g.machine.Feed(ctx, "-c "+process.Quote(receive), fileio.From(strings.NewReader(text+"\n"))))
 }
 
 // run has the agent run a job. What the script itself did is for the caller to judge.

@@ -5,7 +5,6 @@
 package report
 
 import (
-	"bytes"
 	"io"
 
 	"github.com/slowsince/slowsince/harness/internal/record"
@@ -26,9 +25,5 @@ func (s *Sheet) Write(w io.Writer, format string, term doc.Terminal) error {
 
 // Save writes a run's page into its folder.
 func Save(run *record.Run) error {
-	var out bytes.Buffer
-	if err := writeHTML(New(run), &out); err != nil {
-		return err
-	}
-	return store.WriteFile(run.Dir, store.ReportFile, out.Bytes())
+	return store.WriteWith(run.Dir, store.ReportFile, func(w io.Writer) error { return writeHTML(New(run), w) })
 }

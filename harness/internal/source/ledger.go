@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 // A ledger says which cached builds of one recipe may be compared with each other, and with those of today.
@@ -49,7 +49,7 @@ func (b *Builder) ledger(name string) *ledger {
 		return l
 	}
 	l := &ledger{path: b.Cache.Memo(cache.Key{Label: "builds", Inputs: []string{name}}), fresh: map[string]string{}}
-	if data, err := os.ReadFile(l.path); err != nil || b.Refresh || json.Unmarshal(data, &l.earlier) != nil {
+	if b.Refresh || fileio.ReadJSON(l.path, &l.earlier) != nil {
 		l.earlier = nil
 	}
 	// The newest is the likeliest to depend on all that the others do, and is next to what is new.

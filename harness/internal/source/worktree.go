@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/store"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 // WorkTreeRef stands for the work tree where a ref is expected.
@@ -237,9 +239,7 @@ func (s *snapshot) write(ctx context.Context, e edit, path string) error {
 
 // copyFile fails if the content is no longer that of the digest.
 func copyFile(to string, mode fs.FileMode, from, sha256 string) error {
-	f, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-	if err != nil {
-		return err
-	}
-	return errors.Join(hostfile.Copy(f, plan.File{Host: from, SHA256: sha256}), f.Close())
+	return fileio.Write(to, os.O_TRUNC, mode, func(w io.Writer) error {
+		return hostfile.Copy(w, plan.File{Host: from, SHA256: sha256})
+	})
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,10 +51,9 @@ func WriteExplanations(dir string, f *evidence.File) error {
 
 // WriteProfile stores the profile of one side of a pair, and returns its path within the run folder.
 func WriteProfile(dir string, cells [2]plan.CellID, side int, write func(io.Writer) error) (string, error) {
-	var data bytes.Buffer
-	if err := errors.Join(write(&data), os.MkdirAll(filepath.Join(dir, "profiles"), 0o777)); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, "profiles"), 0o777); err != nil {
 		return "", err
 	}
 	name := fmt.Sprintf("profiles/%.8s-%s.pb.gz", plan.Digest(cells), [2]string{"before", "after"}[side])
-	return name, WriteFile(dir, name, data.Bytes())
+	return name, WriteWith(dir, name, write)
 }

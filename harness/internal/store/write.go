@@ -149,6 +149,15 @@ func WriteFile(dir, name string, data []byte) error {
 	return renameio.WriteFile(filepath.Join(dir, name), data, 0o666, renameio.WithTempDir(dir))
 }
 
+// WriteWith is WriteFile for what write writes.
+func WriteWith(dir, name string, write func(io.Writer) error) error {
+	var data bytes.Buffer
+	if err := write(&data); err != nil {
+		return err
+	}
+	return WriteFile(dir, name, data.Bytes())
+}
+
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
 // ConsoleLog returns the path, within a run folder, of a unit's console log.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"github.com/slowsince/slowsince/images/internal/debian"
 	"github.com/slowsince/slowsince/images/internal/rootfs"
 	"github.com/slowsince/slowsince/internal/bootable"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -49,9 +49,8 @@ func build(ctx context.Context, req bootable.Request, src source, base *debian.B
 		return fmt.Errorf("%s: %w", req.Spec.Ref, err)
 	}
 	found := src.contents(tree)
-	data, _ := json.Marshal(found) // texts cannot fail
 	tree.MoveInto("image")
-	err = errors.Join(os.WriteFile(filepath.Join(dir, contentsFile), data, 0o600), addBase(tree, base, dir),
+	err = errors.Join(fileio.WriteJSON(filepath.Join(dir, contentsFile), found), addBase(tree, base, dir),
 		tree.WriteFile(entrypointPath, src.entrypointScript(), 0o755))
 	if err != nil {
 		return err

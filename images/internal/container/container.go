@@ -7,19 +7,17 @@
 package container
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 
 	"github.com/slowsince/slowsince/images/internal/debian"
 	"github.com/slowsince/slowsince/images/internal/rootfs"
 	"github.com/slowsince/slowsince/internal/bootable"
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 const (
@@ -53,8 +51,7 @@ func get(ctx context.Context, req bootable.Request) (*bootable.Image, error) {
 		Folders: []bootable.Folder{{OnDisk: "/image", Path: "/"}, {OnDisk: toolsDir, Path: toolsDir}},
 		Setup:   toolsDir + "/busybox --install -s " + img.Tools}
 	var found contents
-	data, err := os.ReadFile(filepath.Join(filepath.Dir(img.Disk.Path), contentsFile))
-	if err = cmp.Or(err, json.Unmarshal(data, &found)); err == nil {
+	if err = fileio.ReadJSON(filepath.Join(filepath.Dir(img.Disk.Path), contentsFile), &found); err == nil {
 		err = src.configure(img, req.Spec, found)
 	}
 	if err != nil {

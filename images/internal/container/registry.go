@@ -2,13 +2,11 @@ package container
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -23,6 +21,7 @@ import (
 
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/image"
 )
 
@@ -130,19 +129,14 @@ func cachedListing(ctx context.Context, c *cache.Cache, digest name.Digest,
 		if err != nil {
 			return err
 		}
-		data, _ := json.Marshal(l) // bytes cannot fail
-		return os.WriteFile(filepath.Join(dir, listingFile), data, 0o600)
+		return fileio.WriteJSON(filepath.Join(dir, listingFile), l)
 	})
 	if err != nil {
 		return listing{}, err
 	}
 	defer entry.Close()
 	var l listing
-	data, err := os.ReadFile(entry.Path(listingFile))
-	if err == nil {
-		err = json.Unmarshal(data, &l)
-	}
-	if err != nil {
+	if err = fileio.ReadJSON(entry.Path(listingFile), &l); err != nil {
 		entry.Invalidate()
 	}
 	return l, err

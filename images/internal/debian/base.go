@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"debug/elf"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +15,7 @@ import (
 	"github.com/slowsince/slowsince/images/internal/rootfs"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/image"
 	"github.com/slowsince/slowsince/internal/secret"
 )
@@ -48,16 +48,11 @@ func GetBase(ctx context.Context, req bootable.Request) (*Base, error) {
 	if err != nil {
 		return nil, err
 	}
-	base := &Base{}
-	data, err := os.ReadFile(entry.Path(baseFile))
-	if err == nil {
-		err = json.Unmarshal(data, base)
-	}
-	if err != nil {
+	base := &Base{Entry: entry}
+	if err := fileio.ReadJSON(entry.Path(baseFile), base); err != nil {
 		entry.Invalidate()
 		return nil, errors.Join(err, entry.Close())
 	}
-	base.Entry = entry
 	return base, nil
 }
 
@@ -93,9 +88,8 @@ func buildBase(ctx context.Context, req bootable.Request, dir string) error {
 	if err != nil {
 		return err
 	}
-	data, _ := json.Marshal(Base{Digest: digest, Kernel: strings.TrimPrefix(kernel, rootfs.KernelFile+"-"),
-		Packages: b.provenance.Packages})
-	return os.WriteFile(filepath.Join(dir, baseFile), data, 0o600)
+	return fileio.WriteJSON(filepath.Join(dir, baseFile), Base{Digest: digest,
+		Kernel: strings.TrimPrefix(kernel, rootfs.KernelFile+"-"), Packages: b.provenance.Packages})
 }
 
 // copyWithLibraries copies a program of the tree to a folder of the entry, and all that it links to lib.
@@ -114,7 +108,7 @@ func (b *builder) copyWithLibraries(name, folder string) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	libraries, err := program.ImportedLibraries()
-	err = errors.Join(err, writeFile(to, from))
+	err = errors.Join(err, fileio.Create(to, from))
 	for _, library := range libraries {
 		err = errors.Join(err, b.copyWithLibraries("usr/lib/x86_64-linux-gnu/"+library, "lib"))
 	}

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/slowsince/slowsince/images/internal/rootfs"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/process"
 )
 
@@ -35,24 +35,13 @@ var unconfigured = []string{"openssh-server"}
 // eachMember calls f for each member of one of a package's two archives:
 // part is --ctrl-tarfile or --fsys-tarfile.
 func eachMember(ctx context.Context, deb, part string, f func(name string, h *tar.Header, body io.Reader) error) error {
-	r, w := io.Pipe()
+	r := process.Stream(ctx, "dpkg-deb", part, deb)
 	defer r.Close()
-	cmd := exec.Command("dpkg-deb", part, deb)
-	cmd.Stdout = w
-	go func() { w.CloseWithError(process.Run(ctx, cmd)) }()
-	for members := tar.NewReader(r); ; {
-		h, err := members.Next()
-		if errors.Is(err, io.EOF) {
-			_, err = io.Copy(io.Discard, r)
-			return err
-		}
-		if err == nil {
-			err = f(path.Clean("/"+h.Name), h, members)
-		}
-		if err != nil {
-			return err
-		}
+	err := fileio.EachMember(r, func(h *tar.Header, body io.Reader) error { return f(path.Clean("/"+h.Name), h, body) })
+	if err == nil {
+		_, err = io.Copy(io.Discard, r)
 	}
+	return err
 }
 
 func controlFiles(ctx context.Context, deb string) (map[string][]byte, error) {

@@ -19,6 +19,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/slowsince/slowsince/images/internal/rootfs"
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 // drivers are the modules that reach the disk and the network. ext4 asks for
@@ -33,16 +34,7 @@ var moduleFile = regexp.MustCompile(`/kernel/(?:drivers/(?:virtio|block|net|char
 // kernelFile matches the two places where a package may have the kernel, and gives its release.
 var kernelFile = regexp.MustCompile(`^/boot/vmlinuz-(.+)$|^(?:/usr)?/lib/modules/([^/]+)/vmlinuz(?:\.unsigned)?$`)
 
-func isDeb(file string) bool {
-	f, err := os.Open(file)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	magic := make([]byte, 8)
-	_, err = io.ReadFull(f, magic)
-	return err == nil && string(magic) == "!<arch>\n"
-}
+func isDeb(file string) bool { return fileio.StartsWith(file, "!<arch>\n") }
 
 // A bootKit is what a guest boots from, gathered out of packages.
 type bootKit struct {
@@ -59,27 +51,18 @@ func (k *bootKit) take(ctx context.Context, deb string) error {
 		}
 		if m := kernelFile.FindStringSubmatch(name); m != nil {
 			k.release = m[1] + m[2]
-			return writeFile(filepath.Join(k.dir, rootfs.KernelFile), body)
+			return fileio.Create(filepath.Join(k.dir, rootfs.KernelFile), body)
 		}
 		if m := moduleFile.FindStringSubmatch(name); m != nil {
 			file := filepath.Join(k.dir, path.Base(name))
 			k.modules[strings.ReplaceAll(m[1], "-", "_")] = file
-			return writeFile(file, body)
+			return fileio.Create(file, body)
 		}
 		if strings.HasSuffix(name, "/bin/busybox") {
 			k.busybox, err = io.ReadAll(body)
 		}
 		return err
 	})
-}
-
-func writeFile(name string, from io.Reader) error {
-	f, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(f, from)
-	return errors.Join(err, f.Close())
 }
 
 // readModule returns a module without its compression.

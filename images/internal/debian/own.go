@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/slowsince/slowsince/internal/bootable"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/image"
 )
 
@@ -95,7 +96,7 @@ func (b *builder) copyOwnKernel(files []image.Input) error {
 			return err
 		}
 		path, sum := filepath.Join(b.work, "own", filepath.Base(file.Path)), sha256.New()
-		err = cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), writeFile(path, io.TeeReader(from, sum)), from.Close())
+		err = cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), fileio.Create(path, io.TeeReader(from, sum)), from.Close())
 		if err = cmp.Or(err, file.Check(fmt.Sprintf("%x", sum.Sum(nil)))); err != nil {
 			return err
 		}

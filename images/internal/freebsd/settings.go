@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
-	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
@@ -18,8 +17,6 @@ import (
 	"strings"
 	"text/template"
 	"time"
-
-	"golang.org/x/crypto/ssh"
 
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
 	"github.com/slowsince/slowsince/images/internal/freebsd/media"
@@ -61,14 +58,8 @@ type keys struct {
 // from 11.0 on, and before that RSA, the only kind that today's client shares with them all.
 func newKeys(dir string, r media.Release) (keys, error) {
 	if r.Major() >= 11 {
-		_, user, userErr := ed25519.GenerateKey(nil)
-		_, host, hostErr := ed25519.GenerateKey(nil)
-		block, err := ssh.MarshalPrivateKey(host, "")
-		if err := errors.Join(userErr, hostErr, err); err != nil {
-			return keys{}, err
-		}
-		authorized, err := bootable.SaveKeys(dir, user, host)
-		return keys{"ed25519", pem.EncodeToMemory(block), authorized}, err
+		host, authorized, err := bootable.NewKeys(dir)
+		return keys{"ed25519", host, authorized}, err
 	}
 	user, userErr := rsa.GenerateKey(rand.Reader, 2048)
 	host, hostErr := rsa.GenerateKey(rand.Reader, 2048)

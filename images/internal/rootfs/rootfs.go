@@ -4,8 +4,6 @@ package rootfs
 
 import (
 	"context"
-	"crypto/ed25519"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -13,8 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/crypto/ssh"
 
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/process"
@@ -67,21 +63,12 @@ type Tree interface {
 
 // AddKeys makes an image's SSH keys. It saves the host's half in dir, and the guest's in tree.
 func AddKeys(tree Tree, dir string) error {
-	_, user, userErr := ed25519.GenerateKey(nil)
-	_, host, err := ed25519.GenerateKey(nil)
-	if err = errors.Join(userErr, err); err != nil {
-		return err
-	}
-	authorized, err := bootable.SaveKeys(dir, user, host)
-	if err != nil {
-		return err
-	}
-	hostKey, err := ssh.MarshalPrivateKey(host, "")
+	hostKey, authorized, err := bootable.NewKeys(dir)
 	if err != nil {
 		return err
 	}
 	return errors.Join(tree.WriteFile(ToolDir+"/authorized_keys", authorized, 0o644),
-		tree.WriteFile(ToolDir+"/host_key", pem.EncodeToMemory(hostKey), 0o600))
+		tree.WriteFile(ToolDir+"/host_key", hostKey, 0o600))
 }
 
 // Format makes a raw ext4 disk of the folder work/tree, and returns its path. The

@@ -17,6 +17,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/script"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 var (
@@ -78,32 +79,26 @@ func (x *Experiment) layer(ctx context.Context, dir string, set []*part, reboots
 
 // repack copies an archive, and gives some of its members other paths.
 func repack(to io.Writer, from io.Reader, moved map[string]string) error {
-	r, w := tar.NewReader(from), tar.NewWriter(to)
-	for left := int64(maxArchive); ; {
-		h, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return w.Close()
+	w, left := tar.NewWriter(to), int64(maxArchive)
+	err := fileio.EachMember(from, func(h *tar.Header, content io.Reader) error {
+		if left -= h.Size; left < 0 { // a sparse member is small only while it is packed
+			return errors.New("it is too large")
 		}
-		if err == nil {
-			if left -= h.Size; left < 0 { // a sparse member is small only while it is packed
-				err = errors.New("it is too large")
-			}
+		if path, ok := moved[strings.TrimPrefix(h.Name, ".")]; ok {
+			h.Name = "." + path
 		}
-		if err == nil {
-			if path, ok := moved[strings.TrimPrefix(h.Name, ".")]; ok {
-				h.Name = "." + path
-			}
-			// Looking a name up would load libraries while they are being replaced.
-			h.Uname, h.Gname, h.Format = "", "", tar.FormatGNU
-			err = w.WriteHeader(h)
-		}
-		if err == nil {
-			_, err = io.Copy(w, r)
-		}
-		if errors.As(err, new(*os.PathError)) {
+		// Looking a name up would load libraries while they are being replaced.
+		h.Uname, h.Gname, h.Format = "", "", tar.FormatGNU
+		if err := w.WriteHeader(h); err != nil {
 			return err
-		} else if err != nil {
-			return &record.Failure{Fault: record.CommandFault, Stage: "the archive of its files", Message: err.Error()}
 		}
+		_, err := io.Copy(w, content)
+		return err
+	})
+	if err == nil {
+		return w.Close()
+	} else if errors.As(err, new(*os.PathError)) {
+		return err
 	}
+	return &record.Failure{Fault: record.CommandFault, Stage: "the archive of its files", Message: err.Error()}
 }

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -20,6 +21,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/provision/remote"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/internal/bootable"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/process"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
@@ -93,10 +95,7 @@ func (m *Machine) Start(ctx context.Context) error {
 		return err
 	}
 	install := fmt.Sprintf("%s\nmkdir -p %s; cat >%s; exec chmod 755 %[3]s", m.Image.Tree.Setup, agent.Dir, agent.Path)
-	return m.Feed(ctx, "-ec "+process.Quote(install), func(w io.Writer) error {
-		_, err := w.Write(program)
-		return err
-	})
+	return m.Feed(ctx, "-ec "+process.Quote(install), fileio.From(bytes.NewReader(program)))
 }
 
 // Restore copies the saved changes rather than stack them, so that a file costs the same whether or
@@ -133,11 +132,10 @@ func (m *Machine) Save(ctx context.Context, dir string) error {
 		return ErrRunning
 	}
 	m.powerOff()
-	changes, err := os.Create(filepath.Join(dir, changesFile))
-	if err == nil {
-		err = errors.Join(m.host.ids.run(ctx, task{script: "exec tar -c --sparse " + tarOptions + " -f - .",
-			dir: filepath.Join(m.scratch.dir, "upper"), stdout: changes}), changes.Close())
-	}
+	err = fileio.Write(filepath.Join(dir, changesFile), os.O_TRUNC, 0o666, func(changes io.Writer) error {
+		return m.host.ids.run(ctx, task{script: "exec tar -c --sparse " + tarOptions + " -f - .",
+			dir: filepath.Join(m.scratch.dir, "upper"), stdout: changes})
+	})
 	return cmp.Or(m.powerOn(ctx), err)
 }
 

@@ -27,12 +27,7 @@ func (c *Conn) Feed(ctx context.Context, script string, write func(io.Writer) er
 			})
 		}
 	}
-	return c.watch(ctx, func() error {
-		session, err := c.client.NewSession()
-		if err != nil {
-			return err
-		}
-		defer session.Close()
+	return c.inSession(ctx, func(session *ssh.Session) error {
 		output := process.NewTail(2048)
 		session.Stdout, session.Stderr = output, output
 		stdin, err := session.StdinPipe()

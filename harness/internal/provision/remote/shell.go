@@ -92,16 +92,23 @@ func readReply(replies *bufio.Reader) (string, error) {
 	}
 }
 
-// Stream runs a command as root in a session of its own, copies its stdout to
-// w, and returns the end of its stderr. An error from w closes the connection.
-func (c *Conn) Stream(ctx context.Context, command string, w io.Writer) (stderr string, err error) {
-	tail := process.NewTail(maxLine)
-	err = c.watch(ctx, func() error {
+// inSession is watch for an f that needs an SSH session of its own.
+func (c *Conn) inSession(ctx context.Context, f func(*ssh.Session) error) error {
+	return c.watch(ctx, func() error {
 		session, err := c.client.NewSession()
 		if err != nil {
 			return err
 		}
 		defer session.Close()
+		return f(session)
+	})
+}
+
+// Stream runs a command as root in a session of its own, copies its stdout to
+// w, and returns the end of its stderr. An error from w closes the connection.
+func (c *Conn) Stream(ctx context.Context, command string, w io.Writer) (stderr string, err error) {
+	tail := process.NewTail(maxLine)
+	err = c.inSession(ctx, func(session *ssh.Session) error {
 		session.Stdin, session.Stderr = strings.NewReader(command+"\n"), tail
 		out, err := session.StdoutPipe()
 		if err == nil {
@@ -131,12 +138,7 @@ type Terminal struct {
 
 // Interact runs a script of ours as root, attached to t, until it ends.
 func (c *Conn) Interact(ctx context.Context, script string, t Terminal) error {
-	return c.watch(ctx, func() error {
-		session, err := c.client.NewSession()
-		if err != nil {
-			return err
-		}
-		defer session.Close()
+	return c.inSession(ctx, func(session *ssh.Session) error {
 		if t.Type != "" {
 			if err := session.RequestPty(t.Type, t.Rows, t.Columns, ssh.TerminalModes{}); err != nil {
 				return err
@@ -148,7 +150,7 @@ func (c *Conn) Interact(ctx context.Context, script string, t Terminal) error {
 			}()
 		}
 		session.Stdin, session.Stdout, session.Stderr = t.In, t.Out, t.Err
-		err = session.Run(c.shell + " " + script)
+		err := session.Run(c.shell + " " + script)
 		if _, exited := errors.AsType[*ssh.ExitError](err); exited {
 			return nil // the status of the user's last command
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/qemu"
 )
 
@@ -24,21 +25,14 @@ const (
 )
 
 func writePacked(path string, fill func(io.Writer) error) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	w := s2.NewWriter(f, s2.WriterConcurrency(1), s2.WriterBlockSize(s2Block))
-	return errors.Join(fill(w), w.Close(), f.Close())
+	return fileio.Write(path, 0, 0o600, func(f io.Writer) error {
+		w := s2.NewWriter(f, s2.WriterConcurrency(1), s2.WriterBlockSize(s2Block))
+		return errors.Join(fill(w), w.Close())
+	})
 }
 
 func readPacked(path string, use func(io.Reader) error) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	return use(s2.NewReader(f, s2.ReaderMaxBlockSize(s2Block)))
+	return fileio.Read(path, func(f io.Reader) error { return use(s2.NewReader(f, s2.ReaderMaxBlockSize(s2Block))) })
 }
 
 // Save stores the guest in dir. The connection is made anew, since its other end would not be
@@ -49,10 +43,7 @@ func (m *Machine) Save(ctx context.Context, dir string) error {
 	defer cancel()
 	err := errors.Join(os.WriteFile(filepath.Join(dir, hostKeyFile), m.login.HostKey, 0o600),
 		writePacked(filepath.Join(dir, stateFile), func(w io.Writer) error { return m.vm.Save(alive, w) }),
-		writePacked(filepath.Join(dir, overlayFile), func(w io.Writer) error {
-			_, err := io.Copy(w, io.NewSectionReader(m.overlay, 0, math.MaxInt64))
-			return err
-		}))
+		writePacked(filepath.Join(dir, overlayFile), fileio.From(io.NewSectionReader(m.overlay, 0, math.MaxInt64))))
 	if err := m.Resume(ctx); err != nil {
 		return err
 	}

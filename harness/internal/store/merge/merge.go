@@ -14,6 +14,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/store"
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 // Join writes the shards as one run to dir, which must be new or empty.
@@ -97,15 +98,5 @@ func copyConsoles(dir, shard string) error {
 }
 
 func appendFile(to, from string) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+	return fileio.Read(from, func(r io.Reader) error { return fileio.Append(to, r) })
 }

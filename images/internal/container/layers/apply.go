@@ -8,6 +8,8 @@ import (
 	"math"
 	"path"
 	"strings"
+
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 // A whiteout removes a name of the layers below, and an opaque marker all those in its folder.
@@ -19,18 +21,12 @@ const (
 // Apply lays an uncompressed layer over the tree.
 func (t *Tree) Apply(layer io.Reader) error {
 	t.layer++
-	for members := tar.NewReader(layer); ; {
-		h, err := members.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if err := t.add(h, members); err != nil {
+	return fileio.EachMember(layer, func(h *tar.Header, content io.Reader) error {
+		if err := t.add(h, content); err != nil {
 			return fmt.Errorf("%.200q: %w", h.Name, err)
 		}
-	}
+		return nil
+	})
 }
 
 func (t *Tree) add(h *tar.Header, content io.Reader) error {

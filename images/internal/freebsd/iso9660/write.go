@@ -9,6 +9,8 @@ import (
 
 	"github.com/diskfs/go-diskfs/backend/file"
 	"github.com/diskfs/go-diskfs/filesystem/iso9660"
+
+	"github.com/slowsince/slowsince/internal/fileio"
 )
 
 // A Tree is the content of a disc, by path. A nil value is an empty folder;
@@ -63,10 +65,5 @@ func place(path string, content *io.SectionReader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(f, io.NewSectionReader(content, 0, content.Size()))
-	return errors.Join(err, f.Close())
+	return fileio.Write(path, os.O_TRUNC, 0o700, fileio.From(io.NewSectionReader(content, 0, content.Size())))
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/slowsince/slowsince/harness/internal/explain/profile/symbols"
 	"github.com/slowsince/slowsince/internal/cache"
+	"github.com/slowsince/slowsince/internal/fileio"
 	"github.com/slowsince/slowsince/internal/process"
 )
 
@@ -185,33 +186,19 @@ var debugFile = regexp.MustCompile(`/\.build-id/([0-9a-f]{2})/([0-9a-f]+)\.debug
 
 // unpack caches a package's debug files for the ids.
 func unpack(ctx context.Context, c *cache.Cache, deb string, ids []string) error {
-	from, to := io.Pipe()
-	defer from.Close()
-	cmd := exec.Command("dpkg-deb", "--fsys-tarfile", deb)
-	cmd.Stdout = to
-	go func() { to.CloseWithError(process.Run(ctx, cmd)) }()
-	for files := tar.NewReader(from); ; {
-		h, err := files.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	files := process.Stream(ctx, "dpkg-deb", "--fsys-tarfile", deb)
+	defer files.Close()
+	return fileio.EachMember(files, func(h *tar.Header, content io.Reader) error {
 		m := debugFile.FindStringSubmatch(h.Name)
 		if m == nil || h.Typeflag != tar.TypeReg || !slices.Contains(ids, m[1]+m[2]) {
-			continue
+			return nil
 		}
 		entry, err := c.Get(ctx, key(m[1]+m[2]), func(dir string) error {
-			f, err := os.Create(filepath.Join(dir, "debug"))
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(f, files)
-			return errors.Join(err, f.Close())
+			return fileio.Create(filepath.Join(dir, "debug"), content)
 		})
-		if err != nil {
-			return err
+		if err == nil {
+			entry.Close()
 		}
-		entry.Close()
-	}
+		return err
+	})
 }
