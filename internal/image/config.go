@@ -1,5 +1,7 @@
 package image
 
+import "strings"
+
 // A Config is how a container image says that its commands are to be run.
 type Config struct {
 	User       string   `json:"user,omitempty"` // as the image or the release names it; "" for root
@@ -17,3 +19,13 @@ const (
 	GroupsVariable     = "SLOWSINCE_GROUPS"     // the user's other GIDs, parted by commas
 	EntrypointVariable = "SLOWSINCE_ENTRYPOINT" // a program that takes arguments as "docker run IMAGE" does
 )
+
+// Variables returns the values of NAME=VALUE pairs by name.
+func Variables(env []string) map[string]string {
+	all := map[string]string{}
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		all[name] = value
+	}
+	return all
+}

@@ -33,7 +33,7 @@ func (e *ChangedError) Error() string {
 // Pack adds f to an archive under its guest path, less the leading slash, with
 // root as its owner. Without top, a folder's own mode and time are left out.
 func Pack(archive *tar.Writer, f plan.File, top bool) error {
-	now, err := walk(f.Host, func(h *tar.Header) (io.Writer, error) {
+	return walkPlanned(f, func(h *tar.Header) (io.Writer, error) {
 		if h.Name == "." && f.Folder && !top {
 			return io.Discard, nil
 		}
@@ -43,6 +43,16 @@ func Pack(archive *tar.Writer, f plan.File, top bool) error {
 		h.Name = path.Join(f.Guest, h.Name)[1:]
 		return archive, archive.WriteHeader(h)
 	})
+}
+
+// Copy writes the content of a regular file to w.
+func Copy(w io.Writer, f plan.File) error {
+	return walkPlanned(f, func(*tar.Header) (io.Writer, error) { return w, nil })
+}
+
+// walkPlanned is walk for what must still be as the plan has it.
+func walkPlanned(f plan.File, begin func(*tar.Header) (io.Writer, error)) error {
+	now, err := walk(f.Host, begin)
 	if err == nil && now.SHA256 != f.SHA256 {
 		err = &ChangedError{f.Host, f.SHA256, now.SHA256}
 	}

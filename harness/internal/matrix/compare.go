@@ -156,7 +156,7 @@ func (f comparedFile) plan(ctx context.Context) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := parseHere(ctx, "compare", data)
+	p, err := parse(ctx, "compare", data, localHost{ctx, map[string]plan.File{}})
 	for i := 0; err == nil && i < len(p.Workloads); i++ {
 		p.Workloads[i].Warmup = f.warmup
 	}

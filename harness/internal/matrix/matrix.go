@@ -83,10 +83,6 @@ func load(ctx context.Context, path string, preview bool) (*plan.Plan, error) {
 	return (&reader{ctx: ctx, file: path, host: localHost{ctx, map[string]plan.File{}}, preview: preview}).read(data)
 }
 
-func parseHere(ctx context.Context, path string, data []byte) (*plan.Plan, error) {
-	return parse(ctx, path, data, localHost{ctx, map[string]plan.File{}})
-}
-
 // A reader turns one file into a plan. It keeps the first mistake and carries
 // on with zero values, so that its callers need not check each step.
 type reader struct {

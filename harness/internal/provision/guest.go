@@ -32,10 +32,10 @@ type Guest struct {
 
 	working bool // it keeps Quiet waiting
 
-	setup  int
-	idles  bool // it has no spinner, so its idle time is not counted
-	agreed bool // the cache remembers that the recipe's samples agree
-	cases  map[plan.Case]*agent.Transcript
+	setup     int
+	noSpinner bool // so its idle time is not counted
+	agreed    bool // the cache remembers that the recipe's samples agree
+	cases     map[plan.Case]*agent.Transcript
 	// warmUpTrouble holds what went wrong in a case's warm-up, for Sample to return.
 	warmUpTrouble map[plan.Case]attempt
 	oneCPU        bool // the command sees no more

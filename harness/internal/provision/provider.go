@@ -207,7 +207,7 @@ func (p *Provider) guest(ctx context.Context, r plan.Recipe, engine plan.Engine,
 	if err != nil {
 		return nil, err
 	}
-	g := &Guest{provider: p, recipe: r, image: img, engine: engine, setup: setup, idles: true,
+	g := &Guest{provider: p, recipe: r, image: img, engine: engine, setup: setup, noSpinner: true,
 		cases:         map[plan.Case]*agent.Transcript{plan.Subject: {}, plan.Control: {}},
 		warmUpTrouble: map[plan.Case]attempt{}}
 	if engine == plan.Host {

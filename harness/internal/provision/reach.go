@@ -98,15 +98,15 @@ const notesFile = "notes.json"
 
 // notes are what the host knows of a saved guest.
 type notes struct {
-	Idles bool
-	Cases map[plan.Case]*agent.Transcript
+	NoSpinner bool `json:"Idles"` // as cached snapshots have it
+	Cases     map[plan.Case]*agent.Transcript
 }
 
 func (a *ascent) save(ctx context.Context, dir string) error {
 	a.progress("snapshot")
 	a.unsaved = 0
 	return cmp.Or(a.at("snapshot", a.snapshots.Save(ctx, dir)),
-		fileio.WriteJSON(filepath.Join(dir, notesFile), notes{a.idles, a.cases}))
+		fileio.WriteJSON(filepath.Join(dir, notesFile), notes{a.noSpinner, a.cases}))
 }
 
 func (a *ascent) restore(ctx context.Context, dir string) error {
@@ -117,7 +117,7 @@ func (a *ascent) restore(ctx context.Context, dir string) error {
 		err = a.snapshots.Restore(ctx, dir)
 	}
 	if err == nil {
-		a.idles, a.cases = known.Idles, known.Cases
+		a.noSpinner, a.cases = known.NoSpinner, known.Cases
 	}
 	return a.at("restore", err)
 }

@@ -120,7 +120,7 @@ func (g *Guest) command(j job) string {
 	}
 	if g.engine == plan.Host {
 		spin = "-"
-	} else if j.timed && !g.idles {
+	} else if j.timed && !g.noSpinner {
 		spin = "1"
 	}
 	if output == "" {

@@ -26,7 +26,7 @@ func (g *Guest) boot(ctx context.Context) error {
 
 // settle gets a kernel that has just booted ready for timing.
 func (g *Guest) settle(ctx context.Context) error {
-	g.idles = true
+	g.noSpinner = true
 	if err := g.putScript(ctx, "quiet", quietScript); err != nil {
 		return err
 	}
@@ -52,9 +52,9 @@ func (g *Guest) trySpinner(ctx context.Context) error {
 	if err := g.ask(ctx, "set the scheduler up", noAutogroup); err != nil {
 		return err
 	}
-	g.idles = false
+	g.noSpinner = false
 	o, err := g.runQuiet(ctx)
-	g.idles = err != nil || o.Idle == nil || *o.Idle > most*o.Real
+	g.noSpinner = err != nil || o.Idle == nil || *o.Idle > most*o.Real
 	return err
 }
 

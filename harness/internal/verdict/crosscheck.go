@@ -149,7 +149,7 @@ func (p *pair) rareCost() (*Remark, int) {
 	if p.Name != plan.Time {
 		return nil, 0
 	}
-	x, y := p.values(p.a), p.values(p.b)
+	x, y := p.Values(p.a), p.Values(p.b)
 	peak := func(xs []float64) float64 { return slices.Max(xs) / median(xs) }
 	heavy, light := y, x
 	if peak(x) > peak(y) {

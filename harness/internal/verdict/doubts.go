@@ -141,7 +141,7 @@ func (p *pair) unevenCost() *Remark {
 	if p.Name != plan.Time || p.aOut || p.bOut {
 		return nil
 	}
-	x, y := p.values(p.a), p.values(p.b)
+	x, y := p.Values(p.a), p.Values(p.b)
 	ratio := stats.Mean(y) / stats.Mean(x)
 	byMeans := p.judge(point(ratio))
 	if !byMeans.Moved() || byMeans == p.change {

@@ -33,8 +33,6 @@ func (s span) widen(centre, by float64) span {
 
 func (s span) hull(t span) span { return span{min(s.lo, t.lo), max(s.hi, t.hi)} }
 
-func repeated(x float64, n int) []float64 { return slices.Repeat([]float64{x}, n) }
-
 func sorted(xs []float64) []float64 {
 	xs = slices.Clone(xs)
 	slices.Sort(xs)

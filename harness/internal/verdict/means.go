@@ -20,7 +20,7 @@ func (p *pair) sameByMeans() {
 		min(len(p.groups[0]), len(p.groups[1])) < leastForMeans {
 		return
 	}
-	x, y := logs(p.values(p.a)), logs(p.values(p.b))
+	x, y := logs(p.Values(p.a)), logs(p.Values(p.b))
 	shift := stats.Mean(y) - stats.Mean(x)
 	s := meanSpan(p.groups[0].levels(), p.groups[1].levels(), p.alpha).widen(shift, p.floor)
 	if p.judge(s) == Same {

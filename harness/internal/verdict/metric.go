@@ -98,14 +98,15 @@ func MetricOf(name plan.Metric, cells ...record.Cell) Metric {
 
 // In reports whether a cell has a figure to compare.
 func (m Metric) In(c record.Cell) bool {
-	xs := m.values(c.Samples)
+	xs := m.Values(c.Samples)
 	return c.Failure == nil && len(xs) > 0 && (!m.zeroIsUnknown || median(xs) > 0)
 }
 
 // Median returns the middle figure of samples, one of which must have it.
-func (m Metric) Median(samples []record.Sample) float64 { return median(m.values(samples)) }
+func (m Metric) Median(samples []record.Sample) float64 { return median(m.Values(samples)) }
 
-func (m Metric) values(samples []record.Sample) []float64 {
+// Values returns the figures of the samples that have one.
+func (m Metric) Values(samples []record.Sample) []float64 {
 	xs := make([]float64, 0, len(samples))
 	for _, s := range samples {
 		if x, ok := m.Of(s); ok {

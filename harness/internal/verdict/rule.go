@@ -81,7 +81,7 @@ func newPair(a, b record.Cell, m Metric, s standard, clock plan.Clock) *pair {
 
 // interval returns the confidence interval for the shift between the two sides' figures.
 func (p *pair) interval() span {
-	x, y := logs(p.values(p.a)), logs(p.values(p.b))
+	x, y := logs(p.Values(p.a)), logs(p.Values(p.b))
 	if p.drifts && min(len(x), len(y)) < leastDriftingCalls {
 		return unbounded
 	}
@@ -103,9 +103,9 @@ func (p *pair) interval() span {
 	// Counted instructions would reach the limit again, so a time-out is not repeated.
 	// It stands for as many figures as the other side has.
 	if p.aOut {
-		x = repeated(median(x), len(y))
+		x = slices.Repeat([]float64{median(x)}, len(y))
 	} else if p.bOut {
-		y = repeated(median(y), len(x))
+		y = slices.Repeat([]float64{median(y)}, len(x))
 	}
 	return shiftSpan(x, y, p.alpha)
 }
@@ -163,7 +163,7 @@ func (m Metric) judge(s span) Change {
 func Imprecise(c record.Cell) bool {
 	m := Time(c)
 	limit, usual := math.Log1p(m.Threshold), m.Median(c.Samples)
-	near := slices.DeleteFunc(m.values(c.Samples), func(x float64) bool { return math.Abs(math.Log(x/usual)) > 2*limit })
+	near := slices.DeleteFunc(m.Values(c.Samples), func(x float64) bool { return math.Abs(math.Log(x/usual)) > 2*limit })
 	if TimedOut(c.Samples) || blind(c.Samples) || len(c.Samples) >= agreeing && 4*len(near) < 3*len(c.Samples) {
 		return false
 	}

@@ -118,7 +118,7 @@ func SetupsAgree(c record.Cell) bool {
 			continue
 		}
 		samples := m.having(c.Samples)
-		if group(logs(m.values(samples)), samples, false).spread() > within+2*m.Floor.At(m.Median(samples)) {
+		if group(logs(m.Values(samples)), samples, false).spread() > within+2*m.Floor.At(m.Median(samples)) {
 			return false
 		}
 	}

@@ -32,7 +32,7 @@ type contents struct {
 func (s source) contents(tree *layers.Tree) contents {
 	c := contents{HasShell: tree.IsProgram("/bin/sh"), Scripts: map[string]string{},
 		Passwd: string(tree.Start("/etc/passwd")), Group: string(tree.Start("/etc/group"))}
-	folders := strings.Split(cmp.Or(variables(s.env())["PATH"], dockersPath), ":")
+	folders := strings.Split(cmp.Or(image.Variables(s.env())["PATH"], dockersPath), ":")
 	for _, word := range strings.Fields(strings.Join(s.config.Config.Entrypoint, " ")) {
 		places := []string{word}
 		if !path.IsAbs(word) {
@@ -75,7 +75,7 @@ func (s source) configure(img *bootable.Image, spec image.Spec, c contents) erro
 		// Without SHELL, bash looks the user up, and a static program would load the image's libraries for that.
 		img.Shell, img.Env = spareShell, append(img.Env, "SHELL="+spareShell)
 	}
-	config := &image.Config{Cmd: s.config.Config.Cmd, WorkDir: s.workDir(), Env: variables(s.env())}
+	config := &image.Config{Cmd: s.config.Config.Cmd, WorkDir: s.workDir(), Env: image.Variables(s.env())}
 	for name, value := range config.Env {
 		config.Env[name] = secret.Variable(name, value)
 	}
@@ -95,15 +95,6 @@ func (s source) env() []string {
 	return slices.DeleteFunc(slices.Clone(s.config.Config.Env), func(pair string) bool {
 		return strings.Index(pair, "=") < 1 || strings.ContainsRune(pair, 0)
 	})
-}
-
-func variables(env []string) map[string]string {
-	all := map[string]string{}
-	for _, pair := range env {
-		name, value, _ := strings.Cut(pair, "=")
-		all[name] = value
-	}
-	return all
 }
 
 func (s source) workDir() string { return path.Join("/", s.config.Config.WorkingDir) }

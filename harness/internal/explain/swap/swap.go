@@ -128,10 +128,10 @@ func (x *Experiment) judge(m Measurement) evidence.Trial {
 		return evidence.Trial{Skipped: evidence.OtherWork}
 	}
 	inTurns := len(m.Beside) > 0
-	base, baseNoise := summarize(x.figures(x.Base.Samples), inTurns)
-	donor, donorNoise := summarize(x.figures(x.Donor.Samples), inTurns)
-	figures := x.figures(samples)
-	if beside := x.figures(m.Beside); len(beside) == len(figures) && !slices.Contains(beside, 0) {
+	base, baseNoise := summarize(x.Metric.Values(x.Base.Samples), inTurns)
+	donor, donorNoise := summarize(x.Metric.Values(x.Donor.Samples), inTurns)
+	figures := x.Metric.Values(samples)
+	if beside := x.Metric.Values(m.Beside); len(beside) == len(figures) && !slices.Contains(beside, 0) {
 		for i := range figures { // what the load does to both drops out
 			figures[i] *= base / beside[i]
 		}
@@ -145,15 +145,6 @@ func (x *Experiment) judge(m Measurement) evidence.Trial {
 	noise = math.Hypot(math.Hypot(baseNoise, donorNoise),
 		math.Hypot(noise, x.Metric.Floor.Share*value+x.Metric.Floor.Fixed))
 	return evidence.Trial{Value: value, Share: (value - base) / (donor - base), Margin: noise / math.Abs(donor-base)}
-}
-
-func (x *Experiment) figures(samples []record.Sample) (figures []float64) {
-	for _, sample := range samples {
-		if figure, ok := x.Metric.Of(sample); ok {
-			figures = append(figures, figure)
-		}
-	}
-	return figures
 }
 
 // summarize returns the median and its noise, or NaN. Counted samples come from several set-ups, so

@@ -1,7 +1,6 @@
 // Package perf is the host's side of "agent profile": it reads the perf events
-// that the agent records in a Linux guest, asks it for parts of files, and tells
-// which kind of instruction each sample fell on. A guest can send anything, so
-// nothing is trusted.
+// that the agent records in a Linux guest, and asks it for parts of files. A guest can send
+// anything, so nothing is trusted.
 package perf
 
 import (

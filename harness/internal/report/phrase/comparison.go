@@ -140,16 +140,10 @@ func FindingWith(m plan.Metric, c verdict.Comparison, before, after string) stri
 		}
 		counted := strings.Replace(VerdictOn(m, count), For(m).In, "", 1)
 		return withVerb(m, c) + " on the processor" + figures + ", though " + counted + " counting instructions"
+	case c.DecidedBy == verdict.Instructions:
+		figures += Counting(plan.Instructions)
 	}
-	return withVerb(m, c) + figures + Basis(c)
-}
-
-// Basis is the clause that ends a verdict which rests on the count.
-func Basis(c verdict.Comparison) string {
-	if c.DecidedBy == verdict.Instructions {
-		return Counting(plan.Instructions)
-	}
-	return ""
+	return withVerb(m, c) + figures
 }
 
 // Counting is the clause that ends a verdict on the instruction clock. Instructions

@@ -47,9 +47,6 @@ func Suffix(i int) string { return string([]byte{byte('a' + i/26), byte('a' + i%
 
 // parseIndex reads a .inf file: "Pieces = N", then "cksum.aa = CRC BYTES" for each.
 func parseIndex(data []byte) ([]piece, error) {
-	if IsHTML(data) {
-		return nil, errHTML
-	}
 	values := map[string]string{}
 	for line := range strings.Lines(string(data)) {
 		key, value, _ := strings.Cut(line, "=")
@@ -86,9 +83,6 @@ var md5Line = regexp.MustCompile(`(?m)^MD5 \((\S+)\) = ([0-9a-f]{32})\r?$`)
 
 // parseSums reads a CHECKSUM.MD5 file into digests by file name.
 func parseSums(data []byte) (map[string]string, error) {
-	if IsHTML(data) {
-		return nil, errHTML
-	}
 	sums := map[string]string{}
 	for _, m := range md5Line.FindAllSubmatch(data, -1) {
 		sums[string(m[1])] = string(m[2])

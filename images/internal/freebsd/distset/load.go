@@ -148,6 +148,9 @@ func (s *System) add(ctx context.Context, src Source, filesOf index, kind Kind) 
 // readParsed reads a small file, which passes the source's check if it can be parsed.
 func readParsed[T any](ctx context.Context, src Source, name string, parse func([]byte) (T, error)) (v T, err error) {
 	_, err = src(ctx, Request{Name: name, Limit: maxIndexSize, Check: func(data []byte) (err error) {
+		if IsHTML(data) {
+			return errHTML
+		}
 		v, err = parse(data)
 		return err
 	}})

@@ -13,9 +13,6 @@ import (
 const Manifest = "MANIFEST"
 
 func parseManifest(data []byte) (map[string]string, error) {
-	if IsHTML(data) {
-		return nil, errHTML
-	}
 	sums := map[string]string{}
 	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
 		if f := strings.Fields(line); len(f) >= 2 && len(f[1]) == 2*sha256.Size {
