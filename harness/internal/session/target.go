@@ -26,24 +26,11 @@ func (b *bisection) aim(ctx context.Context, ends bisect.Span) error {
 	var targets []target
 	for _, b.Series = range b.search.Rows {
 		clear(b.seen)
-		if _, err := b.Compare(ctx, ends.From, ends.To, false); err != nil {
+		row, err := b.settle(ctx, ends)
+		if err != nil {
 			return err
 		}
-		var from, to record.Cell
-		b.session.out.View(func(run *record.Run) {
-			from, to = run.Cell(b.unit(ends.From).Cell(plan.Subject)), run.Cell(b.unit(ends.To).Cell(plan.Subject))
-		})
-		if !verdict.Measured(from) || !verdict.Measured(to) {
-			targets = append(targets, target{series: b.Series, metric: plan.Time}) // a failure is not "the same"
-			continue
-		}
-		for _, m := range b.search.metrics(from, to) {
-			t := target{series: b.Series, metric: m.Name}
-			if m.In(from) && m.In(to) {
-				t.Comparison = verdict.Compare(from, to, m).Tentative()
-			}
-			targets = append(targets, t)
-		}
+		targets = append(targets, row...)
 	}
 	if len(targets) == 0 {
 		return fmt.Errorf("--metric is time, memory or part of a reported metric's name, and the two ends report no %q",
@@ -64,6 +51,46 @@ func (b *bisection) aim(ctx context.Context, ends bisect.Span) error {
 	}
 	clear(b.seen)
 	return b.save()
+}
+
+// settle returns the targets of the current row. The samples that one metric needs may leave others open,
+// so it goes on to the worst of those, until one has moved or the worst has had its turn.
+func (b *bisection) settle(ctx context.Context, ends bisect.Span) ([]target, error) {
+	tried := map[plan.Metric]bool{}
+	for b.Metric = ""; ; {
+		if _, err := b.Compare(ctx, ends.From, ends.To, false); err != nil {
+			return nil, err
+		}
+		tried[cmp.Or(b.Metric, plan.Time)] = true
+		targets := b.targets(ends)
+		if len(targets) == 0 {
+			return nil, nil
+		}
+		worst := slices.MaxFunc(targets, worse)
+		if !worst.Doubt.Open() || tried[worst.metric] {
+			return targets, nil
+		}
+		b.Metric = worst.metric
+	}
+}
+
+// targets judges the ends of the current row by the samples that they have.
+func (b *bisection) targets(ends bisect.Span) (targets []target) {
+	var from, to record.Cell
+	b.session.out.View(func(run *record.Run) {
+		from, to = run.Cell(b.unit(ends.From).Cell(plan.Subject)), run.Cell(b.unit(ends.To).Cell(plan.Subject))
+	})
+	if !verdict.Measured(from) || !verdict.Measured(to) {
+		return []target{{series: b.Series, metric: plan.Time}} // a failure is not "the same"
+	}
+	for _, m := range b.search.metrics(from, to) {
+		t := target{series: b.Series, metric: m.Name}
+		if m.In(from) && m.In(to) {
+			t.Comparison = verdict.Compare(from, to, m).Tentative()
+		}
+		targets = append(targets, t)
+	}
+	return targets
 }
 
 // metrics returns those of both ends that the search may follow. A whole name stands for that metric alone.
@@ -88,7 +115,7 @@ func worse(a, b target) int {
 	order := []verdict.Change{verdict.Same, "", verdict.Undecided, verdict.Faster, verdict.Slower}
 	if by := slices.Index(order, a.Change) - slices.Index(order, b.Change); by != 0 {
 		return by
-	} else if a.Change.Moved() {
+	} else if a.Change.Moved() || a.Doubt.Open() && b.Doubt.Open() {
 		return cmp.Compare(a.Factor(), b.Factor())
 	}
 	isTime := map[bool]int{true: 1}

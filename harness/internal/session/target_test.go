@@ -32,3 +32,13 @@ func TestASearchFollowsTheMetricThatGotWorst(t *testing.T) {
 		}
 	}
 }
+
+func TestOfOpenMetricsTheLargestChangeIsSettledFirst(t *testing.T) {
+	open := func(name plan.Metric, ratio float64) target {
+		return target{metric: name,
+			Comparison: verdict.Comparison{Change: verdict.Undecided, Doubt: verdict.Noise, Ratio: &ratio}}
+	}
+	if got := slices.MaxFunc([]target{open("a", 1.001), open("b", 1.1), open("c", 1.002)}, worse); got.metric != "b" {
+		t.Errorf("got %+v", got)
+	}
+}
