@@ -180,21 +180,21 @@ func fill(path, label string, build func(dir string) error) error {
 
 // Remove deletes the entry for k, once nobody uses it.
 func (c *Cache) Remove(ctx context.Context, k Key) error {
-	building := c.lock(c.path(k), "build")
-	if err := acquire(ctx, building, k.Waiting); err != nil {
-		return err
-	}
-	defer building.Close()
-	return c.removeUnused(ctx, k)
+	return c.alone(ctx, k, "build", func() error { return c.removeUnused(ctx, k) })
 }
 
 func (c *Cache) removeUnused(ctx context.Context, k Key) error {
-	use := c.lock(c.path(k), "use")
-	if err := acquire(ctx, use, k.Waiting); err != nil {
+	return c.alone(ctx, k, "use", func() error { return os.RemoveAll(c.path(k)) })
+}
+
+// alone does work while it holds one of an entry's two locks.
+func (c *Cache) alone(ctx context.Context, k Key, role string, work func() error) error {
+	lock := c.lock(c.path(k), role)
+	if err := acquire(ctx, lock, k.Waiting); err != nil {
 		return err
 	}
-	defer use.Close()
-	return os.RemoveAll(c.path(k))
+	defer lock.Close()
+	return work()
 }
 
 // acquire takes a lock for one holder alone, and calls waiting if it is not free.

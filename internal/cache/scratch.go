@@ -12,16 +12,13 @@ import (
 // Scratch lends work an empty folder, on the file system of the entries. One key always gets the same path, so
 // that a compiler that records it gives the same bytes again. Callers with one key take turns.
 func (c *Cache) Scratch(ctx context.Context, k Key, work func(dir string) error) error {
-	lock := c.lock(c.path(k), "build")
-	if err := acquire(ctx, lock, k.Waiting); err != nil {
-		return c.Explain(err)
-	}
-	defer lock.Close()
 	dir := c.path(k) + partialSuffix // which a sweep removes, should this process be killed
-	if err := errors.Join(vacate(dir), os.Mkdir(dir, 0o700)); err != nil {
-		return c.Explain(err)
-	}
-	return c.Explain(errors.Join(work(dir), vacate(dir)))
+	return c.Explain(c.alone(ctx, k, "build", func() error {
+		if err := errors.Join(vacate(dir), os.Mkdir(dir, 0o700)); err != nil {
+			return err
+		}
+		return errors.Join(work(dir), vacate(dir))
+	}))
 }
 
 // vacate frees a path. What cannot be removed, such as the files that a build in Docker leaves as root, is set aside.

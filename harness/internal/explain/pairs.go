@@ -11,6 +11,7 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/harness/internal/record"
 	"github.com/slowsince/slowsince/harness/internal/verdict"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // A Pair is two measured cells to explain.
@@ -96,12 +97,7 @@ func (j judged) moved(workload string) (pairs []Pair) {
 	steps := slices.DeleteFunc(slices.Clone(j.steps), func(s verdict.Step) bool {
 		return !s.Change.Moved() || workload != "" && s.Workload != workload
 	})
-	var metrics []plan.Metric
-	for _, step := range j.steps {
-		if !slices.Contains(metrics, step.Metric) {
-			metrics = append(metrics, step.Metric)
-		}
-	}
+	metrics := seq.Map(j.steps, func(s verdict.Step) plan.Metric { return s.Metric }) // a first place is a rank
 	for _, step := range steps {
 		// A step that a variant merely shares is told under "what cures it".
 		if step.Variant == "" || !slices.ContainsFunc(steps, func(s verdict.Step) bool {

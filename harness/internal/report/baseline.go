@@ -82,7 +82,8 @@ func (s *Sheet) baselineClauses(c clauses) clauses {
 			c = append(c, baselineClause(cells))
 		}
 	}
-	switch open := len(seq.Filter(s.against.Cells, func(c baseline.Cell) bool { return gate.OnBaseline(c) == gate.Undecided })); {
+	undecided := func(c baseline.Cell) bool { return gate.OnBaseline(c) == gate.Undecided }
+	switch open := len(seq.Filter(s.against.Cells, undecided)); {
 	case open > 0:
 		c.say(phrase.Count(open, "comparison") + " with the baseline undecided")
 	case len(s.against.Cells) == 0:

@@ -170,9 +170,7 @@ func (s *Sheet) commandsHeadline() string {
 		clauses = append(clauses, clause)
 	}
 	if len(clauses) == 0 {
-		for _, r := range seq.Filter(s.rows, func(r *row) bool { return r.columns[0].measured() }) {
-			clauses = append(clauses, r.alone())
-		}
+		clauses = seq.Map(seq.Filter(s.rows, func(r *row) bool { return r.columns[0].measured() }), (*row).alone)
 	}
 	if len(clauses) == 0 {
 		return "No command was measured"

@@ -97,11 +97,7 @@ func (r *row) allNumbers() doc.Section {
 
 // metricFindings returns the findings on one metric of a row.
 func (r *row) metricFindings(m verdict.Metric) []finding {
-	all := r.stepFindings(m)
-	for _, drift := range r.driftsIn(m.Name) {
-		all = append(all, r.driftFinding(drift))
-	}
-	return all
+	return append(r.stepFindings(m), seq.Map(r.driftsIn(m.Name), r.driftFinding)...)
 }
 
 // suiteFindings gives the largest changes in a command's numbers, and sums up the others.

@@ -50,11 +50,3 @@ func installerTree(r media.Release, system *distset.System, k keys) (iso9660.Tre
 	tree["sets/settings"] = iso9660.Bytes(changes)
 	return tree, err
 }
-
-func writeCD(path string, r media.Release, system *distset.System, k keys) error {
-	tree, err := installerTree(r, system, k)
-	if err != nil {
-		return err
-	}
-	return iso9660.Write(path, tree, cdBoot)
-}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/slowsince/slowsince/images/internal/freebsd/distset"
+	"github.com/slowsince/slowsince/images/internal/freebsd/iso9660"
 	"github.com/slowsince/slowsince/images/internal/freebsd/media"
 	"github.com/slowsince/slowsince/internal/bootable"
 	"github.com/slowsince/slowsince/internal/qemu"
@@ -80,7 +81,11 @@ func (in installation) prepare(dir, cd, raw string, system *distset.System) erro
 	if err != nil {
 		return err
 	}
-	if err := writeCD(cd, in.release, system, k); err != nil {
+	tree, err := installerTree(in.release, system, k)
+	if err != nil {
+		return err
+	}
+	if err := iso9660.Write(cd, tree, cdBoot); err != nil {
 		return err
 	}
 	return writeDisk(raw, in.diskSize, system)

@@ -9,18 +9,16 @@ import (
 	"github.com/slowsince/slowsince/harness/internal/explain/evidence"
 	"github.com/slowsince/slowsince/harness/internal/plan"
 	"github.com/slowsince/slowsince/internal/image"
+	"github.com/slowsince/slowsince/internal/seq"
 )
 
 // layerKinds are the first words of the layers' names, in a recipe's order.
 var layerKinds = []string{"release", "variant"}
 
 func layerOf(r plan.Recipe, kind string) plan.NamedLayer {
-	for _, l := range r.Layers {
-		if strings.HasPrefix(l.Name, kind+" ") {
-			return l
-		}
-	}
-	return plan.NamedLayer{Name: kind + " of the other side"}
+	l := seq.Find(r.Layers, func(l plan.NamedLayer) bool { return strings.HasPrefix(l.Name, kind+" ") })
+	l.Name = cmp.Or(l.Name, kind+" of the other side")
+	return l
 }
 
 // recipeParts returns what the matrix file itself makes differ. Swapping these
