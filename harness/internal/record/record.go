@@ -195,3 +195,45 @@ func (r *Run) Whole() error {
 	}
 	return nil
 }
+
+// A Reading is a number that a command reported of itself, such as a benchmark's ns/op.
+type Reading struct {
+	Value  float64 `json:"value"` // zero or more
+	Unit   string  `json:"unit,omitempty"`
+	Higher bool    `json:"higher_is_better,omitempty"`
+	// Exact marks a count, such as allocs/op, which depends on no clock and needs no noise floor.
+	Exact     bool    `json:"exact,omitempty"`
+	Threshold float64 `json:"threshold,omitempty"` // 0 for the workload's
+	// Suite is the known format that it was read from, such as "go", or "" if a pattern found it.
+	Suite string `json:"suite,omitempty"`
+}
+
+// EngineStage is the stage of a failure that says why the real processor cannot be asked.
+const EngineStage = "engine"
+
+// OnProcessor returns a subject's samples on the real processor, as a cell.
+func (c Cell) OnProcessor() Cell {
+	checked := Cell{CellID: c.Cell(plan.Checked)}
+	if c.checked != nil {
+		checked = *c.checked
+	}
+	checked.Manifest = c.Manifest
+	return checked
+}
+
+// Records returns the events that make a cell up, those of its cross-check included.
+func (c Cell) Records() (all []Record) {
+	for _, retry := range c.Retries { // first, since a retry clears a failure
+		all = append(all, Record{CellID: c.CellID, Retry: &retry})
+	}
+	for _, sample := range c.Samples {
+		all = append(all, Record{CellID: c.CellID, Sample: &sample})
+	}
+	if c.Failure != nil {
+		all = append(all, Record{CellID: c.CellID, Failure: c.Failure})
+	}
+	if c.checked != nil {
+		all = append(all, c.checked.Records()...)
+	}
+	return all
+}

@@ -85,3 +85,9 @@ func (l *line) has(name string) bool {
 	_, present := l.fields[name]
 	return present
 }
+
+// Where our files are in a guest. FreeBSD and Debian may empty /tmp at boot.
+const (
+	Dir  = "/var/tmp/slowsince"
+	Path = Dir + "/agent"
+)
