@@ -29,6 +29,7 @@ func TestADeadlineIsNeverTheSame(t *testing.T) {
 	}{
 		"a deadline":              {deadline(1), deadline(1), Undecided, FixedTime},
 		"on one side":             {slowed(steady(2, 3), 2), deadline(1), Undecided, FixedTime},
+		"on one side by chance":   {slowed(steady(1, 3), 1), deadline(1), Same, ""},
 		"that is overrun":         {deadline(1), deadline(2), Slower, ""},
 		"a fixed amount of work":  {slowed(steady(1, 3), 1.01), slowed(steady(1, 3), 1.2), Same, ""},
 		"a first call with less":  {slowed(steady(1, 3), 0.2), slowed(steady(1, 3), 0.2), Same, ""},
