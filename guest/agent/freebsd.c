@@ -114,7 +114,8 @@ void count_disk(long counts[2]) { counts[0] = counts[1] = 0; }
 
 void make_idle_class(long pid)
 {
-	enum { SET = 1, IDLE = 4, LOWEST = 31 };
+	/* Current kernels take 31, the very lowest, for "no priority is lent", and leave the process as it was. */
+	enum { SET = 1, IDLE = 4, LOWEST = 30 };
 
 	must(sys(rtprio, SET, pid, ((unsigned short[]){IDLE, LOWEST}), 0), "lower the spinner's priority");
 }

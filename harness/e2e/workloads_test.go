@@ -72,9 +72,13 @@ workloads:
 		"dates":    {"same", "Warnings:[]"},
 		"first":    {"Doubt:first-call", `undo it in "prepare"`},
 		"periodic": {"Doubt:uneven", "on the later side"},
-		"fsync":    {"fsync", "--clock wall"},
 	} {
 		runtest.Says(t, fmt.Sprintf("%+v", step(t, r, workload, "1")), phrases...)
+	}
+	// What the flushes cost depends on the host's disk. Either the processor says, or the report says that nobody did.
+	if s := step(t, r, "fsync", "1"); s.Processor.Change == verdict.Undecided && s.Change != verdict.Undecided &&
+		!strings.Contains(fmt.Sprint(s.Warnings), "waits for the disk") || s.Processor.Engine == "" || s.Processor.CPUTime {
+		t.Errorf("flushes: %+v, %+v", s, s.Processor)
 	}
 	for _, s := range r.MemorySteps {
 		if (s.Change == verdict.Slower) != (s.Workload == "memory") {
