@@ -1,14 +1,14 @@
-# With which version of js-yaml did the cost of parsing change? The host needs npm.
+# With which version of semver did the cost of matching a range change? The host needs npm.
 #
 #   slowsince bisect -f examples/versions-npm.yaml
 releases:
   - image: debian/bookworm
     packages: [nodejs]
     versions:
-      command: npm view js-yaml versions --json | grep -Eo '"4\.[0-9.]+"' | tr -d '"'
-      build: npm install --prefix . --ignore-scripts "js-yaml@$SLOWSINCE_VERSION"
+      command: npm view semver versions --json | grep -Eo '"7\.3\.[0-5]"' | tr -d '"'
+      build: npm install --prefix . --ignore-scripts "semver@$SLOWSINCE_VERSION"
     files: {/root/node_modules: node_modules}
 workloads:
-  - name: parse
+  - name: match
     run: |
-      node -e 'console.log(require("js-yaml").load("- {name: pen, sizes: [1, 2.5]}\n".repeat(5000)).length)'
+      node -e 's = require("semver"); for (n = i = 0; i < 5000; i++) n += s.satisfies("1.2.3", "^1.0.0 || ~2.1"); console.log(n)'

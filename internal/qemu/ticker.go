@@ -63,9 +63,11 @@ func (t *Ticker) findHandler(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	routes, err := t.human(ctx, "info pic")
-	if err != nil {
-		return err
+	routes := ""
+	if t.apic {
+		if routes, err = t.human(ctx, "info pic"); err != nil {
+			return err
+		}
 	}
 	vector, size := uint64(picVector), uint64(8)
 	if m := apicRoute.FindStringSubmatch(routes); m != nil {

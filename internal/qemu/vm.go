@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"regexp"
 	"syscall"
+	"strings"
 	"time"
 
 	"github.com/slowsince/slowsince/internal/process"
@@ -46,6 +47,7 @@ type VM struct {
 	alive   context.Context
 	address string
 	disk    Disk
+	apic    bool // its CPU has a local APIC
 }
 
 // Start starts a VM and sets it running.
@@ -66,7 +68,7 @@ func Start(ctx context.Context, c Config) (*VM, error) {
 
 	alive, end := context.WithCancelCause(context.Background())
 	dead := func(meaning string) { end(errors.New(meaning)) }
-	vm := &VM{monitor: mon, alive: alive, disk: c.Disk,
+	vm := &VM{monitor: mon, alive: alive, disk: c.Disk, apic: !strings.Contains(c.Machine.CPU, "-apic"),
 		console: &console{log: c.Log, tail: process.NewTail(8192), onLine: c.OnLine, onDead: dead, heard: time.Now()}}
 	stderr := &console{tail: process.NewTail(2048), onDead: dead}
 	cmd := exec.Command(Program(c.Machine.Arch), Args(c)...)

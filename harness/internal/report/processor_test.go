@@ -47,11 +47,11 @@ func TestTwoMeasurementsGiveOneVerdict(t *testing.T) {
 		says   string
 	}{
 		"agrees": {line(1, 2).OnProcessor(1, 1.5), verdict.Slower, count,
-			"is 1.50x slower (1.48x to 1.52x) on the processor, and 2.00x slower counting instructions, from 1.000 s to 2.000 s."},
-		"both same":   {line(1, 1).OnProcessor(1, 1), verdict.Same, count, "on the processor, and also counting instructions"},
-		"count lacks": {line(1, 1).OnProcessor(1, 12), verdict.Slower, by, "12.0x slower (11.8x to 12.2x) on the processor, from 1.000 s to 12.00 s, though the same"},
-		"reverses":    {line(1, 1.3).OnProcessor(1, 0.5), verdict.Faster, by, "though 1.30x slower counting instructions"},
-		"clears":      {line(1, 1.13).OnProcessor(1, 1), verdict.Same, by, "though 1.13x slower counting instructions"},
+			"is 1.50x slower (1.48x to 1.52x) on the processor, from 1.000 s to 1.500 s, and 2.00x slower when counting instructions."},
+		"both same":   {line(1, 1).OnProcessor(1, 1), verdict.Same, count, "on the processor, and also when counting instructions"},
+		"count lacks": {line(1, 1).OnProcessor(1, 12), verdict.Slower, by, "12.0x slower (11.8x to 12.2x) on the processor, from 1.000 s to 12.00 s, though it is the same"},
+		"reverses":    {line(1, 1.3).OnProcessor(1, 0.5), verdict.Faster, by, "though it is 1.30x slower when counting instructions"},
+		"clears":      {line(1, 1.13).OnProcessor(1, 1), verdict.Same, by, "though it is 1.13x slower when counting instructions"},
 		"under 10%":   {line(1, 1).OnProcessor(1, 1.08), verdict.Undecided, by, "rule the count's verdict out"},
 		"rules out":   {line(1, 1.3).OnProcessor(1, 0.9).Checked("b", jitter), verdict.Undecided, by, "rule the count's verdict out"},
 		"cannot tell": {line(1, 1.3).OnProcessor(1, 1.1).Checked("b", jitter), verdict.Slower, count, "too noisy"},

@@ -205,6 +205,8 @@ func (e writer) weighCalls() (sentence string, account bool) {
 		return open + "it does not show at the size that was traced.", false
 	case split.Sys <= split.Margin:
 		return not + "system time did not measurably grow.", false
+	case extra <= leastExtra*float64(a.Total) && b.Seconds < e.Usage[slow].Real/2: // a cache may hold the smaller input
+		return open + "there are no more of them at the smaller size that was traced.", false
 	case extra <= leastExtra*float64(a.Total):
 		return "The number of system calls does not account for the difference: " +
 			"the kernel takes longer over the calls, or over faults and interrupts." + e.clockCaveat(), false
