@@ -51,7 +51,8 @@ func getNamingStage(ctx context.Context, kind bootable.Kind, req bootable.Reques
 		progress(stage)
 	}
 	img, err := kind.Get(ctx, req)
-	if _, named := errors.AsType[*qemu.GuestError](err); err != nil && !named && last.Load() != nil && ctx.Err() == nil {
+	if _, named := errors.AsType[*qemu.GuestError](err); err != nil && !named && last.Load() != nil &&
+		ctx.Err() == nil {
 		err = fmt.Errorf("at the stage %q: %w", *last.Load(), err)
 	}
 	return img, err

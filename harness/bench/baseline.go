@@ -67,11 +67,12 @@ func (t *trial) measure(ctx context.Context, l *provision.Provider, r plan.Recip
 	started := time.Now()
 	booting, ready := context.WithCancel(context.Background())
 	defer ready()
-	vm, err := qemu.Start(ctx, qemu.Config{Machine: m, Engine: engine, Disk: img.Disk, Overlay: overlay, OnLine: func(line string) {
-		if strings.Contains(line, img.Ready) {
-			ready()
-		}
-	}})
+	vm, err := qemu.Start(ctx, qemu.Config{Machine: m, Engine: engine, Disk: img.Disk, Overlay: overlay,
+		OnLine: func(line string) {
+			if strings.Contains(line, img.Ready) {
+				ready()
+			}
+		}})
 	if err != nil {
 		return err
 	}
@@ -123,7 +124,8 @@ func (t *trial) work(ctx context.Context, s session, r plan.Recipe) error {
 	t.charge("set up", started)
 
 	started = time.Now()
-	exported, err := s.run(ctx, "sh -e", fmt.Sprintf("%s\n/kit/ld-linux* --library-path /kit /kit/hyperfine --export-json /kit/out %s %s >&2; cat /kit/out",
+	exported, err := s.run(ctx, "sh -e", fmt.Sprintf("%s\n/kit/ld-linux* --library-path /kit /kit/hyperfine "+
+		"--export-json /kit/out %s %s >&2; cat /kit/out",
 		env, process.Quote(w.Run), process.Quote(w.Control)))
 	if err != nil {
 		return err
@@ -162,9 +164,10 @@ type session struct{ dir, address string }
 
 func (s session) command(args ...string) *exec.Cmd {
 	host, port, _ := net.SplitHostPort(s.address)
-	return exec.Command("ssh", append([]string{"-F", "none", "-i", filepath.Join(s.dir, "key"), "-S", filepath.Join(s.dir, "socket"),
-		"-o", "BatchMode=yes", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null",
-		"-o", "KexAlgorithms=curve25519-sha256", "-p", port, "root@" + host}, args...)...)
+	return exec.Command("ssh",
+		append([]string{"-F", "none", "-i", filepath.Join(s.dir, "key"), "-S", filepath.Join(s.dir, "socket"),
+			"-o", "BatchMode=yes", "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null",
+			"-o", "KexAlgorithms=curve25519-sha256", "-p", port, "root@" + host}, args...)...)
 }
 
 // open tries again at once, since sshd goes to the background before it listens.

@@ -84,10 +84,12 @@ func compare(ctx context.Context, tl tool) error {
 	// Both sides get the images ready made, and the baseline an accelerator if one works.
 	fmt.Fprintln(os.Stderr, "building the images, untimed")
 	recipes := seq.Map(p.Units(), p.Recipe)
-	l := provision.New(provision.Options{Clock: plan.Wall, Cache: c, Watchdog: time.Minute, Progress: func(string, string) {},
-		Warn: func(message string) { fmt.Fprintln(os.Stderr, message) }})
+	l := provision.New(provision.Options{Clock: plan.Wall, Cache: c, Watchdog: time.Minute,
+		Progress: func(string, string) {},
+		Warn:     func(message string) { fmt.Fprintln(os.Stderr, message) }})
 	defer l.Close()
-	engine, err := l.WithoutContainers(&provision.Unavailable{Reason: "the baseline is QEMU"}).ChooseEngine(ctx, recipes...)
+	engine, err := l.WithoutContainers(&provision.Unavailable{Reason: "the baseline is QEMU"}).ChooseEngine(ctx,
+		recipes...)
 	if err != nil {
 		return err
 	}
@@ -98,7 +100,8 @@ func compare(ctx context.Context, tl tool) error {
 
 	const warmRuns = 3
 	var runs []trial
-	for _, r := range slices.Concat([]setting{{cold: true, serial: true}, {serial: true}, {cold: true}}, make([]setting, warmRuns)) {
+	for _, r := range slices.Concat([]setting{{cold: true, serial: true}, {serial: true}, {cold: true}},
+		make([]setting, warmRuns)) {
 		t, err := tl.run(ctx, r)
 		if err != nil {
 			return err

@@ -19,12 +19,14 @@ func scale(ctx context.Context, tl tool) error {
 	}
 	defer os.RemoveAll(dir)
 	tl.file = filepath.Join(dir, "matrix.yaml")
-	if _, err := process.Output(ctx, "env", "SLOWSINCE_CACHE="+tl.cache, tl.binary, "images", "build", "debian/bookworm"); err != nil {
+	if _, err := process.Output(ctx, "env", "SLOWSINCE_CACHE="+tl.cache, tl.binary, "images", "build",
+		"debian/bookworm"); err != nil {
 		return err
 	}
 	rows := fmt.Sprintln("releases   users   first run   harness CPU   harness memory")
 	for _, size := range []struct{ releases, users int }{{3, 200}, {30, 200}, {1, 1000}, {1, 10_000}} {
-		text := fmt.Sprintf("samples: {min: 1, max: 1}\nworkloads: [{use: multi-uid-ls, params: {users: %d}}]\nreleases:\n", size.users)
+		text := fmt.Sprintf("samples: {min: 1, max: 1}\nworkloads: [{use: multi-uid-ls, params: {users: "+
+			"%d}}]\nreleases:\n", size.users)
 		for i := range size.releases {
 			text += fmt.Sprintf("  - {name: r%d, image: debian/bookworm}\n", i)
 		}
@@ -35,7 +37,8 @@ func scale(ctx context.Context, tl tool) error {
 		if err != nil {
 			return err
 		}
-		rows += fmt.Sprintf("%8d %7d %9.1f s %11.1f s %13d MB\n", size.releases, size.users, t.took.Seconds(), t.harness.cpu.Seconds(), t.harness.megabytes)
+		rows += fmt.Sprintf("%8d %7d %9.1f s %11.1f s %13d MB\n", size.releases, size.users, t.took.Seconds(),
+			t.harness.cpu.Seconds(), t.harness.megabytes)
 	}
 	fmt.Print(rows)
 	return nil

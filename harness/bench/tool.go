@@ -113,7 +113,8 @@ func watch(pid int) (u usage) {
 		if times == nil || peak == nil {
 			return u
 		}
-		u = usage{number(peak[1]) * 1024 / 1e6, time.Duration(number(times[1])+number(times[2])) * 10 * time.Millisecond}
+		u = usage{number(peak[1]) * 1024 / 1e6,
+			time.Duration(number(times[1])+number(times[2])) * 10 * time.Millisecond}
 	}
 }
 

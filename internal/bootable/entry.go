@@ -68,7 +68,8 @@ func SaveProvenance(dir string, p image.Provenance) error {
 // Cached returns the image that inputs stand for, for its kind to add the machine
 // and the scripts. If the cache lacks it, build fills a folder with DiskFile, the
 // keys and the provenance.
-func (r Request) Cached(ctx context.Context, label string, inputs []string, build func(dir string) error) (*Image, error) {
+func (r Request) Cached(ctx context.Context, label string, inputs []string, build func(dir string) error) (*Image,
+	error) {
 	e, err := r.Entry(ctx, label, inputs, build)
 	if err != nil {
 		return nil, err
@@ -86,7 +87,8 @@ func (r Request) Cached(ctx context.Context, label string, inputs []string, buil
 
 // Entry returns the cache entry of an image, or of a part that images share. If
 // the build fails on a full disk, the error is syscall.ENOSPC.
-func (r Request) Entry(ctx context.Context, label string, inputs []string, build func(dir string) error) (*cache.Entry, error) {
+func (r Request) Entry(ctx context.Context, label string, inputs []string, build func(dir string) error) (*cache.Entry,
+	error) {
 	key := cache.Key{Kind: cache.Images, Label: label, Inputs: inputs, Rebuild: r.Refresh,
 		Waiting: func() { r.Progress("wait for another build of " + label) }}
 	return r.Cache.Get(ctx, key, func(dir string) error {

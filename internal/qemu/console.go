@@ -30,11 +30,14 @@ var deadEnds = []struct {
 	sign    *regexp.Regexp
 	meaning string
 }{
-	{regexp.MustCompile(`^panic: |^Fatal trap \d+:|^(\[[ \d.]+\] )?Kernel panic - not syncing`), "the guest's kernel panicked"},
+	{regexp.MustCompile(`^panic: |^Fatal trap \d+:|^(\[[ \d.]+\] )?Kernel panic - not syncing`),
+		"the guest's kernel panicked"},
 	{regexp.MustCompile(`^mountroot>`), "the guest's kernel cannot mount its root (mountroot>)"},
 	{regexp.MustCompile(`^Enter (full pathname of shell|root password, or)|^Give root password for maintenance|^\(initramfs\)`), "the guest stopped at a single-user prompt"},
-	{regexp.MustCompile(`^BTX halted|^can't load 'kernel'|^No /boot/loader|^grub rescue>`), "the guest's boot loader gave up"},
-	{regexp.MustCompile(`^CPU doesn't support long mode`), `the disk holds an amd64 system: give the release "arch: amd64"`},
+	{regexp.MustCompile(`^BTX halted|^can't load 'kernel'|^No /boot/loader|^grub rescue>`),
+		"the guest's boot loader gave up"},
+	{regexp.MustCompile(`^CPU doesn't support long mode`),
+		`the disk holds an amd64 system: give the release "arch: amd64"`},
 	{regexp.MustCompile(`WARNING: failed (precmd routine for|to start) sshd`), "the guest's sshd does not start"},
 	{regexp.MustCompile(`^calcru: negative time`), "the guest's clock runs backwards"},
 	{regexp.MustCompile(`^KVM internal error|^KVM: entry failed`), "KVM cannot run this guest"},

@@ -9,8 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"syscall"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/slowsince/slowsince/internal/process"

@@ -23,7 +23,8 @@ func program(functions int) string {
 	var c strings.Builder
 	c.WriteString("#include <stdio.h>\n#include \"config.h\"\n")
 	for i := range functions {
-		fmt.Fprintf(&c, "unsigned f%d(unsigned *v, int n) { unsigned s = %[1]d; for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) s += v[i] %% %d ? v[j] >> 3 : s * v[j]; return s; }\n", i, i+3)
+		fmt.Fprintf(&c, "unsigned f%d(unsigned *v, int n) { unsigned s = %[1]d; for (int i = 0; i < n; "+
+			"i++) for (int j = 0; j < i; j++) s += v[i] %% %d ? v[j] >> 3 : s * v[j]; return s; }\n", i, i+3)
 	}
 	c.WriteString(`const char version[] = VERSION;
 int main(int argc, char **argv) {

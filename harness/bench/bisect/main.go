@@ -67,7 +67,8 @@ func bench(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d commits that take %.1f s to build, a step of %g%%, busy cores: %t\n", *commits, took.Seconds(), *step, *busy)
+	fmt.Printf("%d commits that take %.1f s to build, a step of %g%%, busy cores: %t\n", *commits, took.Seconds(),
+		*step, *busy)
 	for i := 0; *busy && i < runtime.NumCPU(); i++ {
 		p, err := process.Start(exec.Command("sh", "-c", "while :; do :; done"))
 		if err != nil {
@@ -77,7 +78,8 @@ func bench(ctx context.Context) error {
 	}
 
 	sides := []*searcher{{name: "git bisect run", search: byHand},
-		{name: "slowsince bisect", search: func(ctx context.Context, dir string) (string, error) { return byTool(ctx, dir, binary) }}}
+		{name: "slowsince bisect",
+			search: func(ctx context.Context, dir string) (string, error) { return byTool(ctx, dir, binary) }}}
 	for trial := range *trials {
 		dir := filepath.Join(scratch, fmt.Sprint("trial", trial))
 		culprit, err := generate(ctx, dir, functions, 1+rand.IntN(*commits-1))
@@ -91,7 +93,8 @@ func bench(ctx context.Context) error {
 		}
 	}
 	for _, side := range sides {
-		fmt.Printf("%-17s %6.1f s a search, right %d of %d times\n", side.name, side.took.Seconds()/float64(*trials), side.right, *trials)
+		fmt.Printf("%-17s %6.1f s a search, right %d of %d times\n", side.name, side.took.Seconds()/float64(*trials),
+			side.right, *trials)
 	}
 	if sides[1].right < *trials {
 		return errors.New("slowsince missed a culprit, so its speed does not count")

@@ -53,7 +53,9 @@ func bisect(cmd *cobra.Command, file planFlags, flags runFlags, row seriesFlags,
 	if search.Rows, err = row.rows(p); err != nil {
 		return err
 	}
-	run, err := flags.measure(cmd, p, func(s *session.Session) (*record.Run, error) { return s.Bisect(cmd.Context(), search) })
+	run, err := flags.measure(cmd, p, func(s *session.Session) (*record.Run, error) {
+		return s.Bisect(cmd.Context(), search)
+	})
 	if err != nil {
 		return err
 	}

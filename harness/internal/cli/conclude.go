@@ -66,7 +66,8 @@ func conclude(cmd *cobra.Command, job ci.Job, run *record.Run, past ci.History) 
 		strings.ReplaceAll(strings.TrimSpace(answer.String()), "\n", "\n    "))
 	err = errors.Join(err, ci.Append("GITHUB_STEP_SUMMARY", summary.String()),
 		store.WriteFile(run.Dir, "summary.md", []byte(summary.String())),
-		store.WriteWith(run.Dir, store.ReportFile, format("html")), store.WriteWith(run.Dir, "junit.xml", format("junit")))
+		store.WriteWith(run.Dir, store.ReportFile, format("html")),
+		store.WriteWith(run.Dir, "junit.xml", format("junit")))
 	if refusal == nil {
 		err = errors.Join(err, store.WriteWith(run.Dir, "check.json", check.JSON))
 	}

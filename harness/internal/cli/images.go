@@ -64,7 +64,8 @@ func listImages(cmd *cobra.Command, _ []string) error {
 		some := seq.Filter(items, func(item cache.Item) bool { return item.Kind == kind })
 		fmt.Fprintf(w, "  %s\t%4d\t%8s\n", kind, len(some), megabytes(cache.Size(some)))
 	}
-	fmt.Fprintf(w, "  %s in all. Snapshots and builds are kept under %s (SLOWSINCE_CACHE_SIZE).\n", megabytes(cache.Size(items)), megabytes(c.Limit()))
+	fmt.Fprintf(w, "  %s in all. Snapshots and builds are kept under %s (SLOWSINCE_CACHE_SIZE).\n",
+		megabytes(cache.Size(items)), megabytes(c.Limit()))
 	return failed(w.Flush())
 }
 
@@ -85,7 +86,8 @@ func buildImagesCommand() *cobra.Command {
 			}
 			for _, name := range names {
 				if p.ReleaseIndex(name) < 0 {
-					return fmt.Errorf("%s has no release %q; it has %s", file.file, name, strings.Join(p.ReleaseNames(), ", "))
+					return fmt.Errorf("%s has no release %q; it has %s", file.file, name,
+						strings.Join(p.ReleaseNames(), ", "))
 				}
 			}
 			return buildImages(cmd, p, names, refresh)

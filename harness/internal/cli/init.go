@@ -17,8 +17,9 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [-f FILE]",
 		Short: "Write a starter matrix file",
-		Long:  "Write a commented matrix file that runs as it is, on three Debian releases. An existing file is never overwritten.",
-		Args:  fileByFlag,
+		Long: "Write a commented matrix file that runs as it is, on three Debian releases. " +
+			"An existing file is never overwritten.",
+		Args: fileByFlag,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if file == matrix.Stdin {
 				_, err := fmt.Fprint(cmd.OutOrStdout(), matrix.Starter)

@@ -36,7 +36,8 @@ func (f *planFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.file, "file", "f", "matrix.yaml", "the matrix `FILE`, or - for standard input")
 	cmd.Flags().StringVar(&f.clock, "clock", "", "the `CLOCK`, instructions or wall, in place of the file's")
 	_ = cmd.RegisterFlagCompletionFunc("clock", // fails only for an unknown flag
-		cobra.FixedCompletions([]string{string(plan.Instructions), string(plan.Wall)}, cobra.ShellCompDirectiveNoFileComp))
+		cobra.FixedCompletions([]string{string(plan.Instructions), string(plan.Wall)},
+			cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (f *planFlags) load(cmd *cobra.Command) (*plan.Plan, error) {
@@ -75,7 +76,8 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Out, "out", "", "the run's folder `DIR` (default: a new one in results/)")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
 	cmd.Flags().BoolVar(&f.explain, "explain", false, "go on to find the cause of each step")
-	cmd.Flags().BoolVar(&f.countOnly, "no-cross-check", false, "only count instructions, and do not ask the real processor")
+	cmd.Flags().BoolVar(&f.countOnly, "no-cross-check", false,
+		"only count instructions, and do not ask the real processor")
 	cmd.Flags().StringVar(&f.engine, "engine", "",
 		"the `ENGINE` of the wall clock and the cross-check: host, kvm, hvf or tcg (default: the best that works)")
 	_ = cmd.RegisterFlagCompletionFunc("engine", // fails only for an unknown flag
@@ -86,7 +88,8 @@ func (f *runFlags) add(cmd *cobra.Command) {
 }
 
 // measure does work in a new session, and prints what the run holds however that ends.
-func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan, work func(*session.Session) (*record.Run, error)) (*record.Run, error) {
+func (f *runFlags) measure(cmd *cobra.Command, p *plan.Plan,
+	work func(*session.Session) (*record.Run, error)) (*record.Run, error) {
 	if cmd.Flags().Changed("jobs") && f.Jobs < 1 {
 		return nil, fmt.Errorf("--jobs is at least 1, not %d", f.Jobs)
 	}

@@ -53,7 +53,8 @@ func show(cmd *cobra.Command, sheet *report.Sheet, format string) error {
 func formatFlag(cmd *cobra.Command, names ...string) func() (string, error) {
 	choices := strings.Join(names, ", ")
 	format := cmd.Flags().String("format", names[0], "one of "+choices)
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	// The flag exists.
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 	return func() (string, error) {
 		if name := strings.ToLower(*format); slices.Contains(names, name) {
 			return name, nil

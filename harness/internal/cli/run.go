@@ -45,7 +45,8 @@ The exit code is 0 if every cell was measured, whatever it shows, and 3 if one f
 	flags.add(cmd)
 	cmd.Flags().StringVar(&shard, "shard", "", "measure only part `I/N` of the releases, for merge to join")
 	cmd.Flags().BoolVar(&flags.Resume, "resume", false, "finish the run in --out")
-	cmd.Flags().StringVar(&flags.Reuse, "reuse", "", "take the cells whose inputs are unchanged from the earlier run in `DIR`")
+	cmd.Flags().StringVar(&flags.Reuse, "reuse", "",
+		"take the cells whose inputs are unchanged from the earlier run in `DIR`")
 	return cmd
 }
 

@@ -47,7 +47,8 @@ first). All changes are lost when the shell ends.`,
 			}
 			s := rows[len(rows)-1]
 			if line := p.Line(s); !slices.Contains(line, args[0]) {
-				return fmt.Errorf("%q is not a release that %s runs on; those are %s", args[0], s.Label(), strings.Join(line, ", "))
+				return fmt.Errorf("%q is not a release that %s runs on; those are %s", args[0], s.Label(),
+					strings.Join(line, ", "))
 			}
 			return shell(cmd, p, s.On(args[0]))
 		},
@@ -68,7 +69,8 @@ func shell(cmd *cobra.Command, p *plan.Plan, u plan.Unit) error {
 		return err
 	}
 	defer g.Close()
-	fmt.Fprintf(cmd.ErrOrStderr(), "%s is set up. \"sh -e %s\" runs it; \"exit\" discards the guest.\n", sanitize.Line(u.Label()), provision.ScriptPath(string(plan.Subject)))
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s is set up. \"sh -e %s\" runs it; \"exit\" discards the guest.\n",
+		sanitize.Line(u.Label()), provision.ScriptPath(string(plan.Subject)))
 
 	// What the user's own commands print may be any data, and passes as it is.
 	t := remote.Terminal{In: os.Stdin,

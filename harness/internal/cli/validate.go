@@ -15,8 +15,9 @@ func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [-f FILE]",
 		Short: "Check a matrix file and print its plan",
-		Long:  "Check a matrix file and print what a run would measure. No script is run, nothing is booted,\nand nothing is fetched but a git repository that is given by its URL.",
-		Args:  fileByFlag,
+		Long: "Check a matrix file and print what a run would measure. No script is run, " +
+			"nothing is booted,\nand nothing is fetched but a git repository that is given by its URL.",
+		Args: fileByFlag,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			p, err := file.load(cmd)
 			if err != nil {

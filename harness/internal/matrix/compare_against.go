@@ -117,16 +117,19 @@ func (c Comparison) openRepo(ctx context.Context) (e editComparison, err error) 
 func (e editComparison) inputs(ctx context.Context, named []string) (inputs []string, err error) {
 	for _, name := range named {
 		if filepath.IsAbs(name) {
-			return nil, fmt.Errorf("with --against, each side has a folder of its own, so write %s as a relative path", name)
+			return nil, fmt.Errorf("with --against, each side has a folder of its own, so write %s as a relative path",
+				name)
 		}
 		inRepo := path.Join(e.folder, name)
-		switch asked := slices.ContainsFunc(e.Files, func(f string) bool { return needs.Within(name, path.Clean(f)) }); {
+		switch asked := slices.ContainsFunc(e.Files,
+			func(f string) bool { return needs.Within(name, path.Clean(f)) }); {
 		case e.repo.Has(ctx, e.base, inRepo):
 		case asked || !looksBuilt(name, e.repo.Ignores(ctx, inRepo)):
 			inputs = append(inputs, name)
 		case e.Build == "":
-			return nil, fmt.Errorf("%s is not in %s, and looks like the product of a build; say how each side makes it "+
-				"with --build SCRIPT, or give both sides this very copy with --file %[1]s", name, e.Against)
+			return nil,
+				fmt.Errorf("%s is not in %s, and looks like the product of a build; say how each side makes it "+
+					"with --build SCRIPT, or give both sides this very copy with --file %[1]s", name, e.Against)
 		}
 	}
 	return inputs, nil

@@ -35,7 +35,8 @@ func (r *reader) known(v value) plan.Known {
 	if limit := f.get("max_ratio"); limit.present() {
 		var unit string
 		if known.MaxRatio, unit = limit.quantity(); unit != "" && unit != "x" || !(known.MaxRatio >= 1) {
-			limit.failf("expected a ratio of at least 1, such as 1.5 for half as slow again, found %s", limit.describe())
+			limit.failf("expected a ratio of at least 1, such as 1.5 for half as slow again, found %s",
+				limit.describe())
 		}
 	}
 	if r.err == nil {

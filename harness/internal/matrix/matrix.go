@@ -117,7 +117,8 @@ func (r *reader) read(data []byte) (_ *plan.Plan, err error) {
 }
 
 var (
-	topKeys     = []string{"version", "clock", "cross_check", "engine", "threshold", "memory_threshold", "samples", "machine", "releases", "workloads", "variants", "known"}
+	topKeys = []string{"version", "clock", "cross_check", "engine", "threshold", "memory_threshold", "samples",
+		"machine", "releases", "workloads", "variants", "known"}
 	samplesKeys = []string{"min", "max"}
 )
 
@@ -140,7 +141,8 @@ func (r *reader) top(root value) {
 	}
 	p.Samples = samples(f.get("samples"))
 	base := plan.Workload{OKExit: []int{0}, Timeout: defaultTimeout,
-		Threshold: f.get("threshold").percentage(defaultThreshold), MemoryThreshold: f.get("memory_threshold").percentage(0)}
+		Threshold:       f.get("threshold").percentage(defaultThreshold),
+		MemoryThreshold: f.get("memory_threshold").percentage(0)}
 	machine := readMachine(f.get("machine"), machine{})
 
 	names := nameSet{}
@@ -186,7 +188,8 @@ type nameSet map[string]int
 func (s nameSet) claim(name, kind string, entry fields) {
 	at := entry.get("name") // which is the entry itself if it has only a default name
 	if line, taken := s[name]; taken {
-		at.failf("duplicate %s name %s, first used on line %d; give one of them another \"name\"", kind, quote(name), line)
+		at.failf("duplicate %s name %s, first used on line %d; give one of them another \"name\"", kind, quote(name),
+			line)
 	}
 	s[name] = at.line
 }

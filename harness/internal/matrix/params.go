@@ -25,7 +25,8 @@ func params(v value) []plan.Param {
 		case i == maxParams:
 			v.failf("more than the limit of %d parameters", maxParams)
 		case !identifier.MatchString(e.name):
-			e.value.failf("a parameter becomes a shell variable, so its name is letters, digits and \"_\", and starts with no digit")
+			e.value.failf("a parameter becomes a shell variable, so its name is letters, digits and \"_\", " +
+				"and starts with no digit")
 		case strings.HasPrefix(e.name, "SLOWSINCE_"):
 			e.value.failf("names that start with SLOWSINCE_ are the tool's own; choose another")
 		}
@@ -99,7 +100,8 @@ func sizeParam(v value, w *plan.Workload) string {
 	}
 	for _, point := range param.Values {
 		if n, ok := point.Number(); !ok || n < 0 {
-			v.failf("a size must be a number, and %q has the value %s; put any unit in the command, as in ${%[1]s}M", param.Name, quote(point.Text))
+			v.failf("a size must be a number, and %q has the value %s; put any unit in the command, as in ${%[1]s}M",
+				param.Name, quote(point.Text))
 		}
 	}
 	return param.Name

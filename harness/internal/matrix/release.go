@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	releaseKeys = slices.Concat([]string{"name"}, imageKeys, []string{"git", "versions", "packages", "files", "setup", "reboot"})
+	releaseKeys = slices.Concat([]string{"name"}, imageKeys,
+		[]string{"git", "versions", "packages", "files", "setup", "reboot"})
 	variantKeys = []string{"name", "only", "files", "setup", "reboot"}
 )
 
@@ -52,7 +53,8 @@ func change(f fields) plan.Layer {
 
 func (r *reader) variant(v value, names nameSet) plan.Variant {
 	f := v.fields(variantKeys)
-	variant := plan.Variant{Name: f.require("name", "name: tuned").name(), Only: r.only(f.get("only")), Layer: change(f)}
+	variant := plan.Variant{Name: f.require("name", "name: tuned").name(), Only: r.only(f.get("only")),
+		Layer: change(f)}
 	names.claim(variant.Name, "variant", f)
 	return variant
 }

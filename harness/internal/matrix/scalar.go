@@ -197,7 +197,8 @@ func (v value) bytes(least, most, absent int64) int64 {
 	case unit == "" && n > 0:
 		v.failf("%s has no unit; write M or G after it, as in 512M", v.describe())
 	case !(size >= float64(least) && size <= float64(most)):
-		v.failf("expected a size from %s to %s, such as 512M, found %s", plan.FormatBytes(least), plan.FormatBytes(most), v.describe())
+		v.failf("expected a size from %s to %s, such as 512M, found %s", plan.FormatBytes(least),
+			plan.FormatBytes(most), v.describe())
 	default:
 		return int64(math.Ceil(size/(1<<20))) << 20
 	}

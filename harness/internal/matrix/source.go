@@ -56,7 +56,8 @@ func (r *reader) document(data []byte) value {
 	case len(roots) == 0:
 		r.failAt(0, "", `the file is empty; it needs "releases" and "workloads" ("slowsince init" writes an example)`)
 	case len(roots) > 1:
-		r.failAt(roots[1].Line, "", `a second YAML document starts here; a matrix file holds one, so remove the "---" above`)
+		r.failAt(roots[1].Line, "",
+			`a second YAML document starts here; a matrix file holds one, so remove the "---" above`)
 	default:
 		r.expandedSize(roots[0], map[*yaml.Node]int{})
 		return value{r: r, node: roots[0], line: roots[0].Line}

@@ -13,7 +13,8 @@ import (
 
 // synonyms are words from other tools, too far in spelling from ours to be found by distance.
 var synonyms = map[string]string{
-	"command": "run", "cmd": "run", "script": "run", "ram": "memory", "cores": "cpus", "mirror": "media", "x86_64": "amd64", "real": "wall",
+	"command": "run", "cmd": "run", "script": "run", "ram": "memory", "cores": "cpus", "mirror": "media",
+	"x86_64": "amd64", "real": "wall",
 }
 
 // suggest names the choice that word was meant to be, or else the choices.
@@ -41,7 +42,8 @@ func suggestKey(word string, keys []string) string {
 		name string
 		keys []string
 	}{
-		{"at the top level", topKeys}, {`under "machine"`, machineKeys}, {`under "samples"`, samplesKeys}, {`under "git"`, gitKeys},
+		{"at the top level", topKeys}, {`under "machine"`, machineKeys}, {`under "samples"`, samplesKeys},
+		{`under "git"`, gitKeys},
 		{"in a release", releaseKeys}, {"in a workload", workloadKeys}, {"in a variant", variantKeys},
 	} {
 		if slices.Contains(home.keys, word) {

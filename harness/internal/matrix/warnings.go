@@ -33,7 +33,8 @@ func Warnings(p *plan.Plan) []string {
 		needsReboot("release", r.Name, r.Layer)
 		if r.Image.OS() == image.OSLinux && r.Memory < hugePageMemory {
 			warnf("release %q has %s of memory, with which Linux may turn transparent huge pages off; "+
-				"programs that use much memory then run slower than on an ordinary machine", r.Name, plan.FormatBytes(r.Memory))
+				"programs that use much memory then run slower than on an ordinary machine", r.Name,
+				plan.FormatBytes(r.Memory))
 		}
 	}
 	for i, r := range p.Releases {
@@ -58,7 +59,8 @@ func Warnings(p *plan.Plan) []string {
 	for _, k := range p.Known {
 		for _, name := range slices.Sorted(maps.Keys(k.Params)) {
 			if !takes(p.Workload(k.Workload), name, k.Params[name]) {
-				warnf("a known step names %s=%s, a value that workload %q never has", name, k.Params[name].Text, k.Workload)
+				warnf("a known step names %s=%s, a value that workload %q never has", name, k.Params[name].Text,
+					k.Workload)
 			}
 		}
 	}
@@ -72,6 +74,8 @@ func bootFile(files []plan.File) string {
 
 func takes(w *plan.Workload, name string, want plan.Value) bool {
 	return slices.ContainsFunc(w.Params, func(param plan.Param) bool {
-		return param.Name == name && slices.ContainsFunc(param.Values, func(v plan.Value) bool { return v.Text == want.Text })
+		return param.Name == name && slices.ContainsFunc(param.Values, func(v plan.Value) bool {
+			return v.Text == want.Text
+		})
 	})
 }

@@ -32,7 +32,8 @@ func (r *reader) workload(v value, w plan.Workload, names nameSet) plan.Workload
 	names.claim(w.Name, "workload", f)
 	for _, release := range r.plan.Releases {
 		if len(w.Packages) > 0 && (len(w.Only) == 0 || slices.Contains(w.Only, release.Name)) {
-			checkPackages(f.get("packages"), release, `limit the workload with "only", or push the program with "files"`)
+			checkPackages(f.get("packages"), release,
+				`limit the workload with "only", or push the program with "files"`)
 		}
 	}
 	r.countCells(v, &w)
@@ -103,7 +104,8 @@ func addPackages(names []string, v value) []string {
 	for _, item := range v.oneOrMore() {
 		name := item.text()
 		if !packageName.MatchString(name) {
-			item.failf("%s is not a Debian package name; list names in lower case and without versions, as in [grep, python3]", quote(name))
+			item.failf("%s is not a Debian package name; list names in lower case and without versions, as in [grep, "+
+				"python3]", quote(name))
 		}
 		names = append(names, name)
 	}
@@ -117,6 +119,7 @@ func (r *reader) countCells(at value, w *plan.Workload) {
 		cells *= float64(len(param.Values))
 	}
 	if r.cells += cells; r.cells > maxCells {
-		at.failf("with this workload the matrix has %.6g cells, and the limit is %d; shorten a sweep or split the file", r.cells, maxCells)
+		at.failf("with this workload the matrix has %.6g cells, and the limit is %d; shorten a sweep or split the file",
+			r.cells, maxCells)
 	}
 }

@@ -54,7 +54,8 @@ func (s *Sampler) rounds(ctx context.Context, group []request) error {
 		defer s.Progress(line, "")
 	}
 	for i := 0; err == nil; i++ {
-		if group = slices.DeleteFunc(slices.Clone(group), func(r request) bool { return r.count <= i }); len(group) == 0 {
+		if group = slices.DeleteFunc(slices.Clone(group),
+			func(r request) bool { return r.count <= i }); len(group) == 0 {
 			break
 		}
 		s.round++

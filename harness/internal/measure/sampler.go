@@ -87,7 +87,8 @@ func newSampler(o Options, counted bool) *Sampler {
 	if !counted {
 		running = 1 // the others are paused
 	}
-	return &Sampler{Options: o, counted: counted, pool: &pool{room: max(o.Alive-running, 0)}, retried: map[string]bool{}}
+	return &Sampler{Options: o, counted: counted, pool: &pool{room: max(o.Alive-running, 0)},
+		retried: map[string]bool{}}
 }
 
 // Close kills the guests.

@@ -20,7 +20,8 @@ type phase func(run *record.Run, units []plan.Unit, want func(...request))
 // firstPhases give every cell its own samples, whatever its pairs need.
 var firstPhases = []phase{wantLeast, wantBrief, wantConfirmed}
 
-// largestWishes returns the samples to take before the verdicts are tried again: those of the first phase that wants any.
+// largestWishes returns the samples to take before the verdicts are tried again: those of the first phase that
+// wants any.
 func largestWishes(run *record.Run, units []plan.Unit, phases ...phase) []request {
 	for _, phase := range phases {
 		wanted := map[string][]request{}

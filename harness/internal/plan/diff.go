@@ -37,7 +37,8 @@ func Difference(a, b *Plan) string {
 	}
 	for i, v := range a.Variants {
 		other := b.Variants[i]
-		if v.Name != other.Name || !slices.Equal(v.Only, other.Only) || Digest(v.Portable()) != Digest(other.Portable()) {
+		if v.Name != other.Name || !slices.Equal(v.Only, other.Only) ||
+			Digest(v.Portable()) != Digest(other.Portable()) {
 			return differs("variant", v.Name, v.Files, other.Files)
 		}
 	}

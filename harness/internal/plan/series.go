@@ -113,7 +113,8 @@ func (p *Plan) Series() []Series {
 func (p *Plan) Line(s Series) []string {
 	workload, variant := p.Workload(s.Workload).Only, p.Variant(s.Variant).Only
 	return slices.DeleteFunc(p.ReleaseNames(), func(name string) bool {
-		return len(workload) > 0 && !slices.Contains(workload, name) || len(variant) > 0 && !slices.Contains(variant, name)
+		return len(workload) > 0 && !slices.Contains(workload, name) || len(variant) > 0 &&
+			!slices.Contains(variant, name)
 	})
 }
 

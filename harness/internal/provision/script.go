@@ -154,7 +154,8 @@ func (g *Guest) putScript(ctx context.Context, name, text string) error {
 		return g.ask(ctx, "push "+name, fmt.Sprintf("%s put %s %x", agentPath, ScriptPath(name), text+"\n"))
 	}
 	receive := fmt.Sprintf("PATH=%s; cat >%s", cmp.Or(g.image.Tools, searchPath), ScriptPath(name))
-	return g.at("push "+name, g.machine.Feed(ctx, "-c "+process.Quote(receive), fileio.From(strings.NewReader(text+"\n"))))
+	return g.at("push "+name,
+		g.machine.Feed(ctx, "-c "+process.Quote(receive), fileio.From(strings.NewReader(text+"\n"))))
 }
 
 // run has the agent run a job. What the script itself did is for the caller to judge.

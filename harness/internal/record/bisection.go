@@ -61,5 +61,6 @@ func (b *Bisection) Found() []Bracket {
 
 // SameSearch reports whether two bisections search the same line for the same metric.
 func (b *Bisection) SameSearch(other *Bisection) bool {
-	return b.Series.Key() == other.Series.Key() && b.Metric == other.Metric && b.First == other.First && b.Last == other.Last
+	return b.Series.Key() == other.Series.Key() && b.Metric == other.Metric && b.First == other.First &&
+		b.Last == other.Last
 }

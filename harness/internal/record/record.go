@@ -191,7 +191,8 @@ func (r *Run) Add(rec Record) {
 // Whole refuses an unmerged shard.
 func (r *Run) Whole() error {
 	if s := r.Shard; s != nil {
-		return fmt.Errorf("%s is shard %d of %d, not a whole run: join the shards with \"slowsince merge\" first", r.Dir, s.Index, s.Count)
+		return fmt.Errorf("%s is shard %d of %d, not a whole run: join the shards with \"slowsince merge\" first",
+			r.Dir, s.Index, s.Count)
 	}
 	return nil
 }

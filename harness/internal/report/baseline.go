@@ -33,20 +33,25 @@ func (s *Sheet) baselineFindings() (all []finding) {
 	}
 	var notes []phrase.Note
 	for doubt, cells := range doubts.all() {
-		notes = append(notes, ruled(gate.Undecided, "Undecided against the baseline: "+phrase.List(cells)+".", phrase.Sentence(phrase.Advice(doubt))))
+		notes = append(notes, ruled(gate.Undecided, "Undecided against the baseline: "+phrase.List(cells)+".",
+			phrase.Sentence(phrase.Advice(doubt))))
 	}
 	if len(controls) > 0 {
-		notes = append(notes, phrase.Warn("It is not known whether the control moved for "+phrase.List(controls)+". That does not hold up the gate."))
+		notes = append(notes, phrase.Warn("It is not known whether the control moved for "+phrase.List(controls)+
+			". That does not hold up the gate."))
 	}
 	if b.QEMU != nil {
-		notes = append(notes, phrase.Warn(fmt.Sprintf("Warning: the baseline ran on another QEMU (%s), which can move times by itself.", phrase.Bracket(b.QEMU.From, b.QEMU.To))))
+		notes = append(notes, phrase.Warn(fmt.Sprintf("Warning: the baseline ran on another QEMU (%s), "+
+			"which can move times by itself.", phrase.Bracket(b.QEMU.From, b.QEMU.To))))
 	}
 	notes = append(notes, skipNotes(b.Skipped)...)
-	return append(all, unranked(append(notes, phrase.Note{Text: fmt.Sprintf("Compared %s with the baseline %s.", phrase.Count(b.Compared(), "cell"), b.Dir)}))...)
+	return append(all, unranked(append(notes, phrase.Note{Text: fmt.Sprintf("Compared %s with the baseline %s.",
+		phrase.Count(b.Compared(), "cell"), b.Dir)}))...)
 }
 
 func baselineFinding(c baseline.Cell) finding {
-	f := pairSentence(phrase.Row(c.CellID), "against the baseline, "+c.Release, c.Metric, c.Comparison, c.Before, c.After)
+	f := pairSentence(phrase.Row(c.CellID), "against the baseline, "+c.Release, c.Metric, c.Comparison, c.Before,
+		c.After)
 	f.warn(c.Warnings)
 	f.Details = append(f.Details, phrase.Changes(c.Changes)...)
 	return f
@@ -58,9 +63,11 @@ func skipNotes(skipped []baseline.Skip) (notes []phrase.Note) {
 		around := [2]string{"The baseline has no timing for ", "."}
 		switch skip.Reason {
 		case baseline.SameSamples:
-			around = [2]string{"The baseline holds the very same samples of ", ". A run, or a copy of it, proves nothing as its own baseline."}
+			around = [2]string{"The baseline holds the very same samples of ",
+				". A run, or a copy of it, proves nothing as its own baseline."}
 		case baseline.OtherCPU:
-			around = [2]string{"The baseline had another CPU model (" + phrase.Bracket(skip.CPU.From, skip.CPU.To) + "), so it is not compared for ", "."}
+			around = [2]string{"The baseline had another CPU model (" + phrase.Bracket(skip.CPU.From, skip.CPU.To) +
+				"), so it is not compared for ", "."}
 		}
 		reasons.add(around, phrase.Cell(skip.CellID))
 	}
@@ -100,5 +107,6 @@ func baselineClause(cells []baseline.Cell) string {
 	if len(cells) > 1 {
 		others = ", and " + phrase.Count(len(cells)-1, "other figure") + " moved that way too"
 	}
-	return fmt.Sprintf("%s %s than in the baseline%s", phrase.Cell(worst.CellID), phrase.Predicate(worst.Metric, worst.Comparison), others)
+	return fmt.Sprintf("%s %s than in the baseline%s", phrase.Cell(worst.CellID),
+		phrase.Predicate(worst.Metric, worst.Comparison), others)
 }

@@ -15,11 +15,13 @@ import (
 // BisectionRemark words a remark on a release, made while from and to were the ends.
 func BisectionRemark(r bisect.Remark, release, from, to string) string {
 	return fmt.Sprintf(map[bisect.Remark]string{
-		bisect.Broken:      "%[1]s could not be measured, so the search went round it",
-		bisect.FitsNeither: "%[1]s fits neither %[2]s nor %[3]s, so there is more than one change; the search followed the larger, and --all finds the others",
+		bisect.Broken: "%[1]s could not be measured, so the search went round it",
+		bisect.FitsNeither: "%[1]s fits neither %[2]s nor %[3]s, so there is more than one change; " +
+			"the search followed the larger, and --all finds the others",
 		bisect.Unplaced:    "%[1]s is not proven to differ from either %[2]s or %[3]s; the change may be gradual",
 		bisect.Unconfirmed: "%[2]s and %[3]s were not shown to differ when they were measured again on fresh guests",
-		bisect.Unsettled:   "%[2]s and %[3]s were shown neither to differ nor to agree, so another step may lie between them",
+		bisect.Unsettled: "%[2]s and %[3]s were shown neither to differ nor to agree, " +
+			"so another step may lie between them",
 	}[r], release, from, to)
 }
 
@@ -65,17 +67,21 @@ func (s search) note() phrase.Note {
 			len(b.Visited), phrase.Count(cmp.Or(b.Releases, len(s.run.Plan.Line(b.Series))), "release")))
 	}
 	if b.Outcome == "" {
-		note.Details = append(note.Details, "To go on with it, give the same command this folder as --out, and --resume.")
+		note.Details = append(note.Details,
+			"To go on with it, give the same command this folder as --out, and --resume.")
 	}
 	if b.All && b.Unseen > 0 {
-		note.Details = append(note.Details, fmt.Sprintf("A change that was undone again after %s or fewer may have been missed; --good and --bad narrow the search.", phrase.Count(b.Unseen, "release")))
+		note.Details = append(note.Details, fmt.Sprintf("A change that was undone again after %s or fewer may have "+
+			"been missed; --good and --bad narrow the search.", phrase.Count(b.Unseen, "release")))
 	}
 	if !b.All && b.Outcome == record.SameEnds && b.Unseen > 0 {
-		note.Details = append(note.Details, "The cost may have changed and come back in between. To find every step, run bisect with --all.")
+		note.Details = append(note.Details,
+			"The cost may have changed and come back in between. To find every step, run bisect with --all.")
 	}
 	for _, bracket := range b.Found() {
 		if b.All && bracket.Ratio != nil {
-			note.Details = append(note.Details, phrase.Bracket(bracket.From, bracket.To)+": "+phrase.VerdictOn(cmp.Or(b.Metric, plan.Time), s.comparison(bracket))+".")
+			note.Details = append(note.Details, phrase.Bracket(bracket.From, bracket.To)+": "+
+				phrase.VerdictOn(cmp.Or(b.Metric, plan.Time), s.comparison(bracket))+".")
 		}
 		note.Details = append(note.Details, s.blame(bracket)...)
 	}
@@ -91,7 +97,8 @@ func (s search) outcome() phrase.Note {
 	switch {
 	case len(b.Brackets) > 0:
 		return phrase.Note{Tone: phrase.Tone(s.bracketChange(b.Brackets[0])),
-			Text: fmt.Sprintf("The bisection found %s from %s to %s", phrase.Count(len(b.Brackets), "step"), b.First, b.Last)}
+			Text: fmt.Sprintf("The bisection found %s from %s to %s", phrase.Count(len(b.Brackets), "step"), b.First,
+				b.Last)}
 	case b.Outcome == record.Narrowed && b.Bracket != nil:
 		text := "The bisection narrowed the change to " + phrase.Bracket(b.Bracket.From, b.Bracket.To)
 		if direction := s.direction(*b.Bracket); direction != "" {
@@ -99,17 +106,22 @@ func (s search) outcome() phrase.Note {
 		}
 		return phrase.Warn(text)
 	case b.Outcome == record.Range && b.Bracket != nil:
-		return phrase.Warn("The bisection can give only a range: the change lies within " + phrase.Bracket(b.Bracket.From, b.Bracket.To))
+		return phrase.Warn("The bisection can give only a range: the change lies within " +
+			phrase.Bracket(b.Bracket.From, b.Bracket.To))
 	case b.Outcome == record.SameEnds && b.All:
-		return phrase.Note{Tone: phrase.Same, Text: "The bisection found no step: " + ends + " are the same, and so are the releases that it visited"}
+		return phrase.Note{Tone: phrase.Same, Text: "The bisection found no step: " + ends +
+			" are the same, and so are the releases that it visited"}
 	case b.Outcome == record.SameEnds:
 		return phrase.Note{Tone: phrase.Same, Text: "There is nothing to bisect: " + ends + " are the same"}
 	case b.Outcome == record.Undecided && b.All:
-		return phrase.Note{Tone: phrase.Undecided, Text: "The bisection is undecided: it confirmed no step, and could not rule one out"}
+		return phrase.Note{Tone: phrase.Undecided,
+			Text: "The bisection is undecided: it confirmed no step, and could not rule one out"}
 	case b.Outcome == record.Undecided:
-		return phrase.Note{Tone: phrase.Undecided, Text: "The bisection is undecided: " + ends + " were shown neither to differ nor to agree"}
+		return phrase.Note{Tone: phrase.Undecided, Text: "The bisection is undecided: " + ends +
+			" were shown neither to differ nor to agree"}
 	case b.Outcome == record.EndFailed:
-		return phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("The bisection could not start: one of the ends, %s and %s, failed", b.First, b.Last)}
+		return phrase.Note{Tone: phrase.Failed,
+			Text: fmt.Sprintf("The bisection could not start: one of the ends, %s and %s, failed", b.First, b.Last)}
 	}
 	return phrase.Warn("The bisection stopped before it had an answer")
 }
@@ -143,9 +155,11 @@ func (s search) blame(b record.Bracket) []string {
 		return append(lines, "The commit is "+commit)
 	case b.Commits == 0 || len(b.Skipped) > 0:
 	case s.source(b.To).Range != "": // in a range, the search has opened the merges
-		lines = append(lines, fmt.Sprintf("The two are %d commits apart, and the search could not pin the change on one of those. It may come from a merge as a whole.", b.Commits))
+		lines = append(lines, fmt.Sprintf("The two are %d commits apart, "+
+			"and the search could not pin the change on one of those. It may come from a merge as a whole.", b.Commits))
 	default:
-		lines = append(lines, fmt.Sprintf("The two are %d commits apart. To find the one, put \"range: %s..%s\" under \"git\".", b.Commits, s.ref(b.From), s.ref(b.To)))
+		lines = append(lines, fmt.Sprintf("The two are %d commits apart. To find the one, put \"range: "+
+			"%s..%s\" under \"git\".", b.Commits, s.ref(b.From), s.ref(b.To)))
 	}
 	return append(lines, b.To+" is commit "+commit)
 }

@@ -16,10 +16,12 @@ import (
 func (s *Sheet) caveats() []phrase.Note {
 	var notes []phrase.Note
 	if n := len(s.Failed()); n > 0 {
-		notes = append(notes, phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("%d of %s failed.", n, phrase.Count(len(s.result.Cells), "cell"))})
+		notes = append(notes, phrase.Note{Tone: phrase.Failed,
+			Text: fmt.Sprintf("%d of %s failed.", n, phrase.Count(len(s.result.Cells), "cell"))})
 	}
 	if versions := s.run.QEMUs(); len(versions) > 1 {
-		notes = append(notes, phrase.Warn("Warning: parts of the run used different versions of QEMU ("+phrase.List(versions)+"), which can move times by itself."))
+		notes = append(notes, phrase.Warn("Warning: parts of the run used different versions of QEMU ("+
+			phrase.List(versions)+"), which can move times by itself."))
 	}
 	return slices.Concat(notes, uncheckedNotes(s.result), s.reuseNotes(), s.shortfalls())
 }
@@ -29,7 +31,8 @@ func (s *Sheet) reuseNotes() []phrase.Note {
 	if len(reused) == 0 {
 		return nil
 	}
-	return []phrase.Note{{Text: "The samples of " + phrase.ListOf(reused, phrase.Cell) + " are reused from an earlier run, since none of their inputs has changed."}}
+	return []phrase.Note{{Text: "The samples of " + phrase.ListOf(reused, phrase.Cell) +
+		" are reused from an earlier run, since none of their inputs has changed."}}
 }
 
 // shortfalls returns the ways in which the run is less than a whole one.
@@ -45,10 +48,12 @@ func (s *Sheet) shortfalls() []phrase.Note {
 		notes = append(notes, phrase.Warn(phrase.Sentence(damage)))
 	}
 	if ids := gate.WithoutMemory(&s.run.Plan, s.result.Cells); len(ids) > 0 {
-		notes = append(notes, phrase.Warn("There is no figure for the peak memory of "+phrase.ListOf(ids, phrase.Cell)+", so memory_threshold cannot be checked there."))
+		notes = append(notes, phrase.Warn("There is no figure for the peak memory of "+phrase.ListOf(ids, phrase.Cell)+
+			", so memory_threshold cannot be checked there."))
 	}
 	if shard := s.run.Shard; shard != nil {
-		notes = append(notes, phrase.Warn(fmt.Sprintf("This is shard %d of %d. Releases are compared once \"slowsince merge\" has joined the shards.", shard.Index, shard.Count)))
+		notes = append(notes, phrase.Warn(fmt.Sprintf("This is shard %d of %d. "+
+			"Releases are compared once \"slowsince merge\" has joined the shards.", shard.Index, shard.Count)))
 	}
 	if s.shortfall != "" {
 		note := phrase.Warn(s.shortfall)
@@ -81,7 +86,8 @@ func (s *Sheet) remarks() []phrase.Note {
 	}
 	for _, cell := range s.result.Cells {
 		for _, retry := range cell.Retries {
-			said.addOnce(fmt.Sprintf("tried again after a failure at stage %q: %s", retry.Stage, firstLine(retry.Message)), cell.Release)
+			said.addOnce(fmt.Sprintf("tried again after a failure at stage %q: %s", retry.Stage,
+				firstLine(retry.Message)), cell.Release)
 		}
 	}
 	var notes []phrase.Note
@@ -114,11 +120,13 @@ func failureNotes(all []verdict.Cell) []phrase.Note {
 func failureNote(cell verdict.Cell) phrase.Note {
 	f := cell.Failure
 	message, more, _ := strings.Cut(strings.TrimSpace(f.Message), "\n")
-	note := phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("%s failed at stage %q%s: %s", cell.Release, f.Stage, exitStatus(f), message)}
+	note := phrase.Note{Tone: phrase.Failed, Text: fmt.Sprintf("%s failed at stage %q%s: %s", cell.Release, f.Stage,
+		exitStatus(f), message)}
 	if f.Log != "" {
 		note.Details = []string{"The whole console is " + f.Log + " in the run's folder."}
 	}
-	for _, q := range []phrase.Quote{{Title: "The message goes on", Text: more}, {Title: "Its stderr", Text: f.Stderr}, {Title: "The end of the console", Text: f.Console}} {
+	for _, q := range []phrase.Quote{{Title: "The message goes on", Text: more}, {Title: "Its stderr", Text: f.Stderr},
+		{Title: "The end of the console", Text: f.Console}} {
 		if q.Text = strings.TrimRight(q.Text, " \t\r\n"); q.Text != "" {
 			note.Quotes = append(note.Quotes, q)
 		}

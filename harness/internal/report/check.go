@@ -45,7 +45,8 @@ func (s *Sheet) Check() (*Check, error) {
 		return nil, err
 	}
 	p, res := &s.run.Plan, gate.Check(s.run, s.result, s.against)
-	c := &Check{Format: verdict.ResultFormat, Status: res.Status, NoEvidence: res.NoEvidence, Summary: s.gateSummary(res), Clock: p.Clock,
+	c := &Check{Format: verdict.ResultFormat, Status: res.Status, NoEvidence: res.NoEvidence,
+		Summary: s.gateSummary(res), Clock: p.Clock,
 		Complete: s.shortfall == "", Pairs: len(s.result.Pairs()), Baseline: s.against,
 		ByMetric: verdict.NoSteps[ruledStep](), Drifts: []ruledStep{}, Failed: s.Failed()}
 	for _, r := range s.rows {
@@ -60,7 +61,8 @@ func (s *Sheet) Check() (*Check, error) {
 	}
 	c.notes = slices.Concat(c.notes, unusedNotes(res.Unused), notesOf(s.baselineFindings()))
 	if len(c.Failed) > 0 {
-		c.notes = append(c.notes, ruled(gate.Failed, phrase.Count(len(c.Failed), "cell")+" failed: "+phrase.ListOf(c.Failed, phrase.Cell)+".", `"slowsince report" shows why.`))
+		c.notes = append(c.notes, ruled(gate.Failed, phrase.Count(len(c.Failed), "cell")+" failed: "+
+			phrase.ListOf(c.Failed, phrase.Cell)+".", `"slowsince report" shows why.`))
 	}
 	c.notes = slices.Concat(c.notes, uncheckedNotes(s.result), s.reuseNotes(), s.shortfalls(),
 		[]phrase.Note{ruled(res.Status, c.Summary)})
@@ -77,7 +79,8 @@ func (c *Check) rule(m verdict.Metric, step verdict.Step, ruling gate.Ruling, f 
 		return nil
 	}
 	if ruling.Status == gate.Slowdown && !listed {
-		f.Details = append(f.Details, "It is over the threshold of "+phrase.Percent(m.Threshold)+", and not listed as known.")
+		f.Details = append(f.Details, "It is over the threshold of "+phrase.Percent(m.Threshold)+
+			", and not listed as known.")
 	}
 	c.notes = append(c.notes, ruled(ruling.Status, f.Text, f.Details...))
 	return []ruledStep{{step, ruling.Status, listed}}
@@ -103,8 +106,10 @@ func (s *Sheet) gateSummary(res gate.Result) string {
 		return "The gate fails: the run has failed cells."
 	case res.NoEvidence != "":
 		return "The gate is undecided: " + map[gate.Gap]string{
-			gate.NoPairs:    "the run has no pair of releases to compare. Add a release, or name an earlier run with --baseline.",
-			gate.OnlyEnds:   "the bisection measured only its two ends, which says nothing of the releases between them.",
+			gate.NoPairs: "the run has no pair of releases to compare. Add a release, " +
+				"or name an earlier run with --baseline.",
+			gate.OnlyEnds: "the bisection measured only its two ends, " +
+				"which says nothing of the releases between them.",
 			gate.NoBaseline: "no cell could be compared with the baseline.",
 		}[res.NoEvidence]
 	case res.Status == gate.Undecided:
@@ -118,27 +123,31 @@ func (s *Sheet) gateSummary(res gate.Result) string {
 		evidence = append(evidence, phrase.Count(s.against.Compared(), "cell")+" against the baseline")
 	}
 	basis := phrase.Counting(s.run.Plan.Clock)
-	if s.against == nil && !slices.ContainsFunc(s.result.Pairs(), func(s verdict.Step) bool { return !phrase.OnProcessor(s.Comparison) }) {
+	if s.against == nil && !slices.ContainsFunc(s.result.Pairs(),
+		func(s verdict.Step) bool { return !phrase.OnProcessor(s.Comparison) }) {
 		basis = ", checked on the real processor"
 	}
 	return "The gate passes: there is no new slowdown in " + phrase.List(evidence) + basis + "."
 }
 
 func ruled(status gate.Status, text string, details ...string) phrase.Note {
-	tone := map[gate.Status]phrase.Tone{gate.Undecided: phrase.Undecided, gate.Failed: phrase.Failed, gate.Slowdown: phrase.Slower}[status]
+	tone := map[gate.Status]phrase.Tone{gate.Undecided: phrase.Undecided, gate.Failed: phrase.Failed,
+		gate.Slowdown: phrase.Slower}[status]
 	return phrase.Note{Tone: tone, Text: text, Details: details}
 }
 
 func unusedNotes(unused []gate.Unused) (notes []phrase.Note) {
 	for _, u := range unused {
-		notes = append(notes, phrase.Warn(fmt.Sprintf("%s: the known step %s %s.", u.Series().Label(), phrase.Bracket(u.From, u.To), map[gate.Reason]string{
-			gate.Gone:    "has gone, so its entry can be removed",
-			gate.TooWide: "covers nothing, since an entry must name two neighbours or both ends of a drift",
-			gate.Spent:   "was for an earlier change, so it accepts nothing and its entry can be removed",
-			gate.Loose: "accepts nothing, since its releases move; commit the entry with the change that it is for, " +
-				`or give the hash of the earlier commit as "from"`,
-			gate.Unchecked: "could not be checked in this run",
-		}[u.Reason])))
+		notes = append(notes, phrase.Warn(fmt.Sprintf("%s: the known step %s %s.", u.Series().Label(),
+			phrase.Bracket(u.From, u.To), map[gate.Reason]string{
+				gate.Gone:    "has gone, so its entry can be removed",
+				gate.TooWide: "covers nothing, since an entry must name two neighbours or both ends of a drift",
+				gate.Spent:   "was for an earlier change, so it accepts nothing and its entry can be removed",
+				gate.Loose: "accepts nothing, since its releases move; " +
+					"commit the entry with the change that it is for, " +
+					`or give the hash of the earlier commit as "from"`,
+				gate.Unchecked: "could not be checked in this run",
+			}[u.Reason])))
 	}
 	return notes
 }

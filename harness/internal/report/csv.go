@@ -33,7 +33,8 @@ func writeCSV(s *Sheet, w io.Writer) error {
 	reported = seq.Distinct(reported)
 	for _, m := range reported {
 		name := csvText(string(m))
-		records[0] = append(records[0], name, name+" change", name+" ratio", name+" baseline_change", name+" baseline_ratio")
+		records[0] = append(records[0], name, name+" change", name+" ratio", name+" baseline_change",
+			name+" baseline_ratio")
 	}
 	for _, r := range s.rows {
 		for _, c := range r.columns {
@@ -41,7 +42,8 @@ func writeCSV(s *Sheet, w io.Writer) error {
 				records = append(records, append(csvRecord(s.run, c, c.subject, c.steps), csvReported(c, reported)...))
 			}
 			if c.control != nil {
-				records = append(records, append(csvRecord(s.run, c, c.control, nil), csvReported(&column{}, reported)...))
+				records = append(records,
+					append(csvRecord(s.run, c, c.control, nil), csvReported(&column{}, reported)...))
 			}
 		}
 	}
@@ -56,7 +58,8 @@ func csvReported(c *column, metrics []plan.Metric) (fields []string) {
 			value = csvNumber(&r.Value)
 		}
 		step, was := cmp.Or(c.steps[m], &verdict.Step{}), cmp.Or(c.baseline(plan.Subject, m), &baseline.Cell{})
-		fields = append(fields, value, string(step.Change), csvNumber(step.Ratio), string(was.Change), csvNumber(was.Ratio))
+		fields = append(fields, value, string(step.Change), csvNumber(step.Ratio), string(was.Change),
+			csvNumber(was.Ratio))
 	}
 	return fields
 }
@@ -79,12 +82,14 @@ func csvRecord(run *record.Run, col *column, c *verdict.Cell, steps map[plan.Met
 	checked := cmp.Or(step.Processor, &verdict.CrossCheck{})
 	low, high := csvInterval(c.Interval)
 	ratioLow, ratioHigh := csvInterval(step.Interval)
-	return []string{csvText(c.Release), csvText(c.Workload), csvText(c.Variant), csvText(c.Params.String()), string(c.Case),
+	return []string{csvText(c.Release), csvText(c.Workload), csvText(c.Variant), csvText(c.Params.String()),
+		string(c.Case),
 		string(run.Plan.Clock), string(c.Status), strconv.Itoa(c.Samples),
 		csvNumber(c.Median), low, high, csvNumber(c.User), csvNumber(c.Sys), csvNumber(c.Limit),
 		csvText(step.From), string(step.Change), csvNumber(step.Ratio), ratioLow, ratioHigh, atLeast, csvText(failure),
 		csvSize(c.MaxRSS), servers, phrase.Word(plan.Memory, memory.Change), csvNumber(memory.Ratio),
-		csvNumber(c.Others), csvNumber(c.Idle), csvText(run.Plan.Release(c.Release).Origin.Hash), strconv.FormatBool(col.reused()),
+		csvNumber(c.Others), csvNumber(c.Idle), csvText(run.Plan.Release(c.Release).Origin.Hash),
+		strconv.FormatBool(col.reused()),
 		csvNumber(was.Before.Median), string(was.Change), csvNumber(was.Ratio),
 		csvSize(was.Before.MaxRSS), phrase.Word(plan.Memory, wasMemory.Change), csvNumber(wasMemory.Ratio),
 		string(step.DecidedBy), csvNumber(step.Count().Ratio), string(checked.Change), csvNumber(checked.Ratio)}

@@ -41,9 +41,12 @@ type sampleSheet struct {
 func writeHTML(s *Sheet, w io.Writer) error {
 	_, full := images(s.run)
 	p := reportPage{
-		Frame: page.Frame{Headline: s.headline(), Byline: started(s.run) + " · " + s.run.Plan.Clock.Name() + phrase.Counting(s.run.Plan.Clock), Notes: s.summary()},
-		Heat:  s.heat(), Plots: releasePlots(s.rows), Sweeps: sweepPlots(s.rows), Failures: failureNotes(s.result.Cells), Samples: sampleSheets(s.rows),
-		Why: doc.Doc{s.why()}.HTML(2), Setting: setting(s.run), Remarks: s.remarks(), Sheets: slices.Concat(full, planSheets(s.run, s.releases())),
+		Frame: page.Frame{Headline: s.headline(), Byline: started(s.run) + " · " + s.run.Plan.Clock.Name() +
+			phrase.Counting(s.run.Plan.Clock), Notes: s.summary()},
+		Heat: s.heat(), Plots: releasePlots(s.rows), Sweeps: sweepPlots(s.rows),
+		Failures: failureNotes(s.result.Cells), Samples: sampleSheets(s.rows),
+		Why: doc.Doc{s.why()}.HTML(2), Setting: setting(s.run), Remarks: s.remarks(),
+		Sheets: slices.Concat(full, planSheets(s.run, s.releases())),
 	}
 	for _, r := range s.rows {
 		p.Numbers += doc.Doc{r.allNumbers()}.HTML(3)
@@ -56,13 +59,15 @@ func writeHTML(s *Sheet, w io.Writer) error {
 
 func sampleSheets(rows []*row) (sheets []sampleSheet) {
 	for _, r := range rows {
-		table := doc.Table{Columns: []doc.Column{{Title: "release"}, {Title: "case"}, {Title: "median", Numeric: true}, {Title: "user", Numeric: true},
+		table := doc.Table{Columns: []doc.Column{{Title: "release"}, {Title: "case"}, {Title: "median", Numeric: true},
+			{Title: "user", Numeric: true},
 			{Title: "sys", Numeric: true}, {Title: "memory", Numeric: true}, {Title: "each sample's time, in order"}}}
 		for _, c := range r.columns {
 			for _, which := range r.workload.Cases() {
 				if cell := c.cell(which); cell != nil && cell.Status != verdict.Failed {
 					user, sys := split(cell)
-					table.Add(c.release, phrase.Role(which), phrase.Time(*cell), user, sys, phrase.Figure(plan.Memory, *cell), times(r.run.Cell(cell.CellID).Samples))
+					table.Add(c.release, phrase.Role(which), phrase.Time(*cell), user, sys,
+						phrase.Figure(plan.Memory, *cell), times(r.run.Cell(cell.CellID).Samples))
 				}
 			}
 		}

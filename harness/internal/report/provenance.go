@@ -36,7 +36,8 @@ func setting(run *record.Run) []fact {
 		{"Clock", fmt.Sprintf("%s, %d to %d samples a cell", p.Clock, p.Samples.Min, p.Samples.Max)}}
 	for _, invocation := range run.Invocations {
 		h := invocation.Host
-		host := fact{"Host", fmt.Sprintf("%s: %s, %s, %s; QEMU %s", h.Name, h.OS, h.CPU, phrase.Count(h.Cores, "core"), h.QEMU)}
+		host := fact{"Host", fmt.Sprintf("%s: %s, %s, %s; QEMU %s", h.Name, h.OS, h.CPU, phrase.Count(h.Cores, "core"),
+			h.QEMU)}
 		if !slices.Contains(facts, host) {
 			facts = append(facts, host)
 		}
@@ -123,7 +124,8 @@ func planSheets(run *record.Run, releases []string) []factSheet {
 			f.add(fact.Label, fact.Text)
 		}
 		f.add("packages", strings.Join(r.Packages, ", "))
-		f.add("machine", strings.TrimSpace(fmt.Sprintf("%d MiB, %s %s", r.Memory>>20, phrase.Count(r.CPUs, "CPU"), r.CPU)))
+		f.add("machine",
+			strings.TrimSpace(fmt.Sprintf("%d MiB, %s %s", r.Memory>>20, phrase.Count(r.CPUs, "CPU"), r.CPU)))
 		f.addChange(r.Layer)
 		sheets = append(sheets, f)
 	}

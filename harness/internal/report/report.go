@@ -18,7 +18,8 @@ var Formats = []string{"text", "json", "html", "markdown", "junit", "csv", "benc
 // Write writes the report in one of Formats.
 func (s *Sheet) Write(w io.Writer, format string, term doc.Terminal) error {
 	return map[string]func(*Sheet, io.Writer) error{
-		"text": func(s *Sheet, w io.Writer) error { return writeText(s, w, term) }, "json": writeResult, "html": writeHTML,
+		"text": func(s *Sheet, w io.Writer) error { return writeText(s, w, term) }, "json": writeResult,
+		"html":     writeHTML,
 		"markdown": writeMarkdown, "junit": writeJUnit, "csv": writeCSV, "benchfmt": writeBenchfmt,
 	}[format](s, w)
 }

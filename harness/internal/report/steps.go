@@ -43,12 +43,15 @@ func (r *row) stepFindings(m verdict.Metric) (all []finding) {
 		case step.Change == verdict.Undecided:
 			doubts.add(step.Doubt, &step)
 		default:
-			same, checked = append(same, phrase.Bracket(step.From, step.To)), checked && phrase.OnProcessor(step.Comparison)
+			same, checked = append(same, phrase.Bracket(step.From, step.To)), checked &&
+				phrase.OnProcessor(step.Comparison)
 		}
 	}
 	for doubt, members := range doubts.all() {
 		if len(members) > 3 {
-			pairs := phrase.ListOf(members, func(step *verdict.Step) string { return phrase.Bracket(step.From, step.To) })
+			pairs := phrase.ListOf(members, func(step *verdict.Step) string {
+				return phrase.Bracket(step.From, step.To)
+			})
 			all = append(all, finding{Note: phrase.Note{Tone: phrase.Undecided,
 				Text:    fmt.Sprintf("%s: %d pairs are undecided%s.", r.Label(), len(members), in),
 				Details: []string{"They are " + pairs + ".", phrase.Sentence(phrase.Advice(doubt))}}})

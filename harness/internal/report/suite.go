@@ -54,7 +54,9 @@ func (r *row) byOutcome() map[verdict.Change][]verdict.Metric {
 		all[change] = append(all[change], m)
 	}
 	for _, metrics := range all {
-		slices.SortStableFunc(metrics, func(a, b verdict.Metric) int { return cmp.Compare(factors[b.Name], factors[a.Name]) })
+		slices.SortStableFunc(metrics, func(a, b verdict.Metric) int {
+			return cmp.Compare(factors[b.Name], factors[a.Name])
+		})
 	}
 	return all
 }
@@ -142,8 +144,10 @@ func (r *row) unmatchedNotes() (notes []phrase.Note) {
 			return
 		}
 		if names := verdict.Unmatched(has, lacks); len(names) > 0 {
-			notes = append(notes, phrase.Warn(fmt.Sprintf("%s: %s reports %s and %s does not, so there is no verdict on that.",
-				r.Label(), hasName, phrase.ListOf(names, func(m plan.Metric) string { return string(m) }), lacksName)))
+			notes = append(notes,
+				phrase.Warn(fmt.Sprintf("%s: %s reports %s and %s does not, so there is no verdict on that.",
+					r.Label(), hasName, phrase.ListOf(names, func(m plan.Metric) string { return string(m) }),
+					lacksName)))
 		}
 	}
 	var previous record.Cell

@@ -21,7 +21,8 @@ const (
 const (
 	splitKey  = "User and system time are left out under 100 ms, because the kernel splits them by its timer tick."
 	effectKey = "An effect compares a variant with the same release unchanged."
-	sharesKey = "The time is shared between the command, other processes such as a server, and idle time in which nothing ran."
+	sharesKey = "The time is shared between the command, other processes such as a server, " +
+		"and idle time in which nothing ran."
 )
 
 // key returns the sentences that tell how to read the tables.
@@ -37,7 +38,10 @@ func (s *Sheet) extraKey() (sentences []string) {
 	if slices.ContainsFunc(s.rows, (*row).shared) {
 		sentences = append(sentences, sharesKey)
 	}
-	if slices.ContainsFunc(s.result.Steps, func(s verdict.Step) bool { return s.Processor != nil && s.Processor.Why == nil }) {
+	if slices.ContainsFunc(s.result.Steps, func(s verdict.Step) bool {
+		return s.Processor != nil &&
+			s.Processor.Why == nil
+	}) {
 		sentences = append(sentences, processorKey)
 	}
 	if len(s.result.Effects) > 0 {
@@ -119,7 +123,9 @@ func split(c *verdict.Cell) (user, sys string) {
 
 // unsplit reports whether any cell is too short for its split to be shown.
 func (s *Sheet) unsplit() bool {
-	return slices.ContainsFunc(s.result.Cells, func(c verdict.Cell) bool { return c.Status == verdict.OK && *c.Median < leastSplit })
+	return slices.ContainsFunc(s.result.Cells, func(c verdict.Cell) bool {
+		return c.Status == verdict.OK && *c.Median < leastSplit
+	})
 }
 
 var shareNames = [3]string{"command", "others", "idle"}

@@ -43,7 +43,8 @@ var tones = []phrase.Tone{phrase.Neutral, phrase.Same, phrase.Warning, phrase.Un
 	phrase.Failed, phrase.Faster, phrase.Slower}
 
 func lighter(a, b finding) int {
-	return cmp.Or(slices.Index(tones, a.Tone)-slices.Index(tones, b.Tone), int(a.topic-b.topic), cmp.Compare(a.factor, b.factor))
+	return cmp.Or(slices.Index(tones, a.Tone)-slices.Index(tones, b.Tone), int(a.topic-b.topic),
+		cmp.Compare(a.factor, b.factor))
 }
 
 // findings returns all that the run shows but a bisection's outcome, row by row.
@@ -83,7 +84,8 @@ func (s *Sheet) answer() []phrase.Note {
 	}
 	for _, e := range file.Explanations {
 		i := slices.IndexFunc(all, func(f finding) bool {
-			return f.metric == cmp.Or(e.Metric, plan.Time) && f.cells[0].Key() == e.Cells[0].Key() && f.cells[1].Key() == e.Cells[1].Key()
+			return f.metric == cmp.Or(e.Metric, plan.Time) && f.cells[0].Key() == e.Cells[0].Key() &&
+				f.cells[1].Key() == e.Cells[1].Key()
 		})
 		switch cause := explanation.Cause(&e); {
 		case i < 0:
@@ -108,7 +110,8 @@ func (s *Sheet) summary() []phrase.Note {
 func (s *Sheet) why() doc.Section {
 	file, err := store.ReadExplanations(s.run.Dir)
 	if err != nil { // the samples are worth a report without them
-		return doc.Section{Title: "Why", Body: doc.Doc{doc.Notes{phrase.Warn("The findings of explain are left out: " + err.Error())}}}
+		return doc.Section{Title: "Why",
+			Body: doc.Doc{doc.Notes{phrase.Warn("The findings of explain are left out: " + err.Error())}}}
 	}
 	why := doc.Section{Title: "Why"}
 	for _, e := range file.Explanations {
@@ -157,7 +160,8 @@ func (r *row) effectFindings() (all []finding) {
 		}
 	}
 	if len(same) > 0 {
-		all = append(all, r.sameFinding("against unchanged "+phrase.List(same)+", the variant is", r.metrics[0], checked))
+		all = append(all, r.sameFinding("against unchanged "+phrase.List(same)+", the variant is", r.metrics[0],
+			checked))
 	}
 	return all
 }

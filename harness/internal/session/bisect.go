@@ -36,7 +36,8 @@ func (s *Session) Bisect(ctx context.Context, q Search) (*record.Run, error) {
 		return nil, err
 	}
 	b := &bisection{session: s, history: h, search: q, seen: map[string]bool{}, Bisection: record.Bisection{
-		Series: q.Rows[len(q.Rows)-1], All: q.All, First: h.all[ends.From].Name, Last: h.all[ends.To].Name, Visited: []string{}}}
+		Series: q.Rows[len(q.Rows)-1], All: q.All, First: h.all[ends.From].Name, Last: h.all[ends.To].Name,
+		Visited: []string{}}}
 	if q.Metric == plan.Memory {
 		b.Metric = q.Metric
 	}
@@ -66,7 +67,8 @@ func (q Search) allows(b *record.Bisection) bool {
 
 func (q Search) ends(ctx context.Context, h *history) (bisect.Span, error) {
 	if len(h.all) < 2 {
-		return bisect.Span{}, fmt.Errorf("%s runs on fewer than two releases, so there is nothing to bisect", q.Rows[0].Label())
+		return bisect.Span{}, fmt.Errorf("%s runs on fewer than two releases, so there is nothing to bisect",
+			q.Rows[0].Label())
 	}
 	a, goodErr := h.find(ctx, cmp.Or(q.Good, h.all[0].Name), q.Rows[0])
 	b, badErr := h.find(ctx, cmp.Or(q.Bad, h.all[h.main.To].Name), q.Rows[0])

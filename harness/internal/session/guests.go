@@ -132,7 +132,8 @@ func (g guests) withImage(ctx context.Context, u plan.Unit) (plan.Recipe, error)
 
 // BuildImages builds the units' images side by side, and then gives done the
 // digest of each, or why it could not be built.
-func (s *Session) BuildImages(ctx context.Context, units []plan.Unit, done func(u plan.Unit, digest string, err error)) {
+func (s *Session) BuildImages(ctx context.Context, units []plan.Unit,
+	done func(u plan.Unit, digest string, err error)) {
 	_ = slot.Each(ctx, runtime.GOMAXPROCS(0), units, func(ctx context.Context, u plan.Unit) error {
 		_, _ = s.provider.Image(ctx, s.plan.Recipe(u)) // each error is met again below
 		return nil

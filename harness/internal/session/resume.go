@@ -66,7 +66,8 @@ func checkResume(old, now *record.Manifest) error {
 		return errors.New("the folder holds a run, and no bisection")
 	case difference == "" && old.Bisection != nil && !old.Bisection.SameSearch(now.Bisection):
 		return fmt.Errorf("the folder holds another search: that of %s from %s to %s, by %s",
-			old.Bisection.Series.Label(), old.Bisection.First, old.Bisection.Last, cmp.Or(old.Bisection.Metric, plan.Time))
+			old.Bisection.Series.Label(), old.Bisection.First, old.Bisection.Last,
+			cmp.Or(old.Bisection.Metric, plan.Time))
 	case difference != "":
 		return fmt.Errorf("the matrix has changed: %s", difference)
 	case plan.Digest(old.Shard) != plan.Digest(now.Shard):
@@ -81,12 +82,14 @@ func (s *Session) checkImages(ctx context.Context, uses []record.ImageUse) error
 		if s.plan.ReleaseIndex(use.Release) < 0 || s.plan.Workload(use.Workload) == nil {
 			continue
 		}
-		img, err := s.provider.UsedImage(ctx, s.plan.Recipe(plan.Series{Workload: use.Workload}.On(use.Release)), use.Provenance)
+		img, err := s.provider.UsedImage(ctx, s.plan.Recipe(plan.Series{Workload: use.Workload}.On(use.Release)),
+			use.Provenance)
 		if err != nil {
 			return Failed(err)
 		}
 		if img.Provenance.Digest != use.Digest {
-			return fmt.Errorf("the image of release %q is not the one that the run used (digest %.12s, now %.12s); start a new run",
+			return fmt.Errorf("the image of release %q is not the one that the run used (digest %.12s, now %.12s); "+
+				"start a new run",
 				use.Release, use.Digest, img.Provenance.Digest)
 		}
 	}

@@ -20,7 +20,8 @@ func (s *Session) openReused() (*record.Run, error) {
 		return nil, nil
 	}
 	if !s.plan.Clock.Repeatable() {
-		return nil, errors.New("--reuse needs the instruction clock, because wall-clock samples can be compared only if they were taken side by side")
+		return nil, errors.New("--reuse needs the instruction clock, " +
+			"because wall-clock samples can be compared only if they were taken side by side")
 	}
 	earlier, err := store.Open(s.Reuse)
 	if err == nil && earlier.Plan.Clock != s.plan.Clock {
@@ -59,7 +60,9 @@ func (s *Session) sample(ctx context.Context, sampler *measure.Sampler, units []
 // having returns the units whose subject, as the run stands, is of a kind.
 func (s *Session) having(units []plan.Unit, kind func(record.Cell) bool) (some []plan.Unit) {
 	s.out.View(func(run *record.Run) {
-		some = slices.DeleteFunc(slices.Clone(units), func(u plan.Unit) bool { return !kind(run.Cell(u.Cell(plan.Subject))) })
+		some = slices.DeleteFunc(slices.Clone(units), func(u plan.Unit) bool {
+			return !kind(run.Cell(u.Cell(plan.Subject)))
+		})
 	})
 	return some
 }
@@ -85,7 +88,8 @@ func (s *Session) reuse(ctx context.Context, earlier *record.Run, units []plan.U
 	})
 	if err == nil {
 		reused := s.having(untouched, func(c record.Cell) bool { return len(c.Samples) > 0 })
-		s.board.Say(fmt.Sprintf("%d of %d cells are unchanged since %s, and are reused", len(reused), len(untouched), s.Reuse))
+		s.board.Say(fmt.Sprintf("%d of %d cells are unchanged since %s, and are reused", len(reused), len(untouched),
+			s.Reuse))
 	}
 	return err
 }
@@ -93,7 +97,9 @@ func (s *Session) reuse(ctx context.Context, earlier *record.Run, units []plan.U
 // addInvocations names in the manifest the hosts that took reused samples.
 func (s *Session) addInvocations(from []record.Invocation) error {
 	lacks := func(m *record.Manifest) []record.Invocation {
-		return slices.DeleteFunc(slices.Clone(from), func(i record.Invocation) bool { return m.Host(i.ID) != record.Host{} })
+		return slices.DeleteFunc(slices.Clone(from), func(i record.Invocation) bool {
+			return m.Host(i.ID) != record.Host{}
+		})
 	}
 	n := 0
 	if s.out.View(func(run *record.Run) { n = len(lacks(&run.Manifest)) }); n == 0 {

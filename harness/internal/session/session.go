@@ -119,21 +119,26 @@ func (s *Session) Close() (err error) {
 // Run measures the whole plan, or a shard of it.
 func (s *Session) Run(ctx context.Context, shard *plan.Shard) (*record.Run, error) {
 	if n := s.plan.Length(); n > len(s.plan.Releases) {
-		return nil, fmt.Errorf("the matrix has %d releases, and a run measures at most %d; use \"slowsince bisect\", or a shorter range", n, plan.MaxReleases)
+		return nil, fmt.Errorf("the matrix has %d releases, and a run measures at most %d; use \"slowsince bisect\", "+
+			"or a shorter range", n, plan.MaxReleases)
 	}
 	earlier, err := s.openReused()
 	if err != nil {
 		return nil, err
 	}
-	units := slices.DeleteFunc(s.plan.Units(), func(u plan.Unit) bool { return shard != nil && !shard.Holds(s.plan, u.Release) })
-	return s.measure(ctx, record.Manifest{Plan: *s.plan, Shard: shard}, func(ctx context.Context, sampler *measure.Sampler) error {
-		return s.sample(ctx, sampler, units, earlier)
+	units := slices.DeleteFunc(s.plan.Units(), func(u plan.Unit) bool {
+		return shard != nil && !shard.Holds(s.plan, u.Release)
 	})
+	return s.measure(ctx, record.Manifest{Plan: *s.plan, Shard: shard},
+		func(ctx context.Context, sampler *measure.Sampler) error {
+			return s.sample(ctx, sampler, units, earlier)
+		})
 }
 
 // measure runs work in the folder that m describes, and saves the report however
 // that ends. The run is nil only if the folder could not be opened.
-func (s *Session) measure(ctx context.Context, m record.Manifest, work func(context.Context, *measure.Sampler) error) (run *record.Run, err error) {
+func (s *Session) measure(ctx context.Context, m record.Manifest,
+	work func(context.Context, *measure.Sampler) error) (run *record.Run, err error) {
 	here, err := host.Describe()
 	if err != nil {
 		return nil, Failed(err)

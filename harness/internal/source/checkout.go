@@ -53,7 +53,8 @@ func (r Repo) lend(ctx context.Context, head, dir string) error {
 		return err
 	}
 	files := map[string]string{
-		"HEAD": head + "\n", "objects/info/alternates": facts[1] + "\n", "packed-refs": strings.Join(append(tags, ""), "\n"),
+		"HEAD": head + "\n", "objects/info/alternates": facts[1] + "\n",
+		"packed-refs": strings.Join(append(tags, ""), "\n"),
 	}
 	if cut, err := os.ReadFile(facts[2]); err == nil {
 		files["shallow"] = string(cut)
@@ -83,7 +84,8 @@ func checkWhole(ctx context.Context, dir string) error {
 		return err
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("git could not get %s; if this is a partial clone, its remote must be within reach", missing[0])
+		return fmt.Errorf("git could not get %s; if this is a partial clone, its remote must be within reach",
+			missing[0])
 	}
 	large, err := gitIn(ctx, dir, "ls-files", "-z", "--", ":(attr:filter=lfs)")
 	for _, name := range large {

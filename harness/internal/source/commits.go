@@ -151,7 +151,8 @@ func (r Repo) Range(ctx context.Context, from, to string) ([]Rev, error) {
 	if err != nil {
 		return nil, err
 	}
-	hashes, err := r.git(ctx, "rev-list", "--first-parent", "--max-count="+strconv.Itoa(MaxRange), last, "^"+first, "--")
+	hashes, err := r.git(ctx, "rev-list", "--first-parent", "--max-count="+strconv.Itoa(MaxRange), last, "^"+first,
+		"--")
 	switch {
 	case err != nil:
 		return nil, err

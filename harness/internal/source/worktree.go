@@ -102,7 +102,8 @@ func takeSnapshot(ctx context.Context, repo Repo) (*snapshot, error) {
 			if e.SHA256 == "" {
 				continue
 			}
-			if err := copyFile(filepath.Join(dir, e.SHA256), 0o600, filepath.Join(repo.Top, e.Name), e.SHA256); err != nil {
+			if err := copyFile(filepath.Join(dir, e.SHA256), 0o600, filepath.Join(repo.Top, e.Name),
+				e.SHA256); err != nil {
 				return err
 			}
 		}
@@ -209,7 +210,8 @@ func (s *snapshot) CheckOut(ctx context.Context, _ plan.Origin, dir string) erro
 		}
 	}
 	for _, step := range [][2]string{{"--force-remove", removed.String()}, {"--add", added.String()}} {
-		if _, err := (gitCall{stdin: step[1]}).run(ctx, "-C", dir, "update-index", step[0], "-z", "--stdin"); err != nil {
+		if _, err := (gitCall{stdin: step[1]}).run(ctx, "-C", dir, "update-index", step[0], "-z",
+			"--stdin"); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,8 @@ func ReadExplanations(dir string) (*evidence.File, error) {
 	var f evidence.File
 	err = json.Unmarshal(data, &f) // sets Format even if a later format's fields do not fit
 	if f.Format > evidence.Format {
-		return nil, fmt.Errorf("%s has format %d, and this slowsince reads up to %d: use a newer release", path, f.Format, evidence.Format)
+		return nil, fmt.Errorf("%s has format %d, and this slowsince reads up to %d: use a newer release", path,
+			f.Format, evidence.Format)
 	}
 	if err == nil {
 		err = f.Check()

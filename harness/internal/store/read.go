@@ -71,7 +71,8 @@ func parseManifest(data []byte) (record.Manifest, error) {
 		return m, fmt.Errorf("damaged: %w", err)
 	}
 	if head.Format > record.Format {
-		return m, fmt.Errorf("the run has format %d, and this slowsince reads up to %d: use a newer release", head.Format, record.Format)
+		return m, fmt.Errorf("the run has format %d, and this slowsince reads up to %d: use a newer release",
+			head.Format, record.Format)
 	}
 	if head.Format < 1 {
 		return m, errors.New("not the manifest of a slowsince run")
@@ -149,7 +150,8 @@ func parseRecord(line []byte) (record.Record, error) {
 		return rec, errors.New("not a record")
 	}
 	// Real times are divided by each other; these bounds keep every ratio finite.
-	if s := rec.Sample; s != nil && (s.Real < 1e-9 || s.Real > 1e9 || min(s.User, s.Sys) < 0 || max(s.User, s.Sys) > 1e12) {
+	if s := rec.Sample; s != nil && (s.Real < 1e-9 || s.Real > 1e9 || min(s.User, s.Sys) < 0 ||
+		max(s.User, s.Sys) > 1e12) {
 		return rec, errors.New("an impossible time")
 	}
 	return rec, nil

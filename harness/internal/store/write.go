@@ -36,7 +36,8 @@ func Create(dir string, m record.Manifest) (*Writer, error) {
 	if entries, err := os.ReadDir(dir); err != nil {
 		return nil, err
 	} else if len(entries) > 0 {
-		return nil, fmt.Errorf("%s is not empty, and a run is never overwritten: name another folder, or finish a run there with --resume", dir)
+		return nil, fmt.Errorf("%s is not empty, and a run is never overwritten: name another folder, "+
+			"or finish a run there with --resume", dir)
 	}
 	records, err := lockRecords(dir, os.O_CREATE|os.O_EXCL)
 	if err != nil {

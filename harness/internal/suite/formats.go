@@ -38,7 +38,8 @@ var formats = []format{
 	// A long name has a line of its own. The figure is the middle one of the three.
 	{criterion, "time:   [", timings(`(?m)^(?P<name>\S.*?)\s+time:   \[\S+ \S+ (?P<value>[\d.]+) (?P<unit>\S?s) `),
 		"--warm-up-time 1 --measurement-time 1 --nresamples 1001 --noplot"},
-	{libtest, " ... bench:", timings(`(?m)^test (?P<name>.+?) +\.\.\. bench: +(?P<value>[\d,.]+) (?P<unit>ns)/iter`), ""},
+	{libtest, " ... bench:", timings(`(?m)^test (?P<name>.+?) +\.\.\. bench: +(?P<value>[\d,.]+) (?P<unit>ns)/iter`),
+		""},
 	{pgbench, "tps = ", readPgbench, "-T 1"},
 }
 

@@ -125,7 +125,8 @@ func find(p plan.Pattern, outputs []string) (float64, error) {
 	if text == "" {
 		return 0, fmt.Errorf("finds nothing, because the command prints nothing")
 	}
-	return 0, fmt.Errorf("finds nothing in the output, whose last line is %.100q", text[strings.LastIndex(text, "\n")+1:])
+	return 0, fmt.Errorf("finds nothing in the output, whose last line is %.100q",
+		text[strings.LastIndex(text, "\n")+1:])
 }
 
 // A comma is taken only between groups of three digits, so that "1,5" is an error and not fifteen.

@@ -73,7 +73,8 @@ func crossCheck(count Comparison, a, b record.Cell, m Metric, s standard) Compar
 }
 
 // weigh returns the verdict that the two measurements give together. It may leave a doubt in x.
-func weigh(count Comparison, counted [2]record.Cell, p *pair, x *CrossCheck) (change Change, doubt Doubt, evidence *Remark) {
+func weigh(count Comparison, counted [2]record.Cell, p *pair, x *CrossCheck) (change Change, doubt Doubt,
+	evidence *Remark) {
 	overruling := p.Metric
 	overruling.Threshold = max(p.Threshold, leastOverruling)
 	switch change = count.Change; {
@@ -139,7 +140,9 @@ func cannotClear(count Comparison, p *pair, a, b record.Cell) *Remark {
 
 // differs reports whether two cells did different work, in a way that their workload does not allow.
 func differs(a, b record.Cell) bool {
-	return slices.ContainsFunc(OtherWork(a.Samples, b.Samples), func(r Remark) bool { return !allowed(r, b.Definition()) })
+	return slices.ContainsFunc(OtherWork(a.Samples, b.Samples), func(r Remark) bool {
+		return !allowed(r, b.Definition())
+	})
 }
 
 // rareCost finds calls on one side that stand out three times as far as any on the other, and

@@ -165,7 +165,9 @@ func (m Metric) judge(s span) Change {
 func Imprecise(c record.Cell) bool {
 	m := Time(c)
 	limit, usual := math.Log1p(m.Threshold), m.Median(c.Samples)
-	near := slices.DeleteFunc(m.Values(c.Samples), func(x float64) bool { return math.Abs(math.Log(x/usual)) > 2*limit })
+	near := slices.DeleteFunc(m.Values(c.Samples), func(x float64) bool {
+		return math.Abs(math.Log(x/usual)) > 2*limit
+	})
 	if TimedOut(c.Samples) || blind(c.Samples) || timesItself(c) ||
 		len(c.Samples) >= agreeing && 4*len(near) < 3*len(c.Samples) {
 		return false

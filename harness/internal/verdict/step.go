@@ -56,7 +56,8 @@ func newStep(run *record.Run, a, b record.Cell, m Metric, s standard) Step {
 		step.Scope = scope(m, step.Comparison, control)
 	}
 	if !step.AtLeast && step.Ratio != nil {
-		step.Cautions, step.Whereabouts = cautions(step.Comparison, a, b), whereabouts(step.Comparison, a.Samples, b.Samples)
+		step.Cautions, step.Whereabouts = cautions(step.Comparison, a, b),
+			whereabouts(step.Comparison, a.Samples, b.Samples)
 	}
 	step.Whereabouts = append(step.Whereabouts, configChanges(a, b)...)
 	return step
@@ -74,7 +75,8 @@ func scope(m Metric, subject, control Comparison) Scope {
 		if subject.Interval != nil {
 			own = *subject.Interval
 		}
-		if m.judge(span{math.Log(own[0] / control.Interval[1]), math.Log(own[1] / control.Interval[0])}) == subject.Change {
+		if m.judge(span{math.Log(own[0] / control.Interval[1]),
+			math.Log(own[1] / control.Interval[0])}) == subject.Change {
 			return MostlySubject
 		}
 	}

@@ -67,7 +67,8 @@ func (p *pair) fixedTime() bool {
 	}
 	// One side alone can look so by chance, as when a runtime's compiler threads do less in the first call.
 	// But two times that agree are no coincidence, so only a speed-up is doubted on that evidence.
-	return p.Name == plan.Time && p.best() != Slower && RunsForFixedTime(b) && (RunsForFixedTime(a) || p.best() == Faster)
+	return p.Name == plan.Time && p.best() != Slower && RunsForFixedTime(b) &&
+		(RunsForFixedTime(a) || p.best() == Faster)
 }
 
 // Unmatched returns, in order, the numbers that one cell reports and another does not.

@@ -110,7 +110,8 @@ func hiddenStatuses(side float64, samples, other []record.Sample) (signs []Remar
 	seen := map[int]bool{}
 	for _, s := range samples {
 		for _, e := range s.Work.Exits {
-			if seen[e.Status] || len(where(other, func(w *record.Work) bool { return slices.Contains(w.Exits, e) })) > 0 {
+			if seen[e.Status] ||
+				len(where(other, func(w *record.Work) bool { return slices.Contains(w.Exits, e) })) > 0 {
 				continue
 			}
 			seen[e.Status] = true

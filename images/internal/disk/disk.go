@@ -74,7 +74,8 @@ func formatOf(path string) (string, error) {
 	case string(header[:4]) == "QFI\xfb":
 		return "qcow2", nil
 	case header[510] != 0x55 || header[511] != 0xaa:
-		return "", fmt.Errorf("%s is neither qcow2 nor a raw disk with a boot sector; convert it with \"qemu-img convert -O qcow2\"", path)
+		return "", fmt.Errorf("%s is neither qcow2 nor a raw disk with a boot sector; "+
+			"convert it with \"qemu-img convert -O qcow2\"", path)
 	}
 	return "raw", nil
 }

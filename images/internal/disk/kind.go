@@ -33,7 +33,8 @@ func read(release bootable.Form) (image.Spec, string) {
 	for _, key := range []string{"image", "media", "kernel", "append"} {
 		release.Refuse(key, `a release with its own "disk" boots that disk as it is; remove one of the two keys`)
 	}
-	d := &image.Disk{OS: f.OneOf("os", image.OSLinux, image.OSFreeBSD), User: cmp.Or(f.Line("user"), "root"), HostKey: strings.TrimSpace(f.Text("host_key"))}
+	d := &image.Disk{OS: f.OneOf("os", image.OSLinux, image.OSFreeBSD), User: cmp.Or(f.Line("user"), "root"),
+		HostKey: strings.TrimSpace(f.Text("host_key"))}
 	buses, archs := []string{"virtio", "ide"}, []string{"amd64", "i386"}
 	if d.OS == image.OSFreeBSD {
 		buses, archs = []string{"ide", "virtio"}, []string{"i386", "amd64"}

@@ -32,7 +32,8 @@ func Watch(script, fifo string) string {
 		for _, r := range s.Redirs { // which may come first, and whose here-documents come later
 			from, to = min(from, r.Pos().Offset()), max(to, r.Word.End().Offset())
 		}
-		insertions = append(insertions, insertion{from, fmt.Sprintf(reportExit, program(s), fifo)}, insertion{to, reported})
+		insertions = append(insertions, insertion{from, fmt.Sprintf(reportExit, program(s), fifo)},
+			insertion{to, reported})
 	}
 	slices.SortStableFunc(insertions, func(a, b insertion) int { return cmp.Compare(b.at, a.at) })
 	watched := script
@@ -70,7 +71,8 @@ func hiddenStatements(script string) (hidden []*syntax.Stmt) {
 	walk(script, func(node syntax.Node) bool {
 		switch n := node.(type) {
 		case *syntax.CallExpr:
-			if len(n.Args) == 0 && len(n.Assigns) == 1 && n.Assigns[0].Value != nil && len(n.Assigns[0].Value.Parts) == 1 {
+			if len(n.Args) == 0 && len(n.Assigns) == 1 && n.Assigns[0].Value != nil &&
+				len(n.Assigns[0].Value.Parts) == 1 {
 				assigned[n.Assigns[0].Value.Parts[0]] = true
 			}
 		case *syntax.BinaryCmd:

@@ -39,7 +39,8 @@ type machine struct {
 }
 
 func newMachine(agent string) *machine {
-	return &machine{Recording: Recording{CPUs: 1}, agent: agent, processes: map[uint32]*process{}, listed: map[uint32][]byte{}}
+	return &machine{Recording: Recording{CPUs: 1}, agent: agent, processes: map[uint32]*process{},
+		listed: map[uint32][]byte{}}
 }
 
 func (m *machine) process(pid uint32) *process {

@@ -40,8 +40,9 @@ const (
 )
 
 // leastBody is the size of each type's fixed fields.
-var leastBody = map[uint32]int{recordComm: 8 + trailer, recordExit: 24 + trailer, recordFork: 24 + trailer, recordSample: 24,
-	recordMmap: 64 + trailer, noteError: 4, noteName: 4, noteMaps: 4, notePeriod: 4, noteCPUs: 4, noteEnd: 4}
+var leastBody = map[uint32]int{recordComm: 8 + trailer, recordExit: 24 + trailer, recordFork: 24 + trailer,
+	recordSample: 24,
+	recordMmap:   64 + trailer, noteError: 4, noteName: 4, noteMaps: 4, notePeriod: 4, noteCPUs: 4, noteEnd: 4}
 
 var errCutShort = errors.New("the recording is cut short; the guest's disk may be full")
 

@@ -141,7 +141,8 @@ func layOut(title string, lines []Line, x func(float64) float64, logarithmic boo
 			} else {
 				point.Y, point.Low, point.High = down.at(point.Y), down.at(point.Low), down.at(point.High)
 				if last >= 0 && !point.Apart {
-					trace.Segments = append(trace.Segments, [4]float64{trace.Points[last].X, trace.Points[last].Y, point.X, point.Y})
+					trace.Segments = append(trace.Segments,
+						[4]float64{trace.Points[last].X, trace.Points[last].Y, point.X, point.Y})
 				}
 				last = i
 			}

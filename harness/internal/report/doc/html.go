@@ -69,7 +69,8 @@ func element(w io.Writer, tag, attributes, text string) {
 func (notes Notes) html(w io.Writer) {
 	fmt.Fprintln(w, `<ul class="notes">`)
 	for _, n := range notes {
-		fmt.Fprintf(w, `<li class="%s"><span class="sign" aria-hidden="true">%s</span><div>`, html.EscapeString(string(n.Tone)), Sign(n.Tone))
+		fmt.Fprintf(w, `<li class="%s"><span class="sign" aria-hidden="true">%s</span><div>`,
+			html.EscapeString(string(n.Tone)), Sign(n.Tone))
 		element(w, "p", ` class="lead"`, n.Text)
 		element(w, "p", "", strings.Join(n.Details, " "))
 		for _, q := range n.Quotes {
@@ -105,7 +106,8 @@ func (t Table) html(w io.Writer) {
 		fmt.Fprint(w, "<tr>")
 		for i, c := range row {
 			// A phone shows each row as a card, in which every figure names its column.
-			fmt.Fprintf(w, `<td class="%s %s" data-column="%s">%s</td>`, class(t.Columns[i]), html.EscapeString(string(c.Tone)),
+			fmt.Fprintf(w, `<td class="%s %s" data-column="%s">%s</td>`, class(t.Columns[i]),
+				html.EscapeString(string(c.Tone)),
 				Escape(t.Columns[i].Title), Prose(c.Text))
 		}
 		fmt.Fprintln(w, "</tr>")

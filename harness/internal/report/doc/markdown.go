@@ -47,7 +47,9 @@ var (
 )
 
 func inline(text string) string {
-	return emphasis.ReplaceAllStringFunc(markup.Replace(sanitize.Line(text)), func(run string) string { return strings.Repeat(`\_`, len(run)) })
+	return emphasis.ReplaceAllStringFunc(markup.Replace(sanitize.Line(text)), func(run string) string {
+		return strings.Repeat(`\_`, len(run))
+	})
 }
 
 // leading is inline for the start of a line, where a name must not open a list or a quote.

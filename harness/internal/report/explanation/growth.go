@@ -88,10 +88,11 @@ func (e writer) growthPlots() []chart.Plot {
 	}
 	var lines []chart.Line
 	for i, name := range e.names() {
-		lines = append(lines, chart.Line{Name: name, Points: seq.Map(e.Growth.Points[i], func(p growth.Point) chart.Point {
-			return chart.Point{X: p.Size, Y: p.Seconds, Low: p.Seconds, High: p.Seconds,
-				Status: verdict.OK, Label: name + ": " + phrase.Seconds(p.Seconds)}
-		})})
+		lines = append(lines,
+			chart.Line{Name: name, Points: seq.Map(e.Growth.Points[i], func(p growth.Point) chart.Point {
+				return chart.Point{X: p.Size, Y: p.Seconds, Low: p.Seconds, High: p.Seconds,
+					Status: verdict.OK, Label: name + ": " + phrase.Seconds(p.Seconds)}
+			})})
 	}
 	return []chart.Plot{chart.LogLog("Time against "+e.Growth.Param+", on logarithmic axes", lines)}
 }

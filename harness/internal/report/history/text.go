@@ -13,7 +13,8 @@ import (
 func (h *History) Text(w io.Writer, term doc.Terminal) error {
 	columns, dates := []doc.Column{{}}, []doc.Cell{{}}
 	for i := range h.Runs {
-		columns, dates = append(columns, doc.Column{Title: h.name(i), Numeric: true}), append(dates, doc.Cell{Text: h.date(i)})
+		columns, dates = append(columns, doc.Column{Title: h.name(i), Numeric: true}),
+			append(dates, doc.Cell{Text: h.date(i)})
 	}
 	d := doc.Doc{doc.Paragraph(h.clock())}
 	for _, g := range h.Groups {

@@ -113,7 +113,8 @@ func (d *description) commits(releases []plan.Release) {
 
 func (d *description) change(c plan.Layer) {
 	for _, f := range c.Files {
-		d.item(map[bool]string{false: "file", true: "folder"}[f.Folder], fmt.Sprintf("%s from %s (mode %04o, sha256 %.12s)", f.Guest, f.Host, f.Mode, f.SHA256))
+		d.item(map[bool]string{false: "file", true: "folder"}[f.Folder],
+			fmt.Sprintf("%s from %s (mode %04o, sha256 %.12s)", f.Guest, f.Host, f.Mode, f.SHA256))
 	}
 	d.item("setup", c.Setup)
 	if c.Reboot {
@@ -123,7 +124,8 @@ func (d *description) change(c plan.Layer) {
 
 func (d *description) workload(w plan.Workload) {
 	statuses := seq.Map(w.OKExit, strconv.Itoa)
-	d.heading("workload %s: threshold %s, timeout %gs, ok_exit %s", w.Name, phrase.Percent(w.Threshold), w.Timeout.Seconds(), strings.Join(statuses, " "))
+	d.heading("workload %s: threshold %s, timeout %gs, ok_exit %s", w.Name, phrase.Percent(w.Threshold),
+		w.Timeout.Seconds(), strings.Join(statuses, " "))
 	for _, m := range w.Metrics {
 		d.item("metric", phrase.Pattern(m))
 	}

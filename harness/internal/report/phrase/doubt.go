@@ -11,7 +11,8 @@ var advice = map[verdict.Doubt]string{
 		"give setup a fixed seed or fixed data",
 	verdict.Uneven: "a few calls cost far more than the rest, which the medians hide; " +
 		"repeat the command within run, so that every sample holds such calls",
-	verdict.UnequalWork: "only equal work shows that the later side is no slower; if the difference is as it should be, " +
+	verdict.UnequalWork: "only equal work shows that the later side is no slower; " +
+		"if the difference is as it should be, " +
 		`give the workload "output_may_differ: true", or compare --output-may-differ`,
 	verdict.FixedTime: "the command runs for a fixed time, so its time cannot tell; have it print how much it got " +
 		`done, and add a line such as "metrics: {ops: {pattern: '([0-9.]+) ops', better: higher}}" to the workload`,

@@ -27,7 +27,8 @@ func For(m plan.Metric) Words {
 	case plan.Time, "":
 		return Words{"slower", "faster", "", "is", "are", "got", "", "subject", "real", Time}
 	case plan.Memory:
-		return Words{"more", "less", " memory", "needs", "need", "came to need", " in peak memory", "memory", "peak", peak}
+		return Words{"more", "less", " memory", "needs", "need", "came to need", " in peak memory", "memory", "peak",
+			peak}
 	}
 	in := " in " + string(m)
 	return Words{"worse", "better", in, "is", "are", "got", in, Reports, string(m), func(c verdict.Cell) string {

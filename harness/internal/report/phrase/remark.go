@@ -24,13 +24,15 @@ func Remark(r verdict.Remark) string {
 		return fmt.Sprintf("%.0f of %.0f calls on the %s side took up to %.3g times its median, "+
 			"so on average that side takes %.3g times as long as the other", x[0], x[1], side, x[2], Factor(x[3]))
 	case verdict.FirstCallTimes:
-		return fmt.Sprintf("the samples agree, but the first calls took %.0f ms and %.0f ms of user time", 1e3*x[0], 1e3*x[1])
+		return fmt.Sprintf("the samples agree, but the first calls took %.0f ms and %.0f ms of user time", 1e3*x[0],
+			1e3*x[1])
 	case verdict.CostlyMix:
 		pace := "slowly"
 		if x[2] < 1 {
 			pace = "quickly"
 		}
-		return fmt.Sprintf("%s goes from %.1f%% to %.1f%% of the instructions, and real processors run it far more %s than others",
+		return fmt.Sprintf("%s goes from %.1f%% to %.1f%% of the instructions, "+
+			"and real processors run it far more %s than others",
 			r.Texts[0], 100*x[0], 100*x[1], pace)
 	case verdict.FirstCallOnly:
 		return `the first call did work that the samples do not repeat; to time that work, undo it in "prepare"`
@@ -40,7 +42,8 @@ func Remark(r verdict.Remark) string {
 		return "most of the difference is time in which the command was not running: " +
 			"it waited, or something else in the guest took the CPU"
 	case verdict.InOthers:
-		return fmt.Sprintf("%.0f%% of the difference is the work of other processes in the guest, such as a server", 100*x[0])
+		return fmt.Sprintf("%.0f%% of the difference is the work of other processes in the guest, such as a server",
+			100*x[0])
 	case verdict.SeveralCosts:
 		return "the calls vary on both sides, as a garbage collector makes them, so this compares their means"
 	case verdict.OtherConfig:

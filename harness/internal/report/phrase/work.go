@@ -19,12 +19,14 @@ func otherWork(r verdict.Remark) string {
 	case verdict.StatusChanged:
 		return fmt.Sprintf("the exit status went from %.0f to %.0f", x[0], x[1]) + caveat
 	case verdict.HiddenStatus:
-		return fmt.Sprintf("within the command, %q ends with status %.0f on %s only", r.Texts[0], x[1], sides[int(x[0])]) +
+		return fmt.Sprintf("within the command, %q ends with status %.0f on %s only", r.Texts[0], x[1],
+			sides[int(x[0])]) +
 			caveat
 	case verdict.LeftAtWork:
 		return fmt.Sprintf("%s leaves %q at work in the background", sides[int(x[0])], r.Texts[0]) + untimed
 	case verdict.LateWork:
-		return fmt.Sprintf("the work after the command's end went from %.0f ms to %.0f ms", 1e3*x[0], 1e3*x[1]) + untimed
+		return fmt.Sprintf("the work after the command's end went from %.0f ms to %.0f ms", 1e3*x[0], 1e3*x[1]) +
+			untimed
 	case verdict.LeftAsleep:
 		return fmt.Sprintf("only %s leaves %q in the background", sides[int(x[0])], r.Texts[0]) + caveat
 	case verdict.OutputSize:

@@ -28,7 +28,8 @@ func Describe() (record.Host, error) {
 	if runtime.GOOS == "darwin" {
 		cpu = sysctl("machdep.cpu.brand_string")
 	}
-	return record.Host{Name: name, OS: runtime.GOOS + "/" + runtime.GOARCH, CPU: cpu, Cores: runtime.NumCPU(), QEMU: version}, err
+	return record.Host{Name: name, OS: runtime.GOOS + "/" + runtime.GOARCH, CPU: cpu, Cores: runtime.NumCPU(),
+		QEMU: version}, err
 }
 
 // Capacity returns how many guests of that much memory should run at once, and

@@ -21,17 +21,21 @@ func fit(shards []*record.Run) ([]*record.Run, error) {
 			return nil, fmt.Errorf("%s is not a shard: it was run without --shard, or is merged already", s.Dir)
 		}
 		if s.Shard.Count != first.Shard.Count {
-			return nil, fmt.Errorf("the shards do not match: %s is one of %d, but %s is one of %d", first.Dir, first.Shard.Count, s.Dir, s.Shard.Count)
+			return nil, fmt.Errorf("the shards do not match: %s is one of %d, but %s is one of %d", first.Dir,
+				first.Shard.Count, s.Dir, s.Shard.Count)
 		}
 		if difference := plan.Difference(&first.Plan, &s.Plan); difference != "" {
-			return nil, fmt.Errorf("the shards do not match: %s and %s ran different plans: %s", first.Dir, s.Dir, difference)
+			return nil, fmt.Errorf("the shards do not match: %s and %s ran different plans: %s", first.Dir, s.Dir,
+				difference)
 		}
 		if twin := byIndex[s.Shard.Index]; twin != nil {
-			return nil, fmt.Errorf("shard %d/%d is given twice: as %s and as %s", s.Shard.Index, s.Shard.Count, twin.Dir, s.Dir)
+			return nil, fmt.Errorf("shard %d/%d is given twice: as %s and as %s", s.Shard.Index, s.Shard.Count,
+				twin.Dir, s.Dir)
 		}
 		for _, rec := range records(s) {
 			if !s.Shard.Holds(&s.Plan, rec.Release) {
-				return nil, fmt.Errorf("%s has records of %s, which is not a release of shard %d/%d", s.Dir, rec.Release, s.Shard.Index, s.Shard.Count)
+				return nil, fmt.Errorf("%s has records of %s, which is not a release of shard %d/%d", s.Dir,
+					rec.Release, s.Shard.Index, s.Shard.Count)
 			}
 		}
 		byIndex[s.Shard.Index] = s
@@ -43,9 +47,12 @@ func fit(shards []*record.Run) ([]*record.Run, error) {
 				missing = append(missing, fmt.Sprintf("%d/%d", i, count))
 			}
 		}
-		return nil, fmt.Errorf("missing: shard %s (%d of %d were given)", strings.Join(missing, " and "), len(shards), count)
+		return nil, fmt.Errorf("missing: shard %s (%d of %d were given)", strings.Join(missing, " and "), len(shards),
+			count)
 	}
-	shards = slices.SortedFunc(slices.Values(shards), func(a, b *record.Run) int { return a.Shard.Index - b.Shard.Index })
+	shards = slices.SortedFunc(slices.Values(shards), func(a, b *record.Run) int {
+		return a.Shard.Index - b.Shard.Index
+	})
 	return shards, sameImages(shards)
 }
 
@@ -68,7 +75,8 @@ func sameImages(shards []*record.Run) error {
 			spec.Packages = s.Plan.Releases[i].Packages
 			key := [2]string{plan.Digest(spec), use.Workload}
 			if other, ok := builds[key]; ok && other.shard != s && other.Digest != use.Digest {
-				return fmt.Errorf("the shards do not match: %s in %s and %s in %s ran on different builds of the image %s; refresh it on each host and run them again",
+				return fmt.Errorf("the shards do not match: %s in %s and %s in %s ran on different builds of the "+
+					"image %s; refresh it on each host and run them again",
 					other.Release, other.shard.Dir, use.Release, s.Dir, spec.Name())
 			}
 			builds[key] = build{s, use}
@@ -83,11 +91,13 @@ func cautions(shards []*record.Run) []string {
 	first := shards[0]
 	for _, s := range shards {
 		if a, b := first.QEMUs(), s.QEMUs(); !slices.Equal(a, b) {
-			warnings = append(warnings, fmt.Sprintf("%s and %s ran on different versions of QEMU (%s -> %s), which can move times by itself",
-				first.Dir, s.Dir, strings.Join(a, ", "), strings.Join(b, ", ")))
+			warnings = append(warnings,
+				fmt.Sprintf("%s and %s ran on different versions of QEMU (%s -> %s), which can move times by itself",
+					first.Dir, s.Dir, strings.Join(a, ", "), strings.Join(b, ", ")))
 		}
 		if s.Tool != first.Tool {
-			warnings = append(warnings, fmt.Sprintf("%s and %s were run by different versions of slowsince (%s, %s)", first.Dir, s.Dir, first.Tool, s.Tool))
+			warnings = append(warnings, fmt.Sprintf("%s and %s were run by different versions of slowsince (%s, %s)",
+				first.Dir, s.Dir, first.Tool, s.Tool))
 		}
 		if !s.Complete {
 			warnings = append(warnings, s.Dir+" was interrupted, so the merged run is incomplete")
@@ -97,7 +107,8 @@ func cautions(shards []*record.Run) []string {
 		}
 	}
 	if !first.Plan.Clock.Repeatable() && len(shards) > 1 {
-		warnings = append(warnings, "wall-clock shards were not measured side by side, so a pair that spans two is undecided, unless they ran on one host and differ greatly")
+		warnings = append(warnings, "wall-clock shards were not measured side by side, "+
+			"so a pair that spans two is undecided, unless they ran on one host and differ greatly")
 	}
 	return warnings
 }

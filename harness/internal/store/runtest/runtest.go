@@ -44,7 +44,8 @@ var sittings atomic.Int64
 func New(releases ...string) *Builder {
 	b := &Builder{Manifest: record.Manifest{Format: record.Format, Tool: "v1.0.0", Complete: true,
 		Started: time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC),
-		Plan:    plan.Plan{Clock: plan.Instructions, Samples: plan.Samples{Min: 3, Max: 30}, Workloads: []plan.Workload{Workload("w")}},
+		Plan: plan.Plan{Clock: plan.Instructions, Samples: plan.Samples{Min: 3, Max: 30},
+			Workloads: []plan.Workload{Workload("w")}},
 		Invocations: []record.Invocation{{ID: fmt.Sprint("s", sittings.Add(1)),
 			Host: record.Host{Name: "host", OS: "linux/amd64", CPU: "a CPU", Cores: 2, QEMU: "7.2.0"}}}}}
 	for _, name := range releases {
@@ -83,15 +84,18 @@ func (b *Builder) Row(s plan.Series, c plan.Case, seconds ...float64) *Builder {
 		case Absent:
 		case Fails:
 			b.Records = append(b.Records, record.Record{CellID: id, Failure: &record.Failure{Fault: record.CommandFault,
-				Stage: "run", Message: "the command failed", Exit: new(7), Stderr: "no such file\n", Console: "login:\n"}})
+				Stage: "run", Message: "the command failed", Exit: new(7), Stderr: "no such file\n",
+				Console: "login:\n"}})
 		case TimeOut:
 			b.Records = append(b.Records, record.Record{CellID: id,
-				Sample: &record.Sample{Real: Limit, User: Limit, TimedOut: true, Engine: "icount", Invocation: b.Invocations[0].ID}})
+				Sample: &record.Sample{Real: Limit, User: Limit, TimedOut: true, Engine: "icount",
+					Invocation: b.Invocations[0].ID}})
 		default:
 			for n := range Samples {
 				seconds := t * (1 + 1e-4*float64(n%3-1))
-				b.Records = append(b.Records, record.Record{CellID: id, Sample: &record.Sample{Real: seconds, User: 0.75 * seconds, Sys: 0.25 * seconds,
-					Output: 100, Engine: "icount", Invocation: b.Invocations[0].ID, Round: n + 1}})
+				b.Records = append(b.Records, record.Record{CellID: id,
+					Sample: &record.Sample{Real: seconds, User: 0.75 * seconds, Sys: 0.25 * seconds,
+						Output: 100, Engine: "icount", Invocation: b.Invocations[0].ID, Round: n + 1}})
 			}
 		}
 	}
@@ -157,7 +161,8 @@ func (b *Builder) Checked(release string, change func(*record.Sample)) *Builder 
 
 // Known adds a known step of the first workload.
 func (b *Builder) Known(from, to string, maxRatio float64) *Builder {
-	b.Plan.Known = append(b.Plan.Known, plan.Known{Workload: b.Plan.Workloads[0].Name, From: from, To: to, MaxRatio: maxRatio})
+	b.Plan.Known = append(b.Plan.Known, plan.Known{Workload: b.Plan.Workloads[0].Name, From: from, To: to,
+		MaxRatio: maxRatio})
 	return b
 }
 
@@ -176,7 +181,8 @@ func (b *Builder) Write(t testing.TB) string {
 	for _, rec := range b.Records {
 		records = fmt.Appendf(records, "%s\n", testkit.Must(json.Marshal(rec)))
 	}
-	for name, data := range map[string][]byte{store.ManifestFile: testkit.Must(json.Marshal(b.Manifest)), store.RecordsFile: records} {
+	for name, data := range map[string][]byte{store.ManifestFile: testkit.Must(json.Marshal(b.Manifest)),
+		store.RecordsFile: records} {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o666); err != nil {
 			t.Fatal(err)
 		}

@@ -23,7 +23,8 @@ func Long() *Builder {
 		case i == 24:
 			seconds /= 2
 		}
-		names, subject, control = append(names, fmt.Sprint("build-", i+1)), append(subject, seconds), append(control, 0.05)
+		names, subject, control = append(names, fmt.Sprint("build-", i+1)), append(subject, seconds),
+			append(control, 0.05)
 	}
 	subject[7], control[7], subject[29] = Fails, Fails, TimeOut
 	return New(names...).Subject(subject...).Control(control...)
@@ -32,7 +33,8 @@ func Long() *Builder {
 // Sweep is a workload over four sizes that turns quadratic in b, and a variant that cures it.
 func Sweep() *Builder {
 	b := New("a", "b", "c")
-	b.Plan.Workloads[0].Params = []plan.Param{{Name: "n", Values: []plan.Value{plan.Int(250), plan.Int(500), plan.Int(1000), plan.Int(4000)}}}
+	b.Plan.Workloads[0].Params = []plan.Param{{Name: "n",
+		Values: []plan.Value{plan.Int(250), plan.Int(500), plan.Int(1000), plan.Int(4000)}}}
 	b.Plan.Variants = []plan.Variant{{Name: "cure", Only: []string{"b"}, Layer: plan.Layer{Setup: "mend"}}}
 	for _, s := range b.Plan.Series() {
 		n, _ := s.Params["n"].Number()
@@ -48,9 +50,11 @@ func Sweep() *Builder {
 // Served is three releases with long names, built from commits, of a client and a
 // server whose time and memory step.
 func Served() *Builder {
-	b := New("bullseye-backports", "bookworm-backports", "trixie-backports").Subject(0.4, 49.6, 0.4).Control(0.1, 0.1, 0.01).Memory(6, 20, 20)
+	b := New("bullseye-backports", "bookworm-backports", "trixie-backports").Subject(0.4, 49.6, 0.4).Control(0.1, 0.1,
+		0.01).Memory(6, 20, 20)
 	for i := range b.Plan.Releases {
-		b.Plan.Releases[i].Origin = plan.Origin{Hash: strings.Repeat(fmt.Sprint(i+1), 40), Subject: "Index the keys", Author: "Ann"}
+		b.Plan.Releases[i].Origin = plan.Origin{Hash: strings.Repeat(fmt.Sprint(i+1), 40), Subject: "Index the keys",
+			Author: "Ann"}
 	}
 	return b.Each("", func(s *record.Sample) { s.User, s.Sys, s.Idle, s.ServerRSS = 0.01, 0.01, new(0.02), 2<<10 })
 }
@@ -72,11 +76,14 @@ func Hostile() *Builder {
 	b.Plan.Releases[2].Origin = plan.Origin{Hash: Awkward, Subject: Awkward, Author: Awkward}
 	for _, rec := range b.Records {
 		if rec.Failure != nil {
-			*rec.Failure = record.Failure{Stage: Awkward, Message: Awkward + "\n" + Awkward, Stderr: "```\n" + Awkward, Console: Awkward, Log: Awkward}
+			*rec.Failure = record.Failure{Stage: Awkward, Message: Awkward + "\n" + Awkward, Stderr: "```\n" + Awkward,
+				Console: Awkward, Log: Awkward}
 		}
 	}
-	b.Images = []record.ImageUse{{Release: Awkward + "1", Workload: Awkward, Provenance: image.Provenance{Digest: Awkward,
-		Media: []image.Medium{{Name: Awkward, SHA256: Awkward}}, Packages: map[string]string{Awkward: Awkward}, Notes: []string{Awkward}}}}
+	b.Images = []record.ImageUse{{Release: Awkward + "1", Workload: Awkward,
+		Provenance: image.Provenance{Digest: Awkward,
+			Media: []image.Medium{{Name: Awkward, SHA256: Awkward}}, Packages: map[string]string{Awkward: Awkward},
+			Notes: []string{Awkward}}}}
 	return b
 }
 

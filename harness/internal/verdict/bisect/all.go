@@ -26,7 +26,8 @@ func (s *search) every(pair Span, width int) []Bracket {
 	}
 	if !narrow || c.Change.Moved() {
 		if mid := s.split(pair, nil); mid >= 0 {
-			if found := append(s.every(Span{pair.From, mid}, width), s.every(Span{mid, pair.To}, width)...); len(found) > 0 || !c.Change.Moved() {
+			if found := append(s.every(Span{pair.From, mid}, width),
+				s.every(Span{mid, pair.To}, width)...); len(found) > 0 || !c.Change.Moved() {
 				return found
 			}
 		}

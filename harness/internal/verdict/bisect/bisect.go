@@ -166,7 +166,8 @@ func (s *search) foresee(releases ...int) {
 }
 
 func (s *search) note(r Remark, release int, ends Span) {
-	if s.err == nil && !slices.ContainsFunc(s.Notes, func(n Note) bool { return n.Remark == r && n.Release == release }) {
+	if s.err == nil &&
+		!slices.ContainsFunc(s.Notes, func(n Note) bool { return n.Remark == r && n.Release == release }) {
 		s.Notes = append(s.Notes, Note{r, release, ends})
 	}
 }

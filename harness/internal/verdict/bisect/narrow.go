@@ -127,7 +127,8 @@ func (s *search) descend(outer Bracket) []Bracket {
 			best, most = line, x
 		}
 		if s.All {
-			found = append(found, s.every(line, line.To-line.From)...) // what a branch undid never reached the main line
+			// What a branch undid never reached the main line.
+			found = append(found, s.every(line, line.To-line.From)...)
 		}
 	}
 	if !s.All && total >= half {
