@@ -129,21 +129,26 @@ func FindingWith(m plan.Metric, c verdict.Comparison, before, after string) stri
 	if count.Change.Moved() || count.Change == verdict.Undecided && shown(count) {
 		figures = fmt.Sprintf(", from %s to %s", before, after)
 	}
-	switch {
-	case agrees(c) && c.Change == verdict.Same:
-		return withVerb(m, Lead(c)) + " on the processor, and also counting instructions"
-	case agrees(c):
-		return withVerb(m, Lead(c)) + " on the processor, and " + ShortOn(m, c) + " counting instructions" + figures
-	case c.Counted != nil:
-		if count.Interval, figures = nil, ""; c.Change.Moved() && m == plan.Time {
-			figures = fmt.Sprintf(", from %s to %s", Seconds(c.Processor.Before), Seconds(c.Processor.After))
+	if !OnProcessor(c) {
+		if c.DecidedBy == verdict.Instructions {
+			figures += Counting(plan.Instructions)
 		}
-		counted := strings.Replace(VerdictOn(m, count), For(m).In, "", 1)
-		return withVerb(m, c) + " on the processor" + figures + ", though " + counted + " counting instructions"
-	case c.DecidedBy == verdict.Instructions:
-		figures += Counting(plan.Instructions)
+		return withVerb(m, c) + figures
 	}
-	return withVerb(m, c) + figures
+	text := withVerb(m, Lead(c)) + " on the processor"
+	if c.Change.Moved() && m == plan.Time {
+		text += fmt.Sprintf(", from %s to %s", Seconds(c.Processor.Before), Seconds(c.Processor.After))
+		figures = "" // the table has them
+	}
+	count.Interval = nil
+	counted := strings.Replace(VerdictOn(m, count), For(m).In, "", 1)
+	switch {
+	case c.Counted != nil:
+		return text + ", though it is " + counted + " when counting instructions"
+	case c.Change == verdict.Same:
+		return text + ", and also when counting instructions"
+	}
+	return text + ", and " + counted + " when counting instructions" + figures
 }
 
 // Counting is the clause that ends a verdict on the instruction clock. Instructions
