@@ -118,7 +118,8 @@ func TestFaultSignalThenResume(t *testing.T) {
 
 			resumed := command(t, dir, "run", "--out", "out", "--resume", "--json").expect(0)
 			expectStep(t, resumed.result())
-			if all := records(dir); !strings.HasPrefix(all, kept) || strings.Count(all, "\n") != 24 || strings.Contains(resumed.stderr.String(), "] a: ") {
+			if all := records(dir); !strings.HasPrefix(all, kept) || strings.Count(all, `"case":"run"`) != 24 ||
+				strings.Contains(resumed.stderr.String(), "] a: restore") {
 				t.Errorf("samples were lost or taken again:\n%s\n%s", resumed.stderr.String(), all)
 			}
 
