@@ -27,8 +27,10 @@ func drifts(run *record.Run, m Metric, steps []Step) []Step {
 	return found
 }
 
+// quiet reports whether a drift may lie across a step. An open one counts only if it will get more
+// samples, which would expose two ends that differ by chance.
 func quiet(s Step) bool {
-	return s.Change == Same || !s.AtLeast && (s.Doubt.Open() || s.Doubt == AtThreshold)
+	return s.Change == Same || !s.AtLeast && (s.Doubt.Open() && !s.Advisory || s.Doubt == AtThreshold)
 }
 
 func drift(run *record.Run, m Metric, stretch []Step, sign float64) (Step, bool) {

@@ -14,9 +14,9 @@ import (
 // the less so with cold caches. With a deadline it takes as long as ever, and up to a third less CPU time.
 func RunsForFixedTime(c record.Cell) bool {
 	const (
-		lost   = 0.1  // of the CPU time; so a deadline on a third of the command shows
-		within = 0.05 // how closely calls with a deadline agree
-		least  = 0.08 // seconds of CPU time, below which FreeBSD's error of one tick is a tenth
+		oneThread = 3.2  // ready threads, with the agent and its spinner
+		within    = 0.05 // how closely calls with a deadline agree
+		least     = 0.08 // seconds of CPU time, below which FreeBSD's error of one tick is a tenth
 	)
 	samples := ended(c.Samples)
 	if len(samples) == 0 || samples[0].First == nil || samples[0].First.Withheld == 0 {
@@ -25,6 +25,10 @@ func RunsForFixedTime(c record.Cell) bool {
 	first, times, cpu := samples[0].First, seq.Map(samples, seconds), slices.Min(seq.Map(samples, record.Sample.CPU))
 	slices.Sort(times)
 	usual := median(times)
+	lost := 0.1 // of the CPU time; so a deadline on a third of the command shows
+	if w := samples[0].Work; w != nil && w.Ready > oneThread {
+		lost = 0.25 // a runtime's compiler and collector threads go by the clock too, and Node's do up to a fifth less
+	}
 	cpu = min(cpu, usual)
 	return cpu > least && first.CPU < (1-lost)*cpu && first.Real+first.Withheld > (1-within)*usual &&
 		times[len(times)*3/4]-times[len(times)/4] < within*usual

@@ -22,6 +22,9 @@ func reporting(samples []record.Sample, name plan.Metric, suite string) []record
 
 func TestADeadlineIsNeverTheSame(t *testing.T) {
 	deadline := func(seconds float64) []record.Sample { return slowed(steady(seconds, 3), seconds*2/3) }
+	threaded := func(seconds, first float64) []record.Sample {
+		return with(slowed(steady(seconds, 3), first), func(s *record.Sample) { s.Work = &record.Work{Ready: 3.5} })
+	}
 	for name, c := range map[string]struct {
 		a, b  []record.Sample
 		want  Change
@@ -30,6 +33,8 @@ func TestADeadlineIsNeverTheSame(t *testing.T) {
 		"a deadline":              {deadline(1), deadline(1), Undecided, FixedTime},
 		"on one side":             {slowed(steady(2, 3), 2), deadline(1), Undecided, FixedTime},
 		"on one side by chance":   {slowed(steady(1, 3), 1), deadline(1), Same, ""},
+		"a runtime's threads":     {threaded(2, 1.6), threaded(1, 0.8), Faster, ""},
+		"threads with a deadline": {threaded(1, 0.7), threaded(1, 0.7), Undecided, FixedTime},
 		"that is overrun":         {deadline(1), deadline(2), Slower, ""},
 		"a fixed amount of work":  {slowed(steady(1, 3), 1.01), slowed(steady(1, 3), 1.2), Same, ""},
 		"a first call with less":  {slowed(steady(1, 3), 0.2), slowed(steady(1, 3), 0.2), Same, ""},
