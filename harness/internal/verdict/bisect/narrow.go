@@ -1,6 +1,7 @@
 package bisect
 
 import (
+	"math"
 	"slices"
 
 	"github.com/slowsince/slowsince/harness/internal/verdict"
@@ -120,6 +121,9 @@ func (s *search) descend(outer Bracket) []Bracket {
 	var found []Bracket
 	var best Span
 	total, most, half := 0.0, 0.0, size(outer.Comparison, outer.Change)/2
+	if x := outer.Processor; x != nil && x.Ratio != nil { // it may time the branches alone, and show a smaller step
+		half = min(half, math.Abs(math.Log(*x.Ratio))/2)
+	}
 	for _, line := range lines {
 		s.foresee(line.From, line.To, line.middle())
 		x := size(s.compare(line, false), outer.Change)
@@ -131,7 +135,7 @@ func (s *search) descend(outer Bracket) []Bracket {
 			found = append(found, s.every(line, line.To-line.From)...)
 		}
 	}
-	if !s.All && total >= half {
+	if !s.All && total > 0 && total >= half {
 		found = s.largest(best, outer.Change)
 	}
 	for i := range found {
