@@ -167,3 +167,13 @@ func TestABisectionOfCommitsStillOpens(t *testing.T) {
 		"The pushed /usr/local/bin/dedupe alone gives 100% of the step", "unnamed code of mawk")
 	runtest.Says(t, out["html"], "mawk", "!explain are left out")
 }
+
+// This is the demo with its cross-check and its explanation. Never make it anew either.
+func TestACrossCheckedRunStillOpens(t *testing.T) {
+	text := checkFormats(t, runtest.Open(t, filepath.Join("testdata", "cross-check")))["text"]
+	runtest.Says(t, text, "bullseye -> bookworm is 1.11x slower", "on the processor, from 41.48 ms to 46.11 ms",
+		"bookworm -> trixie is the same", "libc6 2.31 -> 2.36 alone gives 97% of the step")
+	if n := strings.Count(text, "bullseye -> bookworm is"); n != 1 {
+		t.Errorf("the verdict is said %d times", n)
+	}
+}

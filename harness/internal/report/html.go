@@ -41,8 +41,8 @@ type sampleSheet struct {
 func writeHTML(s *Sheet, w io.Writer) error {
 	_, full := images(s.run)
 	p := reportPage{
-		Frame: page.Frame{Headline: s.headline(), Byline: started(s.run) + " · " + s.run.Plan.Clock.Name() +
-			phrase.Counting(s.run.Plan.Clock), Notes: s.summary()},
+		Frame: page.Frame{Headline: s.headline(), Notes: s.summary(),
+			Byline: started(s.run) + " · " + s.run.Plan.Clock.Name()},
 		Heat: s.heat(), Plots: releasePlots(s.rows), Sweeps: sweepPlots(s.rows),
 		Failures: failureNotes(s.result.Cells), Samples: sampleSheets(s.rows),
 		Why: doc.Doc{s.why()}.HTML(2), Setting: setting(s.run), Remarks: s.remarks(),
