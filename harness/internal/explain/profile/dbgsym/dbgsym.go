@@ -23,10 +23,7 @@ import (
 	"github.com/slowsince/slowsince/internal/process"
 )
 
-const (
-	defaultMirror = "http://deb.debian.org/debian"
-	keyring       = "/usr/share/keyrings/debian-archive-keyring.gpg"
-)
+const keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 // An Archive is where the packages of one release come from.
 type Archive struct {
@@ -38,11 +35,11 @@ var word = regexp.MustCompile(`^[a-z0-9]{1,32}$`)
 
 // sources returns two lists of mirrors with their suites, to be searched in turn. A few packages, libc6 among
 // them, have their symbols in the main archive. The others have them in its twin, whose name ends in "-debug".
-func (a Archive) sources() (lists [2][]string) {
+func (a Archive) sources(mirror string) (lists [2][]string) {
 	for i, debug := range []string{"", "-debug"} {
-		lists[i] = []string{strings.TrimRight(cmp.Or(a.Mirror, defaultMirror), "/") + debug + " " + a.Suite + debug}
+		lists[i] = []string{strings.TrimRight(mirror, "/") + debug + " " + a.Suite + debug}
 		if a.Mirror == "" { // as in an image, only the default comes with security updates
-			lists[i] = append(lists[i], defaultMirror+"-security"+debug+" "+a.Suite+"-security"+debug)
+			lists[i] = append(lists[i], mirror+"-security"+debug+" "+a.Suite+"-security"+debug)
 		}
 	}
 	return lists
@@ -59,8 +56,14 @@ func (a Archive) Tables(ctx context.Context, c *cache.Cache, ids []string) (map[
 	}
 	tables := map[string]*symbols.Table{}
 	missing := readCached(ctx, c, ids, tables)
+	mirror := a.Mirror
 	var trouble error
-	for _, sources := range a.sources() {
+	if mirror == "" && len(missing) > 0 {
+		if mirror, trouble = defaultMirror(ctx); trouble != nil {
+			return tables, trouble
+		}
+	}
+	for _, sources := range a.sources(mirror) {
 		if len(missing) > 0 {
 			trouble = cmp.Or(a.fetch(ctx, c, sources, missing), trouble)
 			missing = readCached(ctx, c, missing, tables)

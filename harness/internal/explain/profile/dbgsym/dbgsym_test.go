@@ -1,6 +1,7 @@
 package dbgsym
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -92,9 +93,19 @@ func TestOnlyTheImagesOwnHostIsAsked(t *testing.T) {
 		"http://own/debian": "http://own/debian s; http://own/debian-debug s-debug",
 		"":                  "M s; M-security s-security; M-debug s-debug; M-security-debug s-security-debug",
 	} {
-		lists := Archive{Mirror: mirror, Suite: "s"}.sources()
-		if got := strings.Join(slices.Concat(lists[:]...), "; "); strings.ReplaceAll(got, defaultMirror, "M") != want {
+		lists := Archive{Mirror: mirror, Suite: "s"}.sources(cmp.Or(mirror, "M"))
+		if got := strings.Join(slices.Concat(lists[:]...), "; "); got != want {
 			t.Errorf("got %s", got)
 		}
+	}
+}
+
+func TestTheDefaultMirrorIsMmdebstraps(t *testing.T) {
+	if _, err := exec.LookPath("mmdebstrap"); err != nil {
+		t.Skip("needs mmdebstrap")
+	}
+	mirror, err := defaultMirror(t.Context())
+	if err != nil || !strings.HasPrefix(mirror, "http") || !strings.HasSuffix(mirror, "/debian") {
+		t.Errorf("got %q, %v", mirror, err)
 	}
 }
